@@ -1,0 +1,103 @@
+mod check;
+mod declaration;
+mod step_set;
+
+use std::time::Duration;
+
+pub use check::FlowError;
+pub use declaration::{Declaration, StepDeclaration, StepKind};
+pub(crate) use step_set::StepSet;
+
+/// The most steps that a flow may declare. It keeps a saga's view within one Kafka record.
+pub const MAX_STEPS: usize = 32;
+
+/// A [`Declaration`] that has been checked, with its graphs worked out.
+#[derive(Debug, Clone)]
+pub struct Flow {
+    declaration: Declaration,
+    steps: Vec<Step>,
+    pivot: usize,
+}
+
+/// One step of a checked [`Flow`].
+#[derive(Debug, Clone)]
+pub struct Step {
+    name: String,
+    owner: String,
+    kind: StepKind,
+    /// The empty last step that stands in as the pivot of a flow that declares none.
+    pub(crate) closes: bool,
+    /// Whether another step reads this one's output.
+    pub(crate) is_read: bool,
+    pub(crate) after: StepSet,
+    pub(crate) ancestors: StepSet,
+    pub(crate) undo_after: StepSet,
+    pub(crate) undo_needs: StepSet,
+}
+
+impl Flow {
+    /// What was declared.
+    pub fn declaration(&self) -> &Declaration {
+        &self.declaration
+    }
+
+    /// The flow's name on the wire.
+    pub fn name(&self) -> &str {
+        &self.declaration.name
+    }
+
+    /// The flow's version.
+    pub fn version(&self) -> u32 {
+        self.declaration.version
+    }
+
+    /// The service that starts and cancels its sagas.
+    pub fn starter(&self) -> &str {
+        &self.declaration.starter
+    }
+
+    /// How long a saga may take before a person is told.
+    pub fn deadline(&self) -> Duration {
+        Duration::from_secs(self.declaration.deadline_seconds.into())
+    }
+
+    /// The steps in the order declared, then the closing step if the flow needs one.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The step of that name.
+    pub fn step(&self, name: &str) -> Option<&Step> {
+        self.steps.iter().find(|step| step.name == name)
+    }
+
+    /// The starter and every owner of a step. A service may come more than once.
+    pub fn participants(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.starter()).chain(self.steps.iter().map(Step::owner))
+    }
+
+    pub(crate) fn patience(&self) -> Duration {
+        Duration::from_secs(self.declaration.patience_seconds.into())
+    }
+
+    pub(crate) fn pivot(&self) -> usize {
+        self.pivot
+    }
+}
+
+impl Step {
+    /// The step's name on the wire.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The one service that runs it and changes its state.
+    pub fn owner(&self) -> &str {
+        &self.owner
+    }
+
+    /// Its place around the pivot.
+    pub fn kind(&self) -> StepKind {
+        self.kind
+    }
+}
