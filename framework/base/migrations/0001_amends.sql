@@ -1,0 +1,275 @@
+-- Publishing ------------------------------------------------------------------------------------
+
+-- `source` is the CloudEvents source of events that name none. It is fixed here so that an event
+-- keeps its identity when the database is renamed or restored elsewhere.
+CREATE TABLE amends.installation (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    source   text NOT NULL
+);
+INSERT INTO amends.installation (source) VALUES (regexp_replace(current_database(), '[^A-Za-z0-9._~-]', '-', 'g'));
+
+-- Append-only. The relay reads it by snapshot difference, so sending a row does not touch it.
+CREATE TABLE amends.outbox (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    xid        xid8 NOT NULL DEFAULT pg_current_xact_id(),
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    event_id   uuid NOT NULL,
+    topic      text NOT NULL,
+    key        bytea,
+    type       text NOT NULL,
+    payload    bytea,
+    headers    jsonb
+) WITH (autovacuum_vacuum_scale_factor = 0.02);
+CREATE INDEX outbox_xid ON amends.outbox (xid);
+
+CREATE TABLE amends.scheduled (
+    event_id uuid PRIMARY KEY,
+    due_at   timestamptz NOT NULL,
+    place    bigint GENERATED ALWAYS AS IDENTITY,
+    topic    text NOT NULL,
+    key      bytea,
+    type     text NOT NULL,
+    payload  bytea,
+    headers  jsonb
+) WITH (autovacuum_vacuum_scale_factor = 0.02);
+CREATE INDEX scheduled_due ON amends.scheduled (due_at, place);
+CREATE INDEX scheduled_key ON amends.scheduled (key, topic, due_at);
+
+-- Why an event cannot be published, or NULL. Postgres inlines this into its callers.
+CREATE FUNCTION amends.objection(topic text, key text, type text, payload bytea, headers jsonb)
+RETURNS text LANGUAGE sql STABLE RETURN CASE
+    WHEN topic IS NULL OR topic IN ('', '.', '..') OR octet_length(topic) > 249
+         OR topic COLLATE "C" ~ '[^A-Za-z0-9._-]'
+        THEN format('%L is not a valid topic name: use 1 to 249 ASCII letters, digits and -_.', left(topic, 80))
+    WHEN type IS NULL OR type = ''
+        THEN 'an event needs a type'
+    WHEN octet_length(key) > 1024
+        THEN format('the key is %s bytes and the limit is 1024', octet_length(key))
+    WHEN octet_length(type) + coalesce(octet_length(key), 0) + coalesce(octet_length(payload), 0)
+         + coalesce(octet_length(headers::text), 0) > 1000000
+        THEN format('the record is too large: its payload is %s bytes, and the limit for payload, key, type and '
+                    'headers together is 1000000', coalesce(octet_length(payload), 0))
+    WHEN headers IS NULL
+        THEN NULL
+    WHEN jsonb_typeof(headers) <> 'object' OR headers @? 'strict $.* ? (@.type() != "string")'
+        THEN 'headers must be a JSON object whose values are strings'
+    WHEN headers ?| '{ce_id,ce_type,ce_time,ce_specversion}'
+        THEN 'the headers ce_id, ce_type, ce_time and ce_specversion are set by the relay'
+END;
+
+CREATE FUNCTION amends.publish(topic text, key text, type text, payload bytea, headers jsonb DEFAULT NULL)
+RETURNS uuid LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_variable
+DECLARE
+    objection text := amends.objection(topic, key, type, payload, headers);
+    key_bytes bytea := convert_to(key, 'UTF8');
+    new_id    uuid := gen_random_uuid();
+    moment    timestamptz := clock_timestamp();
+BEGIN
+    IF objection IS NOT NULL THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'amends.publish: ' || objection;
+    END IF;
+    -- A scheduled event counts from when it is due, even if the relay has not got to it yet.
+    PERFORM FROM amends.scheduled s WHERE s.key = key_bytes AND s.topic = topic AND s.due_at <= moment;
+    IF FOUND THEN
+        WITH due AS (
+            DELETE FROM amends.scheduled s WHERE s.key = key_bytes AND s.topic = topic AND s.due_at <= moment
+            RETURNING s.*
+        )
+        INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
+        SELECT d.event_id, d.topic, d.key, d.type, d.payload, d.headers FROM due d ORDER BY d.due_at, d.place;
+    END IF;
+    INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
+    VALUES (new_id, topic, key_bytes, type, payload, headers);
+    RETURN new_id;
+END $$;
+
+CREATE FUNCTION amends.publish(topic text, key text, type text, payload text, headers jsonb DEFAULT NULL)
+RETURNS uuid LANGUAGE sql RETURN amends.publish(topic, key, type, convert_to(payload, 'UTF8'), headers);
+
+CREATE FUNCTION amends.schedule(
+    due_at timestamptz, topic text, key text, type text, payload bytea, headers jsonb DEFAULT NULL
+) RETURNS uuid LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    objection text := amends.objection(topic, key, type, payload, headers);
+    new_id    uuid := gen_random_uuid();
+BEGIN
+    IF objection IS NOT NULL THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'amends.schedule: ' || objection;
+    END IF;
+    INSERT INTO amends.scheduled (event_id, due_at, topic, key, type, payload, headers)
+    VALUES (new_id, due_at, topic, convert_to(key, 'UTF8'), type, payload, headers);
+    RETURN new_id;
+END $$;
+
+CREATE FUNCTION amends.schedule(
+    due_at timestamptz, topic text, key text, type text, payload text, headers jsonb DEFAULT NULL
+) RETURNS uuid LANGUAGE sql RETURN amends.schedule(due_at, topic, key, type, convert_to(payload, 'UTF8'), headers);
+
+-- True if the event was withdrawn, and false if it had already gone to the outbox.
+CREATE FUNCTION amends.unschedule(event_id uuid)
+RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM amends.scheduled s WHERE s.event_id = unschedule.event_id;
+    RETURN FOUND;
+END $$;
+
+-- The trigger of `outbox-relay adopt`, for a table with the columns of Debezium's outbox router. Its
+-- argument is the topic prefix. It refuses nothing: what Kafka will not take is parked instead.
+CREATE FUNCTION amends.forward_adopted()
+RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    new_id uuid;
+    bytes  bytea;
+BEGIN
+    IF pg_typeof(NEW.id) = 'uuid'::regtype THEN new_id := NEW.id; END IF;
+    IF pg_typeof(NEW.payload) = 'bytea'::regtype THEN
+        bytes := NEW.payload;
+    ELSE
+        bytes := convert_to(NEW.payload::text, 'UTF8');
+    END IF;
+    INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
+    VALUES (coalesce(new_id, gen_random_uuid()), concat(TG_ARGV[0], NEW.aggregatetype),
+            convert_to(NEW.aggregateid::text, 'UTF8'), coalesce(nullif(NEW.type::text, ''), 'unknown'), bytes,
+            jsonb_build_object('id', NEW.id::text));
+    RETURN NULL;
+END $$;
+
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA amends FROM PUBLIC;
+
+-- The relay -------------------------------------------------------------------------------------
+
+CREATE TABLE amends.relay_lease (
+    only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    relay      text,
+    token      uuid,
+    expires_at timestamptz NOT NULL DEFAULT '-infinity'
+);
+INSERT INTO amends.relay_lease DEFAULT VALUES;
+
+-- A row has been sent or parked if its transaction is visible in `sent`, or is visible in `sending`
+-- and its id is at most `through_id`. No such row has an id above `highest_id`.
+--
+-- Transaction ids mean something only in the cluster that issued them. A copy of this row made by a
+-- dump or by logical replication gives itself away: `cluster` differs, or its xmin is not `saved_by`.
+CREATE TABLE amends.relay_cursor (
+    only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    sent       pg_snapshot NOT NULL DEFAULT '3:3:',
+    sending    pg_snapshot NOT NULL DEFAULT '3:3:',
+    through_id bigint NOT NULL DEFAULT 0,
+    highest_id bigint NOT NULL DEFAULT 0,
+    saved_at   timestamptz NOT NULL DEFAULT clock_timestamp(),
+    saved_by   xid8 NOT NULL DEFAULT pg_current_xact_id(),
+    cluster    bigint NOT NULL DEFAULT (pg_control_system()).system_identifier
+);
+INSERT INTO amends.relay_cursor DEFAULT VALUES;
+
+-- Copies of the outbox rows that the cursor has passed but Kafka has not taken.
+CREATE TABLE amends.parked (
+    id         bigint PRIMARY KEY,
+    created_at timestamptz NOT NULL,
+    event_id   uuid NOT NULL,
+    topic      text NOT NULL,
+    key        bytea,
+    type       text NOT NULL,
+    payload    bytea,
+    headers    jsonb,
+    key_hash   bytea GENERATED ALWAYS AS (sha256(key)) STORED,
+    -- waiting: for its topic or its turn. refused: by Kafka. behind: a refused row of its key.
+    state      text NOT NULL CHECK (state IN ('waiting', 'refused', 'behind')),
+    error      text,
+    refused_at timestamptz,
+    retry_at   timestamptz,
+    case_id    uuid
+) WITH (autovacuum_vacuum_scale_factor = 0.02);
+CREATE INDEX parked_key ON amends.parked (topic, key_hash, state);
+CREATE INDEX parked_waiting ON amends.parked (topic, id) WHERE state = 'waiting';
+CREATE INDEX parked_refused ON amends.parked (retry_at) WHERE state = 'refused';
+CREATE INDEX parked_without_case ON amends.parked (refused_at) WHERE refused_at IS NOT NULL AND case_id IS NULL;
+
+-- Handling events -------------------------------------------------------------------------------
+
+-- One row for each (service, handler, source, event id) ever taken in. `mark` is their SHA-256.
+CREATE TABLE amends.inbox (
+    mark        bytea PRIMARY KEY,
+    received_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- Something to do: a key's next event, a step, a compensation, or another look at a saga.
+CREATE TABLE amends.tasks (
+    id           uuid PRIMARY KEY,
+    -- The service, then the handler or step that can do it.
+    worker       text NOT NULL,
+    -- When to claim it. Under a lease, when that runs out. NULL while it is with a person.
+    due_at       timestamptz DEFAULT now(),
+    lease        uuid,
+    -- Attempts spent of the current allowance.
+    attempts     integer NOT NULL DEFAULT 0,
+    -- Its last attempt ended with the death of its process, which it may have caused.
+    suspect      boolean NOT NULL DEFAULT false,
+    first_try_at timestamptz,
+    last_error   text,
+    case_id      uuid,
+    case_version integer NOT NULL DEFAULT 0,
+    flow         text,
+    saga         text,
+    -- For an external step: its key, request fingerprint and contract, as JSON.
+    intent       text
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
+CREATE INDEX tasks_due ON amends.tasks (worker, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX tasks_suspect ON amends.tasks (due_at) WHERE suspect;
+CREATE INDEX tasks_case ON amends.tasks (case_id) WHERE case_id IS NOT NULL;
+
+-- Records taken in and not yet handled. A row goes in the transaction that handles it.
+CREATE TABLE amends.queue (
+    task      uuid NOT NULL,
+    place     bigint GENERATED ALWAYS AS IDENTITY,
+    topic     text NOT NULL,
+    partition integer NOT NULL,
+    "offset"  bigint NOT NULL,
+    key       bytea,
+    headers   text NOT NULL,
+    payload   bytea,
+    PRIMARY KEY (task, place)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
+
+-- Which incarnation of a topic each committed offset belongs to.
+CREATE TABLE amends.partitions (
+    service   text NOT NULL,
+    topic     text NOT NULL,
+    partition integer NOT NULL,
+    topic_id  uuid NOT NULL,
+    PRIMARY KEY (service, topic, partition)
+);
+
+-- Flows -----------------------------------------------------------------------------------------
+
+-- JSON is kept as text here, because jsonb rewrites numbers and refuses \u0000.
+CREATE TABLE amends.sagas (
+    service     text NOT NULL,
+    flow        text NOT NULL,
+    id          text NOT NULL,
+    status      text NOT NULL,
+    view        text NOT NULL,
+    heard_at    timestamptz NOT NULL DEFAULT now(),
+    traceparent text NOT NULL,
+    PRIMARY KEY (id, flow, service)
+) WITH (fillfactor = 70);
+
+-- The history of this database's own steps. Rows are only ever added.
+CREATE TABLE amends.ledger (
+    flow      text NOT NULL,
+    saga      text NOT NULL,
+    step      text NOT NULL,
+    version   bigint NOT NULL,
+    state     text NOT NULL,
+    at        timestamptz NOT NULL,
+    attempts  bigint NOT NULL,
+    key       text,
+    reference text,
+    note      text,
+    reason    text,
+    intent    text,
+    receipt   text,
+    PRIMARY KEY (saga, flow, step, version)
+);

@@ -1,0 +1,216 @@
+//! Connections for the framework's own transactions.
+//!
+//! This is not an sqlx pool, for two reasons. A pool takes a connection back whatever happened on
+//! it, and here only a commit earns that: one that failed, hung, turned read-only or was dropped
+//! half-way is closed. And a pool has a limit to wait at, while here each loop holds at most one
+//! connection, so nothing can wait for a second.
+
+use std::{
+    io,
+    ops::{Deref, DerefMut},
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use amends_core::text::error_chain;
+use sqlx::{
+    Connection, Executor, FromRow, PgConnection, Postgres,
+    postgres::{PgArguments, PgConnectOptions, PgRow},
+    query::{Query, QueryAs},
+};
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::{DatabaseSettings, SettingError};
+
+/// How long the framework waits for Postgres before it gives a connection up for lost.
+pub const DEADLINE: Duration = Duration::from_secs(10);
+
+/// Settings for the framework's statements, until the transaction ends.
+///
+/// Its tables swing between empty and huge faster than statistics follow, so a plan made for one
+/// must suit the other. A frozen process must not keep its locks.
+pub const OWN_SETTINGS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; \
+    SET LOCAL enable_mergejoin = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan; \
+    SET LOCAL idle_in_transaction_session_timeout = '5s'";
+
+/// The class of SQLSTATE that deadlocks and serialization failures have.
+pub const CONFLICT_CLASS: &str = "40";
+
+/// A Postgres database. Clones share their idle connections.
+#[derive(Clone)]
+pub struct Database(Arc<Shared>);
+
+struct Shared {
+    options: PgConnectOptions,
+    idle: Mutex<Vec<PgConnection>>,
+}
+
+/// A connection on loan. Dropping it closes the connection, which rolls back what was open.
+pub struct Session {
+    connection: PgConnection,
+    database: Database,
+}
+
+impl Database {
+    /// Connects once, to learn that the settings work. A server that is still starting gets
+    /// [`DEADLINE`] to answer.
+    pub async fn connect(settings: &DatabaseSettings) -> Result<Self, SettingError> {
+        let give_up = Instant::now() + DEADLINE;
+        loop {
+            match bounded(suitable_options(settings.options())).await {
+                Ok(options) => return Ok(Self(Arc::new(Shared { options, idle: Mutex::default() }))),
+                Err(error) if is_outage(&error) && Instant::now() < give_up => sleep(Duration::from_millis(250)).await,
+                Err(error) => {
+                    let problem = format!("does not work: cannot connect to {settings}: {}", error_chain(&error));
+                    return Err(SettingError::new("DATABASE_URL", problem));
+                }
+            }
+        }
+    }
+
+    /// The options with which connections are made.
+    pub fn options(&self) -> &PgConnectOptions {
+        &self.0.options
+    }
+
+    /// Begins a transaction under [`OWN_SETTINGS`].
+    pub async fn begin(&self) -> sqlx::Result<Session> {
+        self.begin_with(&format!("BEGIN ISOLATION LEVEL READ COMMITTED; {OWN_SETTINGS}")).await
+    }
+
+    /// Begins a transaction with statements of the caller's, which must not hold a user's text.
+    pub async fn begin_with(&self, statements: &str) -> sqlx::Result<Session> {
+        let mut session = self.session().await?;
+        session.execute(sqlx::raw_sql(sqlx::AssertSqlSafe(statements))).await?;
+        Ok(session)
+    }
+
+    /// Lends a connection with no transaction open.
+    pub async fn session(&self) -> sqlx::Result<Session> {
+        let idle = self.idle().pop();
+        let connection = match idle {
+            Some(connection) => connection,
+            None => PgConnection::connect_with(self.options()).await?,
+        };
+        Ok(Session { connection, database: self.clone() })
+    }
+
+    /// Runs `work`, and ends it with an error if it is not done by [`DEADLINE`].
+    pub async fn bounded<T>(&self, work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+        let result = bounded(work).await;
+        if result.as_ref().is_err_and(is_outage) {
+            self.forget_idle();
+        }
+        result
+    }
+
+    /// Runs one statement in a transaction of its own, and returns how many rows it changed.
+    pub async fn execute(&self, statement: Query<'_, Postgres, PgArguments>) -> sqlx::Result<u64> {
+        self.bounded(async {
+            let mut tx = self.begin().await?;
+            let changed = statement.execute(&mut *tx).await?.rows_affected();
+            tx.commit().await.map(|()| changed)
+        })
+        .await
+    }
+
+    /// Runs one query in a transaction of its own.
+    pub async fn fetch_all<T>(&self, query: QueryAs<'_, Postgres, T, PgArguments>) -> sqlx::Result<Vec<T>>
+    where
+        T: for<'r> FromRow<'r, PgRow> + Send + Unpin,
+    {
+        self.bounded(async {
+            let mut tx = self.begin().await?;
+            let rows = query.fetch_all(&mut *tx).await?;
+            tx.commit().await.map(|()| rows)
+        })
+        .await
+    }
+
+    /// Runs one query, which must return a row, in a transaction of its own.
+    pub async fn fetch_one<T>(&self, query: QueryAs<'_, Postgres, T, PgArguments>) -> sqlx::Result<T>
+    where
+        T: for<'r> FromRow<'r, PgRow> + Send + Unpin,
+    {
+        self.fetch_all(query).await?.pop().ok_or(sqlx::Error::RowNotFound)
+    }
+
+    /// Closes the idle connections. What broke one has usually broken them all.
+    pub fn forget_idle(&self) {
+        self.idle().clear();
+    }
+
+    fn idle(&self) -> std::sync::MutexGuard<'_, Vec<PgConnection>> {
+        self.0.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Session {
+    /// Commits, and gives the connection back. Every statement before must have succeeded.
+    pub async fn commit(mut self) -> sqlx::Result<()> {
+        self.connection.execute("COMMIT").await?;
+        self.give_back();
+        Ok(())
+    }
+
+    /// Gives back a connection that is known to work and has no transaction open.
+    pub fn give_back(self) {
+        self.database.idle().push(self.connection);
+    }
+}
+
+impl Deref for Session {
+    type Target = PgConnection;
+
+    fn deref(&self) -> &PgConnection {
+        &self.connection
+    }
+}
+
+impl DerefMut for Session {
+    fn deref_mut(&mut self) -> &mut PgConnection {
+        &mut self.connection
+    }
+}
+
+/// Whether `error` says that the database is unavailable, and nothing about the work.
+pub fn is_outage(error: &sqlx::Error) -> bool {
+    // Connection trouble, a read-only or timed-out session, no resources, shutdown, and I/O errors.
+    const STATES: &[&str] = &["08", "25006", "25P03", "53", "57P", "58"];
+    matches!(error, sqlx::Error::Io(_) | sqlx::Error::Protocol(_)) || has_state(error, STATES)
+}
+
+/// Whether `error` is a deadlock or a serialization failure, which the same work may not meet again.
+pub fn is_conflict(error: &sqlx::Error) -> bool {
+    has_state(error, &[CONFLICT_CLASS])
+}
+
+/// Whether the SQLSTATE of `error` begins with one of `prefixes`. Messages come in any language.
+pub fn has_state(error: &sqlx::Error, prefixes: &[&str]) -> bool {
+    let state = error.as_database_error().and_then(|error| error.code());
+    state.is_some_and(|state| prefixes.iter().any(|prefix| state.starts_with(prefix)))
+}
+
+async fn bounded<T>(work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+    let late = || io::Error::new(io::ErrorKind::TimedOut, format!("no answer within {DEADLINE:?}"));
+    timeout(DEADLINE, work).await.unwrap_or_else(|_| Err(late().into()))
+}
+
+/// Turns named statements off if a pooler stands in between. In transaction mode it may hand one
+/// client another's statement of the same name, and unnamed ones are safe inside a transaction.
+///
+/// A pooler shows itself by refusing or dropping a start-up parameter that Postgres would take.
+async fn suitable_options(direct: &PgConnectOptions) -> sqlx::Result<PgConnectOptions> {
+    const PARAMETER_ARRIVED: &str = "SELECT FROM pg_settings WHERE name = 'extra_float_digits' AND source = 'client'";
+    let pooled = direct.clone().extra_float_digits(None).statement_cache_capacity(0);
+    let (connection, is_direct) = match PgConnection::connect_with(direct).await {
+        Ok(mut connection) => {
+            let arrived = connection.fetch_optional(PARAMETER_ARRIVED).await?;
+            (connection, arrived.is_some())
+        }
+        Err(error) if has_state(&error, &["08P01"]) => (PgConnection::connect_with(&pooled).await?, false),
+        Err(error) => return Err(error),
+    };
+    connection.close().await?;
+    Ok(if is_direct { direct.clone() } else { pooled })
+}

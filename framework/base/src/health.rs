@@ -1,0 +1,105 @@
+//! `/healthz`, `/readyz` and `/metrics`.
+
+use std::{
+    collections::BTreeMap,
+    net::SocketAddr,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use amends_core::text::error_chain;
+use axum::{
+    Router,
+    http::{StatusCode, header::CONTENT_TYPE},
+    routing::get,
+};
+use prometheus_client::{encoding::text::encode, registry::Registry};
+use tokio::net::TcpListener;
+
+use crate::SettingError;
+
+/// What a process knows of its own condition. Clones share it.
+#[derive(Clone, Default)]
+pub struct Health {
+    troubles: Arc<Mutex<BTreeMap<&'static str, String>>>,
+    metrics: Arc<Mutex<Registry>>,
+}
+
+/// One thing that must work for the process to be ready.
+#[derive(Clone)]
+pub struct Check {
+    name: &'static str,
+    health: Health,
+}
+
+const STARTING: &str = "starting";
+
+impl Health {
+    /// Adds a check, which fails until it first passes.
+    pub fn check(&self, name: &'static str) -> Check {
+        lock(&self.troubles).insert(name, STARTING.to_owned());
+        Check { name, health: self.clone() }
+    }
+
+    /// The registry behind `/metrics`.
+    pub fn metrics(&self) -> MutexGuard<'_, Registry> {
+        lock(&self.metrics)
+    }
+
+    /// The three routes. `/readyz` names each failing check, and the log has the cause.
+    pub fn routes(&self) -> Router {
+        let (ready, metrics) = (self.clone(), self.clone());
+        let open_metrics = [(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
+        Router::new()
+            .route("/healthz", get(async || "ok\n"))
+            .route("/readyz", get(async move || ready.readiness()))
+            .route("/metrics", get(async move || (open_metrics, metrics.exposition())))
+    }
+
+    fn readiness(&self) -> (StatusCode, String) {
+        let troubles = lock(&self.troubles);
+        if troubles.is_empty() {
+            return (StatusCode::OK, "ready\n".to_owned());
+        }
+        let line = |(name, trouble)| format!("{name}: {}\n", if trouble == STARTING { STARTING } else { "failing" });
+        (StatusCode::SERVICE_UNAVAILABLE, troubles.iter().map(line).collect())
+    }
+
+    fn exposition(&self) -> String {
+        let mut text = String::new();
+        encode(&mut text, &self.metrics()).expect("writing to a String cannot fail");
+        text
+    }
+}
+
+impl Check {
+    /// Notes that it works.
+    pub fn pass(&self) {
+        if lock(&self.health.troubles).remove(self.name).is_some_and(|trouble| trouble != STARTING) {
+            tracing::info!(check = self.name, "working again");
+        }
+    }
+
+    /// Notes that it does not work. A cause is logged once, not each time that it is met.
+    pub fn fail(&self, cause: &str) {
+        if lock(&self.health.troubles).insert(self.name, cause.to_owned()).as_deref() != Some(cause) {
+            tracing::warn!(check = self.name, "{cause}");
+        }
+    }
+
+    /// Passes or fails by `result`, and returns its value.
+    pub fn note<T, E: std::error::Error + 'static>(&self, result: Result<T, E>) -> Option<T> {
+        result.inspect(|_| self.pass()).inspect_err(|error| self.fail(&error_chain(error))).ok()
+    }
+}
+
+/// Binds the address that `AMENDS_LISTEN` gave.
+pub async fn listen(address: SocketAddr) -> Result<TcpListener, SettingError> {
+    let unusable = |error| SettingError::new("AMENDS_LISTEN", format!("is {address}, which cannot be bound: {error}"));
+    let listener = TcpListener::bind(address).await.map_err(unusable)?;
+    tracing::info!(address = %listener.local_addr().map_err(unusable)?, "listening");
+    Ok(listener)
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}

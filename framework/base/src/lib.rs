@@ -1,0 +1,14 @@
+//! What the services, the relay, the console and the command line of Amends have in common.
+//!
+//! Applications use this crate through `amends`.
+
+pub mod database;
+pub mod health;
+pub mod process;
+pub mod schema;
+pub mod settings;
+pub mod terminal;
+
+pub use database::{Database, Session};
+pub use health::{Check, Health};
+pub use settings::{DatabaseSettings, KafkaSettings, SettingError, Settings};

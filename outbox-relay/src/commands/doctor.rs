@@ -1,0 +1,144 @@
+use std::collections::BTreeSet;
+
+use amends_base::{Database, schema, settings, terminal};
+use amends_core::{text::one_line, wire::DEAD_LETTERS_TOPIC};
+use anyhow::ensure;
+
+use super::parked;
+use crate::{kafka::Cluster, status::Status};
+
+/// What the relay's role needs, by table.
+const GRANTS: &[(&str, &[&str])] = &[
+    ("migrations", &["SELECT"]),
+    ("installation", &["SELECT"]),
+    ("relay_lease", &["SELECT", "UPDATE"]),
+    ("relay_cursor", &["SELECT", "UPDATE"]),
+    ("scheduled", &["SELECT", "UPDATE", "DELETE"]),
+    ("outbox", &["SELECT", "INSERT", "UPDATE", "DELETE"]),
+    ("parked", &["SELECT", "INSERT", "UPDATE", "DELETE"]),
+];
+
+#[derive(clap::Args)]
+pub(super) struct Doctor {
+    /// A topic that must exist, besides those of recent events. May be given more than once
+    #[arg(long = "topic", value_name = "TOPIC")]
+    topics: Vec<String>,
+}
+
+#[derive(Default)]
+struct Report {
+    lines: Vec<String>,
+    faults: usize,
+}
+
+impl Doctor {
+    pub(super) async fn run(&self, settings: &settings::Args) -> anyhow::Result<()> {
+        let mut report = Report::default();
+        let mut topics = BTreeSet::from_iter(self.topics.iter().cloned());
+        if let Err(error) = check_postgres(settings, &mut report, &mut topics).await {
+            report.fault(&format!("{error:#}"), "check DATABASE_URL, and that the server takes connections from here");
+        }
+        if let Err(error) = check_kafka(settings, &mut report, &topics).await {
+            report.fault(&format!("{error:#}"), "check KAFKA_BROKERS, and the TLS and SASL settings in AMENDS_KAFKA_*");
+        }
+        terminal::print(report.lines.join("\n"))?;
+        ensure!(report.faults == 0, "{} of the checks failed", report.faults);
+        Ok(())
+    }
+}
+
+async fn check_postgres(
+    args: &settings::Args,
+    report: &mut Report,
+    topics: &mut BTreeSet<String>,
+) -> anyhow::Result<()> {
+    let settings = args.database.resolve()?;
+    let database = Database::connect(&settings).await?;
+    let server = "
+        SELECT current_setting('server_version_num')::int / 10000, current_setting('transaction_read_only')::bool,
+               quote_ident(current_user), has_schema_privilege(to_regnamespace('amends'), 'USAGE')";
+    let (major, read_only, role, may_use): (i32, bool, String, Option<bool>) =
+        database.fetch_one(sqlx::query_as(server)).await?;
+    report.fine(&format!("PostgreSQL {major} answers at {settings}"));
+    if major < 15 {
+        report.fault("the server is too old", "upgrade it to PostgreSQL 15 or later");
+    }
+    if read_only {
+        report.fault("the session is read-only", "point DATABASE_URL at the primary");
+    }
+
+    let mut grants = Vec::new();
+    if may_use == Some(false) {
+        grants.push(format!("GRANT USAGE ON SCHEMA amends TO {role};"));
+    }
+    for (table, rights) in GRANTS {
+        let lacking = "
+            SELECT string_agg(needed, ', ') FROM pg_class c, unnest($2::text[]) needed
+            WHERE c.relnamespace = to_regnamespace('amends') AND c.relname = $1 AND NOT has_table_privilege(c.oid, needed)";
+        let (lacking,): (Option<String>,) =
+            database.fetch_one(sqlx::query_as(lacking).bind(table).bind(rights)).await?;
+        grants.extend(lacking.map(|rights| format!("GRANT {rights} ON amends.{table} TO {role};")));
+    }
+    if !grants.is_empty() {
+        report.fault(
+            &format!("the role {role} lacks grants"),
+            &format!("as the schema's owner, run\n{}", grants.join("\n")),
+        );
+        return Ok(());
+    }
+    if !schema::AMENDS.is_current(&database).await? {
+        report.fault("the schema `amends` is missing or out of date", "run `outbox-relay migrate`");
+        return Ok(());
+    }
+    report.fine(&format!("the schema `amends` is up to date, and the role {role} has every grant that a relay needs"));
+
+    let status = Status::read(&database).await?;
+    match status.leader {
+        Some(leader) => report.fine(&format!("{leader} leads, with {} events pending", status.pending)),
+        None => report.note(&format!("no relay is running, and {} events are pending", status.pending)),
+    }
+    for parked in parked::by_topic(&database).await? {
+        report.fault(&format!("events are parked, {parked}"), "remove the cause, or see `outbox-relay parked --help`");
+        topics.insert(parked.topic);
+    }
+    let recent = "SELECT DISTINCT topic FROM (SELECT topic FROM amends.outbox ORDER BY id DESC LIMIT 100000) recent";
+    topics.extend(database.fetch_all::<(String,)>(sqlx::query_as(recent)).await?.into_iter().map(|(topic,)| topic));
+    Ok(())
+}
+
+async fn check_kafka(args: &settings::Args, report: &mut Report, topics: &BTreeSet<String>) -> anyhow::Result<()> {
+    let settings = args.kafka.resolve()?;
+    let cluster = Cluster::connect(&settings)?;
+    let no_cases = cluster.obstacle(DEAD_LETTERS_TOPIC).await?;
+    report.fine(&format!("Kafka answers at {}", settings.brokers()));
+    if let Some(obstacle) = no_cases {
+        report.note(&format!("{obstacle}, so parked events show in `status` and the metrics but open no case"));
+    }
+    for topic in topics {
+        match cluster.obstacle(topic).await? {
+            None => report.fine(&format!("topic `{}` exists", settings.on_broker(topic))),
+            Some(obstacle) => report.fault(&obstacle, "create it, and allow this Kafka user to write to it"),
+        }
+    }
+    Ok(())
+}
+
+impl Report {
+    fn fine(&mut self, finding: &str) {
+        self.add("ok", finding);
+    }
+
+    fn note(&mut self, finding: &str) {
+        self.add("note", finding);
+    }
+
+    fn fault(&mut self, finding: &str, remedy: &str) {
+        self.faults += 1;
+        self.add("FAIL", finding);
+        format!("To mend it, {remedy}").lines().for_each(|line| self.add("", line));
+    }
+
+    fn add(&mut self, verdict: &str, line: &str) {
+        self.lines.push(format!("{verdict:5} {}", one_line(line, 2048)));
+    }
+}

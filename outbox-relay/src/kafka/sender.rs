@@ -1,0 +1,265 @@
+//! Gets a page of events into Kafka so that none overtakes an earlier one of its key.
+//!
+//! A page goes in two waves: each key's first event, then all the rest. The first wave makes the
+//! broker know the producer on each partition, so that in the second it turns away whatever follows
+//! a refused batch. A hot key thus costs two round trips a page. If anything is refused, what is
+//! left of the page goes singly, to find the events that are to blame.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
+
+use amends_base::{Check, SettingError};
+use rdkafka::error::RDKafkaErrorCode as Code;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{
+    Cluster,
+    producer::{Answer, Producer},
+};
+use crate::{metrics::Metrics, outbox::Event};
+
+/// How long a topic that took no events is left alone.
+const CLOSED_FOR: Duration = Duration::from_secs(1);
+/// After this long with no answer the relay is not ready.
+const SLOW: Duration = Duration::from_secs(5);
+/// After this long with no answer a new producer starts over, in case the old one is at fault.
+const STALLED: Duration = Duration::from_secs(30);
+
+/// What became of an event.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Sent,
+    /// Kafka refused this very event.
+    Refused(Arc<str>),
+    /// Its topic takes no events at all.
+    TopicClosed(Arc<str>),
+    /// An earlier event of its key has not gone.
+    Behind,
+}
+
+pub(crate) struct Sender {
+    cluster: Cluster,
+    delivery: Check,
+    metrics: Metrics,
+    pipelined: Option<Producer>,
+    single: Option<Producer>,
+    batch_bytes: usize,
+    topics: HashMap<String, Topic>,
+}
+
+enum Topic {
+    Open,
+    Closed { why: Arc<str>, until: Instant },
+}
+
+/// What to do about a topic that was closed some time ago.
+#[derive(Clone, Copy, PartialEq)]
+enum Closed {
+    Stays,
+    IsTriedAgain,
+}
+
+/// The fates of a page's events, as they become known.
+struct Page<'a> {
+    events: &'a [Event],
+    fates: Vec<Option<Fate>>,
+    source: &'a str,
+}
+
+impl Sender {
+    pub(crate) fn new(cluster: Cluster, delivery: Check, metrics: Metrics) -> Self {
+        let batch_bytes = 512 * 1024;
+        Self { cluster, delivery, metrics, pipelined: None, single: None, batch_bytes, topics: HashMap::new() }
+    }
+
+    /// Sends `events`, except those whose ids are in the sorted `held`. It waits out any outage.
+    pub(crate) async fn send(
+        &mut self,
+        events: &[Event],
+        held: &[i64],
+        source: &str,
+    ) -> Result<Vec<Fate>, SettingError> {
+        let fates = events.iter().map(|event| held.binary_search(&event.id).ok().map(|_| Fate::Behind)).collect();
+        let mut page = Page { events, fates, source };
+        while self.sift(&mut page, Closed::Stays).await {
+            if let Some(error) = self.send_pipelined(&mut page).await? {
+                self.find_culprits(&mut page).await?;
+                let blameless = !page.fates.iter().any(|fate| matches!(fate, Some(Fate::Refused(_))));
+                if blameless && error == Code::MessageSizeTooLarge {
+                    // No event was too large, so a batch was.
+                    self.batch_bytes = (self.batch_bytes / 4).max(1);
+                }
+            }
+        }
+        Ok(page.fates.into_iter().flatten().collect())
+    }
+
+    /// Sends events that are likely to be refused, without putting the pipelined producer at risk.
+    pub(crate) async fn send_singly(&mut self, events: &[Event], source: &str) -> Result<Vec<Fate>, SettingError> {
+        let mut page = Page { events, fates: vec![None; events.len()], source };
+        self.find_culprits(&mut page).await?;
+        Ok(page.fates.into_iter().flatten().collect())
+    }
+
+    /// Whether `topic` was last seen to take no events. Only [`Self::send_singly`] reopens it.
+    pub(crate) fn is_closed(&self, topic: &str) -> bool {
+        matches!(self.topics.get(topic), Some(Topic::Closed { .. }))
+    }
+
+    pub(crate) async fn topic_exists(&self, topic: &str) -> bool {
+        matches!(self.cluster.obstacle(topic).await, Ok(None))
+    }
+
+    /// Returns the error that stopped it, if one did. What it leaves undecided may be sent again.
+    async fn send_pipelined(&mut self, page: &mut Page<'_>) -> Result<Option<Code>, SettingError> {
+        let producer = match self.pipelined.take() {
+            Some(producer) => producer,
+            None => Producer::pipelined(self.cluster.settings(), self.batch_bytes)?,
+        };
+        let (firsts, rest) = page.waves();
+        for wave in [firsts, rest] {
+            let (answers, complete) = self.send_wave(&producer, page, &wave).await;
+            let mut errors = Vec::new();
+            for (place, answer) in answers {
+                match answer {
+                    Ok(()) => page.fates[place] = Some(Fate::Sent),
+                    Err(error) => errors.push(error),
+                }
+            }
+            if !complete || !errors.is_empty() {
+                // The others are only what came of the first: purges, and gaps in the sequence.
+                let cause = errors.iter().find(|&&error| error == Code::MessageSizeTooLarge).or(errors.first());
+                tracing::warn!(error = cause.map(ToString::to_string), "the producer stopped, and is being replaced");
+                self.metrics.count_error("kafka");
+                self.topics.retain(|_, topic| matches!(topic, Topic::Closed { .. }));
+                return Ok(cause.copied());
+            }
+        }
+        self.pipelined = Some(producer);
+        Ok(None)
+    }
+
+    /// Decides every event of `page`, with one in flight for each key and one in each batch.
+    async fn find_culprits(&mut self, page: &mut Page<'_>) -> Result<(), SettingError> {
+        while self.sift(page, Closed::IsTriedAgain).await {
+            let producer = match self.single.take() {
+                Some(producer) => producer,
+                None => Producer::single(self.cluster.settings())?,
+            };
+            let (answers, mut sound) = self.send_wave(&producer, page, &page.waves().0).await;
+            for (place, answer) in answers {
+                let topic = &page.events[place].topic;
+                match answer {
+                    Ok(()) => page.fates[place] = Some(Fate::Sent),
+                    Err(Code::QueueFull) => {}
+                    Err(Code::Fatal | Code::PurgeQueue | Code::PurgeInflight | Code::MessageTimedOut) => sound = false,
+                    Err(
+                        error @ (Code::UnknownTopic
+                        | Code::UnknownPartition
+                        | Code::UnknownTopicOrPartition
+                        | Code::TopicAuthorizationFailed
+                        | Code::InvalidTopic),
+                    ) => {
+                        page.fates[place] =
+                            Some(Fate::TopicClosed(self.close(topic, self.cluster.describe(topic, error))));
+                        // It would remember the error after the cause has gone.
+                        sound = false;
+                    }
+                    Err(error) => {
+                        self.metrics.count_error("refused");
+                        page.fates[place] = Some(Fate::Refused(error.to_string().into()));
+                    }
+                }
+            }
+            self.single = sound.then_some(producer);
+        }
+        Ok(())
+    }
+
+    /// Returns the answers, and whether they are all that will come.
+    async fn send_wave(&self, producer: &Producer, page: &Page<'_>, wave: &[usize]) -> (Vec<Answer>, bool) {
+        producer.begin_wave(page.events, wave, page.source);
+        let (mut answered, mut last_answer) = (0, Instant::now());
+        while timeout(SLOW, producer.wave_is_answered()).await.is_err() {
+            if producer.answered() > answered {
+                (answered, last_answer) = (producer.answered(), Instant::now());
+                continue;
+            }
+            let cause = producer.last_error().unwrap_or_else(|| "a partition may have too few replicas".to_owned());
+            self.delivery.fail(&format!("Kafka is not acknowledging events, which wait in the outbox: {cause}"));
+            if last_answer.elapsed() >= STALLED {
+                return (producer.take_answers(), false);
+            }
+        }
+        self.delivery.pass();
+        (producer.take_answers(), true)
+    }
+
+    /// Decides the events that need no attempt, and returns whether any others remain.
+    async fn sift(&mut self, page: &mut Page<'_>, closed: Closed) -> bool {
+        let mut stopped = HashSet::new();
+        let mut closures: HashMap<&str, Option<Arc<str>>> = HashMap::new();
+        for (event, fate) in page.events.iter().zip(&mut page.fates) {
+            if fate.is_none() && !stopped.is_empty() && event.lane().is_some_and(|lane| stopped.contains(&lane)) {
+                *fate = Some(Fate::Behind);
+            }
+            if fate.is_none() {
+                let closure = match closures.get(&*event.topic) {
+                    Some(known) => known.clone(),
+                    None => closures.entry(&event.topic).or_insert(self.closure(&event.topic, closed).await).clone(),
+                };
+                *fate = closure.map(Fate::TopicClosed);
+            }
+            if fate.as_ref().is_some_and(|fate| *fate != Fate::Sent) {
+                stopped.extend(event.lane());
+            }
+        }
+        page.fates.contains(&None)
+    }
+
+    /// Why `topic` takes no events, if so. While Kafka is away nobody knows, and this waits.
+    async fn closure(&mut self, topic: &str, closed: Closed) -> Option<Arc<str>> {
+        match self.topics.get(topic) {
+            Some(Topic::Open) => return None,
+            Some(Topic::Closed { why, until }) if closed == Closed::Stays || *until > Instant::now() => {
+                return Some(Arc::clone(why));
+            }
+            _ => {}
+        }
+        loop {
+            match self.cluster.obstacle(topic).await {
+                Ok(Some(why)) => return Some(self.close(topic, why)),
+                Ok(None) => {
+                    self.topics.insert(topic.to_owned(), Topic::Open);
+                    return None;
+                }
+                Err(_) => {
+                    self.metrics.count_error("kafka");
+                    sleep(Duration::from_millis(250)).await;
+                }
+            }
+        }
+    }
+
+    fn close(&mut self, topic: &str, why: String) -> Arc<str> {
+        let why = Arc::<str>::from(why);
+        let closed = Topic::Closed { why: Arc::clone(&why), until: Instant::now() + CLOSED_FOR };
+        if !matches!(self.topics.insert(topic.to_owned(), closed), Some(Topic::Closed { .. })) {
+            tracing::warn!("{why}, so events for it are parked until that changes");
+        }
+        why
+    }
+}
+
+impl Page<'_> {
+    /// The places of the undecided events: those that are the first of their keys, and the rest.
+    fn waves(&self) -> (Vec<usize>, Vec<usize>) {
+        let mut seen = HashSet::with_capacity(self.events.len());
+        (0..self.events.len())
+            .filter(|&place| self.fates[place].is_none())
+            .partition(|&place| self.events[place].lane().is_none_or(|lane| seen.insert(lane)))
+    }
+}

@@ -1,0 +1,17 @@
+//! Carries a Postgres outbox to Kafka: every committed event at least once, and each key in order.
+//!
+//! The `outbox-relay` binary is the usual way to run it. [`Relay`] runs it inside another process.
+
+pub mod commands;
+mod cursor;
+mod kafka;
+mod leader;
+mod lease;
+mod metrics;
+mod outbox;
+mod parked;
+mod relay;
+mod retention;
+mod status;
+
+pub use relay::{Options, Relay};

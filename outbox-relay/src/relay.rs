@@ -1,0 +1,157 @@
+//! A relay's life: stand by, lead, and stand by again.
+
+use std::time::Duration;
+
+use amends_base::{Check, Database, Health, KafkaSettings, SettingError, schema};
+use amends_core::text::error_chain;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use crate::{
+    kafka::{Cluster, Sender},
+    leader::Leader,
+    lease::{Lease, TermError},
+    metrics::Metrics,
+    retention,
+};
+
+/// How often a standby asks for the lease.
+const STANDBY_POLL: Duration = Duration::from_millis(250);
+/// How long a relay that is told to stop waits for the page that it has sent.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// One relay of an outbox. Any number may run, and one of them leads.
+pub struct Relay {
+    name: String,
+    database: Database,
+    cluster: Cluster,
+    options: Options,
+    postgres: Check,
+    kafka: Check,
+    delivery: Check,
+    metrics: Metrics,
+}
+
+/// What can be set about a relay.
+#[derive(Debug, Clone, Copy, clap::Args)]
+#[command(about = None, long_about = None)]
+#[non_exhaustive]
+pub struct Options {
+    /// How long sent events stay in the outbox, for `replay`
+    #[arg(long, env = "AMENDS_RETENTION", value_name = "DURATION", value_parser = duration("AMENDS_RETENTION"))]
+    #[arg(default_value = RETENTION)]
+    pub retention: Duration,
+    /// How long Kafka may refuse an event before a case opens
+    #[arg(long, env = "AMENDS_CASE_AFTER", value_name = "DURATION", value_parser = duration("AMENDS_CASE_AFTER"))]
+    #[arg(default_value = CASE_AFTER)]
+    pub case_after: Duration,
+}
+
+const RETENTION: &str = "7d";
+const CASE_AFTER: &str = "1m";
+
+impl Relay {
+    /// Makes a relay, and adds its checks and metrics to `health`.
+    pub fn new(
+        database: Database,
+        kafka: &KafkaSettings,
+        options: Options,
+        health: &Health,
+    ) -> Result<Self, SettingError> {
+        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "relay".to_owned());
+        let name = format!("{host}-{}-{:08x}", std::process::id(), Uuid::new_v4().as_fields().0);
+        let relay = Self {
+            cluster: Cluster::connect(kafka)?,
+            postgres: health.check("outbox"),
+            kafka: health.check("producer"),
+            delivery: health.check("delivery"),
+            metrics: Metrics::register(health, &name),
+            name,
+            database,
+            options,
+        };
+        relay.delivery.pass();
+        Ok(relay)
+    }
+
+    /// Relays until `shutdown`, then hands the lease back. No outage ends it.
+    pub async fn run(self, shutdown: CancellationToken) {
+        tokio::select! {
+            () = self.take_turns(&shutdown) => {}
+            never = self.cluster.watch(&self.kafka) => match never {},
+            never = self.metrics.follow_backlog(&self.database) => match never {},
+        }
+    }
+
+    async fn take_turns(&self, shutdown: &CancellationToken) {
+        let mut schema_is_there = false;
+        while let Some(turn) = shutdown.run_until_cancelled(self.ask_for_lease(&mut schema_is_there)).await {
+            let result = match turn {
+                Ok(Some(lease)) => self.lead(&lease, shutdown).await,
+                Ok(None) => Ok(()),
+                Err(error) => Err(error),
+            };
+            match result {
+                Ok(()) => self.postgres.pass(),
+                Err(TermError::Deposed) => tracing::warn!(relay = self.name, "another relay took the lease"),
+                Err(error) => {
+                    self.database.forget_idle();
+                    self.metrics.count_error("postgres");
+                    self.postgres.fail(&error_chain(&error));
+                }
+            }
+            shutdown.run_until_cancelled(sleep(STANDBY_POLL)).await;
+        }
+    }
+
+    async fn ask_for_lease(&self, schema_is_there: &mut bool) -> Result<Option<Lease>, TermError> {
+        *schema_is_there = *schema_is_there || schema::AMENDS.is_current(&self.database).await?;
+        if !*schema_is_there {
+            return Err(TermError::NoSchema);
+        }
+        Ok(Lease::acquire(&self.database, &self.name).await?)
+    }
+
+    async fn lead(&self, lease: &Lease, shutdown: &CancellationToken) -> Result<(), TermError> {
+        let term = async {
+            let sender = Sender::new(self.cluster.clone(), self.delivery.clone(), self.metrics.clone());
+            let mut leader = Leader::take_over(&self.database, lease, sender, &self.metrics, self.options).await?;
+            self.metrics.leading.set(1);
+            tracing::info!(relay = self.name, "leading");
+            tokio::select! {
+                result = leader.relay(&self.postgres, shutdown) => result,
+                error = retention::enforce(&self.database, self.options.retention) => Err(error.into()),
+            }
+        };
+        let out_of_grace = async {
+            shutdown.cancelled().await;
+            sleep(GRACE).await;
+        };
+        let result = tokio::select! {
+            result = term => result,
+            error = lease.keep(&self.database) => Err(error),
+            () = out_of_grace => Ok(()),
+        };
+        self.metrics.leading.set(0);
+        self.delivery.pass();
+        // A relay that cannot work lets another try. If this fails too, the lease runs out by itself.
+        let _released = tokio::time::timeout(GRACE, lease.release(&self.database)).await;
+        result
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let default = |text| humantime::parse_duration(text).expect("a default is a duration");
+        Self { retention: default(RETENTION), case_after: default(CASE_AFTER) }
+    }
+}
+
+fn duration(name: &'static str) -> impl Fn(&str) -> Result<Duration, SettingError> + Clone {
+    const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
+    move |text| {
+        let duration = humantime::parse_duration(text).ok().filter(|&duration| duration <= CENTURY);
+        duration.ok_or_else(|| SettingError::new(name, "must be a duration under a century, such as 90s, 12h or 7d"))
+    }
+}

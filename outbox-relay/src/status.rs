@@ -1,0 +1,50 @@
+//! What is waiting in an outbox, read from the database alone.
+
+use amends_base::Database;
+use serde::Serialize;
+
+use crate::cursor::{has_passed, is_native};
+
+#[derive(Debug, Serialize, sqlx::FromRow)]
+pub(crate) struct Status {
+    /// Committed events that are neither sent nor parked.
+    pub(crate) pending: i64,
+    pub(crate) oldest_pending_seconds: f64,
+    pub(crate) parked: i64,
+    pub(crate) oldest_parked_seconds: f64,
+    pub(crate) scheduled: i64,
+    /// The relay that holds the lease.
+    pub(crate) leader: Option<String>,
+}
+
+impl Status {
+    pub(crate) async fn read(database: &Database) -> sqlx::Result<Self> {
+        // A foreign cursor's snapshot says nothing of where to look, so then every row is read.
+        let status = concat!(
+            "WITH c AS MATERIALIZED (
+                 SELECT c.*, CASE WHEN ",
+            is_native!(),
+            " THEN pg_snapshot_xmax(c.sent) ELSE '0' END AS unseen
+                 FROM amends.relay_cursor c
+             )
+             SELECT pending.*, parked.*, (SELECT count(*) FROM amends.scheduled) AS scheduled,
+                    (SELECT relay FROM amends.relay_lease WHERE expires_at > now()) AS leader
+             FROM c, LATERAL (
+                 SELECT count(*) AS pending,
+                        greatest(date_part('epoch', now() - min(o.created_at)), 0) AS oldest_pending_seconds
+                 FROM amends.outbox o
+                 WHERE (o.xid >= c.unseen OR o.xid = ANY (ARRAY(SELECT pg_snapshot_xip(c.sent))))
+                   AND NOT ",
+            has_passed!(),
+            "
+             ) pending, (
+                 SELECT count(*) AS parked,
+                        greatest(date_part('epoch', now() - min(created_at)), 0) AS oldest_parked_seconds
+                 FROM amends.parked
+             ) parked"
+        );
+        let mut tx = database.bounded(database.begin()).await?;
+        let status = sqlx::query_as(status).fetch_one(&mut *tx).await?;
+        tx.commit().await.map(|()| status)
+    }
+}
