@@ -1,0 +1,129 @@
+use std::fmt;
+
+use amends_base::{SettingError, database::CONFLICT_CLASS};
+use amends_core::{FlowError, InvalidName, SagaError, text::error_chain};
+use sqlx::error::DatabaseError;
+
+pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Why a call to the framework failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting is missing or wrong.
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+    /// A name or an id cannot be used.
+    #[error(transparent)]
+    Name(#[from] InvalidName),
+    /// A flow's declaration does not hold together.
+    #[error("the flow `{flow}` is declared wrongly")]
+    Flow {
+        /// The flow's name.
+        flow: String,
+        /// What is wrong.
+        source: FlowError,
+    },
+    /// A service's handlers and steps do not fit together.
+    #[error("the service cannot start: {0}")]
+    Registration(String),
+    /// A saga cannot be started with this input or id.
+    #[error(transparent)]
+    Saga(#[from] SagaError),
+    /// The starter has no saga of this id.
+    #[error("there is no saga `{0}`")]
+    NoSuchSaga(String),
+    /// The saga began under another version of its flow, and is reached through that version's type.
+    #[error("saga `{saga}` is under version {version} of its flow")]
+    OtherVersion {
+        /// The saga's id.
+        saga: String,
+        /// The version that it began with.
+        version: u32,
+    },
+    /// A value could not be turned into JSON, or back.
+    #[error("a value does not convert to or from JSON")]
+    Json(#[from] serde_json::Error),
+    /// Postgres refused a statement, or could not be reached.
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+}
+
+/// Why a handler, step or compensation did not get done. Any error becomes one under `?`.
+///
+/// The work is tried again until its [`Limits`](crate::Limits) are spent, and then goes to a
+/// person. A failure never starts a compensation: only a [rejection](crate::reject) does.
+pub struct Failure {
+    source: BoxError,
+    permanent: bool,
+}
+
+impl Failure {
+    /// A failure that is worth another attempt.
+    pub fn new(error: impl Into<BoxError>) -> Self {
+        Self { source: error.into(), permanent: false }
+    }
+
+    /// A failure that no further attempt can mend. The work goes to a person at once.
+    pub fn permanent(error: impl Into<BoxError>) -> Self {
+        Self { source: error.into(), permanent: true }
+    }
+
+    pub(crate) fn is_permanent(&self) -> bool {
+        self.permanent
+    }
+
+    /// Whether it comes from a deadlock or a serialization failure.
+    pub(crate) fn is_conflict(&self) -> bool {
+        let source: &(dyn std::error::Error + 'static) = &*self.source;
+        // A wrapper may pass for sqlx's error, but the server's own is always among the sources.
+        std::iter::successors(Some(source), |error| error.source())
+            .filter_map(|error| error.downcast_ref::<Box<dyn DatabaseError>>()?.code())
+            .any(|state| state.starts_with(CONFLICT_CLASS))
+    }
+}
+
+impl<E: Into<BoxError>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::new(error)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&error_chain(&*self.source))
+    }
+}
+
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Failure").field("source", &self.source).field("permanent", &self.permanent).finish()
+    }
+}
+
+/// Decodes JSON that no retry will change. `what` names it in the error, which also names the field.
+pub(crate) fn decode<T: serde::de::DeserializeOwned>(what: &str, json: &[u8]) -> Result<T, Failure> {
+    let unreadable = |cause: &dyn fmt::Display| Failure::permanent(format!("{what} cannot be read: {cause}"));
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+    let mut deserializer = serde_json::Deserializer::from_slice(json);
+    let value = serde_path_to_error::deserialize(&mut deserializer).map_err(|error| unreadable(&error))?;
+    deserializer.end().map_err(|error| unreadable(&error))?;
+    Ok(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decoding_error_names_the_field_and_is_permanent() {
+        #[derive(Debug, serde::Deserialize)]
+        struct Order {
+            lines: Vec<u8>,
+        }
+        let failure = decode::<Order>("the payload", br#"{"lines": [1, "two"]}"#).unwrap_err();
+        assert!(failure.is_permanent() && failure.to_string().contains("lines[1]"), "{failure}");
+        assert!(decode::<Order>("the payload", br#"{"lines": []} and more"#).is_err());
+        assert_eq!(decode::<Order>("the payload", "\u{feff}{\"lines\": [7]}\r\n".as_bytes()).unwrap().lines, [7]);
+    }
+}

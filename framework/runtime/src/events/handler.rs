@@ -1,0 +1,169 @@
+//! Typed handlers.
+
+use std::{fmt, sync::Arc};
+
+use amends_core::wire::Record;
+use futures_util::future::BoxFuture;
+use sqlx::PgConnection;
+
+use super::queue::Received;
+use crate::{Event, Failure, Limits, error::decode};
+
+/// Handles events of type `E`.
+#[diagnostic::on_unimplemented(message = "`{Self}` does not handle `{E}`", note = "add `impl Handle<{E}> for {Self}`")]
+pub trait Handle<E: Event>: Send + Sync + 'static {
+    /// Does the event's work in `tx`. Its writes, and the events that it publishes, commit together
+    /// with the fact that the event was handled. On an error none of them does.
+    ///
+    /// It may run more than once, so an effect outside `tx` belongs in an external step.
+    fn handle(
+        &self,
+        tx: &mut PgConnection,
+        event: E,
+        delivery: &Delivery<'_>,
+    ) -> impl Future<Output = Result<(), Failure>> + Send;
+}
+
+/// A named handler, and the event types that it takes.
+///
+/// Events of one topic and key reach it in order, whatever their types. The name marks what it has
+/// handled, so keep it when the code is renamed.
+///
+/// ```
+/// # use amends::prelude::*;
+/// # #[derive(serde::Serialize, serde::Deserialize)]
+/// # struct OrderPlaced { order: i64 }
+/// # impl Event for OrderPlaced {
+/// #     const TOPIC: &str = "orders";
+/// #     const TYPE: &str = "shop.order.placed";
+/// #     fn key(&self) -> Option<String> { None }
+/// # }
+/// struct Invoices;
+///
+/// impl Handle<OrderPlaced> for Invoices {
+///     async fn handle(&self, tx: &mut PgConnection, event: OrderPlaced, _: &Delivery<'_>) -> Result<(), Failure> {
+///         sqlx::query("INSERT INTO invoices VALUES ($1)").bind(event.order).execute(tx).await?;
+///         Ok(())
+///     }
+/// }
+///
+/// let handler = Handler::new("invoices", Invoices).on::<OrderPlaced>();
+/// ```
+#[must_use]
+pub struct Handler<H> {
+    pub(crate) name: String,
+    pub(crate) limits: Limits,
+    pub(crate) subscriptions: Vec<Subscription>,
+    code: Arc<H>,
+}
+
+/// What is known of an event besides its data.
+pub struct Delivery<'a> {
+    received: &'a Received,
+    id: &'a [u8],
+    source: &'a [u8],
+    attempt: u32,
+}
+
+type Erased = dyn for<'a> Fn(&'a mut PgConnection, Delivery<'a>) -> BoxFuture<'a, Result<(), Failure>> + Send + Sync;
+
+/// One event type of one handler.
+pub(crate) struct Subscription {
+    pub(crate) topic: &'static str,
+    pub(crate) kind: &'static str,
+    pub(crate) handle: Box<Erased>,
+}
+
+impl<H> Handler<H> {
+    /// A handler that takes no event type yet.
+    pub fn new(name: impl Into<String>, code: H) -> Self {
+        Self { name: name.into(), limits: Limits::default(), subscriptions: Vec::new(), code: Arc::new(code) }
+    }
+
+    /// Takes events of type `E`.
+    pub fn on<E: Event>(mut self) -> Self
+    where
+        H: Handle<E>,
+    {
+        let code = Arc::clone(&self.code);
+        let handle: Box<Erased> = Box::new(move |tx, delivery| {
+            let code = Arc::clone(&code);
+            Box::pin(async move { code.handle(tx, delivery.data()?, &delivery).await })
+        });
+        self.subscriptions.push(Subscription { topic: E::TOPIC, kind: E::TYPE, handle });
+        self
+    }
+
+    /// Sets its attempts, backoff and timeout.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+}
+
+impl<'a> Delivery<'a> {
+    /// The event's id, which is unique within its source.
+    pub fn id(&self) -> &'a [u8] {
+        self.id
+    }
+
+    /// The event's CloudEvents source.
+    pub fn source(&self) -> &'a [u8] {
+        self.source
+    }
+
+    /// The topic that it came from.
+    pub fn topic(&self) -> &'a str {
+        &self.received.topic
+    }
+
+    /// Its Kafka key.
+    pub fn key(&self) -> Option<&'a [u8]> {
+        self.received.record.key.as_deref()
+    }
+
+    /// The value of a Kafka header.
+    pub fn header(&self, name: &str) -> Option<&'a [u8]> {
+        self.received.record.header(name)
+    }
+
+    /// Which attempt this is, from 1. An operator's retry starts the count again.
+    pub fn attempt(&self) -> u32 {
+        self.attempt
+    }
+
+    /// Fails for a record with no identity, since a second copy of it could not be told from news.
+    pub(crate) fn new(received: &'a Received, attempt: u32) -> Result<Self, Failure> {
+        let header = |name| {
+            let missing =
+                || Failure::permanent(format!("the record has no `{name}` header, so it is not a CloudEvent"));
+            received.record.header(name).ok_or_else(missing)
+        };
+        header("ce_type")?;
+        Ok(Self { received, id: header("ce_id")?, source: header("ce_source")?, attempt })
+    }
+
+    pub(crate) fn data<E: Event>(&self) -> Result<E, Failure> {
+        decode("the payload", self.received.record.payload.as_deref().unwrap_or(b"null"))
+    }
+}
+
+impl fmt::Debug for Delivery<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let id = String::from_utf8_lossy(self.id);
+        f.debug_struct("Delivery").field("id", &id).field("topic", &self.topic()).finish_non_exhaustive()
+    }
+}
+
+impl Subscription {
+    pub(crate) fn takes(&self, topic: &str, record: &Record) -> bool {
+        matches_topic(self.topic, topic) && record.header("ce_type") == Some(self.kind.as_bytes())
+    }
+}
+
+/// Whether `topic` is `pattern`, in which a leading `*` stands for the first part of a name.
+pub(crate) fn matches_topic(pattern: &str, topic: &str) -> bool {
+    match pattern.strip_prefix("*.") {
+        Some(rest) => topic.split_once('.').is_some_and(|(_, tail)| tail == rest),
+        None => pattern == topic,
+    }
+}

@@ -1,0 +1,101 @@
+//! Publishing. An event is a row in the caller's transaction, and leaves only if that commits.
+
+use std::{collections::BTreeMap, fmt, time::Duration};
+
+use sqlx::{PgConnection, Postgres, postgres::PgArguments, query::QueryScalar, types::Json};
+use uuid::Uuid;
+
+use crate::{Error, Event, trace};
+
+/// Publishes `event` if `tx` commits, and returns the event's id.
+pub async fn publish<E: Event>(tx: &mut PgConnection, event: &E) -> Result<Uuid, Error> {
+    Outgoing::new(event)?.publish(tx).await
+}
+
+/// Publishes `event` once `delay` has passed on the database's clock, if `tx` commits.
+pub async fn schedule<E: Event>(tx: &mut PgConnection, event: &E, delay: Duration) -> Result<Uuid, Error> {
+    Outgoing::new(event)?.schedule(tx, delay).await
+}
+
+/// Withdraws a scheduled event. Returns `false` if it has already been published.
+pub async fn unschedule(tx: &mut PgConnection, event: Uuid) -> Result<bool, Error> {
+    Ok(sqlx::query_scalar("SELECT amends.unschedule($1)").bind(event).fetch_one(tx).await?)
+}
+
+/// An event on its way out, for when it needs headers or another topic.
+#[derive(Clone)]
+#[must_use = "nothing is published until `publish` or `schedule` is awaited"]
+pub struct Outgoing {
+    topic: String,
+    key: Option<String>,
+    kind: &'static str,
+    payload: Vec<u8>,
+    headers: BTreeMap<String, String>,
+}
+
+impl Outgoing {
+    /// Encodes `event`. Inside a handler or step it joins the trace of what caused it.
+    pub fn new<E: Event>(event: &E) -> Result<Self, Error> {
+        let payload = serde_json::to_vec(event)?;
+        let outgoing =
+            Self { topic: E::TOPIC.to_owned(), key: event.key(), kind: E::TYPE, payload, headers: BTreeMap::new() };
+        Ok(outgoing.header("content-type", "application/json").header("traceparent", trace::current()))
+    }
+
+    /// Sends it to `topic`, not to the topic of its type.
+    pub fn to(self, topic: impl Into<String>) -> Self {
+        Self { topic: topic.into(), ..self }
+    }
+
+    /// Sets a Kafka header, such as `ce_source`, `ce_subject` or `traceparent`.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.insert(name.into(), value.into());
+        self
+    }
+
+    /// As [`publish`].
+    pub async fn publish(self, tx: &mut PgConnection) -> Result<Uuid, Error> {
+        Ok(self.call("SELECT amends.publish($1, $2, $3, $4, $5)").fetch_one(tx).await?)
+    }
+
+    /// As [`schedule`].
+    pub async fn schedule(self, tx: &mut PgConnection, delay: Duration) -> Result<Uuid, Error> {
+        let schedule = "SELECT amends.schedule(clock_timestamp() + make_interval(secs => $6), $1, $2, $3, $4, $5)";
+        Ok(self.call(schedule).bind(delay.as_secs_f64()).fetch_one(tx).await?)
+    }
+
+    /// Encodes one of the framework's own messages, which are plain data and always encode.
+    pub(crate) fn own<E: Event + amends_core::wire::Message>(message: &E) -> Self {
+        Self::new(message).expect("the framework's messages always encode")
+    }
+
+    fn call(self, sql: &'static str) -> QueryScalar<'static, Postgres, Uuid, PgArguments> {
+        sqlx::query_scalar(sql)
+            .bind(self.topic)
+            .bind(self.key)
+            .bind(self.kind)
+            .bind(self.payload)
+            .bind(Json(self.headers))
+    }
+}
+
+impl fmt::Debug for Outgoing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Outgoing").field("topic", &self.topic).field("type", &self.kind).finish_non_exhaustive()
+    }
+}
+
+/// Publishes `events` in order, as `service`, in one statement.
+pub(crate) async fn publish_all(tx: &mut PgConnection, service: &str, events: Vec<Outgoing>) -> sqlx::Result<()> {
+    if events.is_empty() {
+        return Ok(());
+    }
+    let (topics, keys, kinds, payloads, headers): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (events.into_iter())
+        .map(|event| event.header("ce_source", service))
+        .map(|event| (event.topic, event.key, event.kind, event.payload, Json(event.headers)))
+        .collect();
+    let publish = "
+        SELECT count(amends.publish(topic, key, type, payload, headers))
+        FROM unnest($1::text[], $2::text[], $3::text[], $4::bytea[], $5::jsonb[]) e (topic, key, type, payload, headers)";
+    sqlx::query(publish).bind(topics).bind(keys).bind(kinds).bind(payloads).bind(headers).execute(tx).await.map(drop)
+}

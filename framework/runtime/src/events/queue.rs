@@ -1,0 +1,142 @@
+//! The inbox, which keeps an event from being taken twice, and the queue of those not yet handled.
+//!
+//! A handler's events of one topic and key form a *lane*: one task, with its records in order.
+
+use std::collections::HashSet;
+
+use amends_core::wire::{Bytes, Record};
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use crate::{
+    sql::column,
+    tasks::{digest, task_id},
+};
+
+/// A record, and where in Kafka it was.
+#[derive(Debug, Clone)]
+pub(crate) struct Received {
+    pub(crate) topic: String,
+    pub(crate) partition: i32,
+    pub(crate) offset: i64,
+    pub(crate) record: Record,
+}
+
+/// A record bound for one worker.
+pub(crate) struct Routed<'a> {
+    worker: String,
+    received: &'a Received,
+    mark: [u8; 32],
+    lane: Uuid,
+}
+
+/// The first record of a lane.
+pub(crate) struct Head {
+    pub(crate) place: i64,
+    pub(crate) received: Received,
+}
+
+impl<'a> Routed<'a> {
+    /// Puts the record behind the others of its key.
+    pub(crate) fn in_order(worker: &str, received: &'a Received) -> Self {
+        let routed = Self::unordered(worker.to_owned(), received);
+        match &received.record.key {
+            Some(key) => Self { lane: task_id(&[worker.as_bytes(), received.topic.as_bytes(), key]), ..routed },
+            None => routed,
+        }
+    }
+
+    /// Gives the record a lane of its own.
+    pub(crate) fn unordered(worker: String, received: &'a Received) -> Self {
+        let Received { topic, partition, offset, record } = received;
+        let mark = match (record.header("ce_source"), record.header("ce_id"), record.header("ce_type")) {
+            (Some(source), Some(id), Some(_)) => digest(&[worker.as_bytes(), source, id]),
+            // Its place must do. The content tells it from a record at that place in a topic made anew.
+            _ => {
+                let content = serde_json::to_vec(record).expect("bytes always encode");
+                digest(&[
+                    worker.as_bytes(),
+                    topic.as_bytes(),
+                    &partition.to_be_bytes(),
+                    &offset.to_be_bytes(),
+                    &content,
+                ])
+            }
+        };
+        Self { worker, received, mark, lane: task_id(&[&mark]) }
+    }
+}
+
+/// Queues those of `records` that their workers have not had before, and returns whether any was new.
+pub(crate) async fn take_in(tx: &mut PgConnection, records: &[Routed<'_>]) -> sqlx::Result<bool> {
+    if records.is_empty() {
+        return Ok(false);
+    }
+    let mark = "
+        INSERT INTO amends.inbox (mark) SELECT DISTINCT unnest($1::bytea[]) ORDER BY 1
+        ON CONFLICT DO NOTHING RETURNING mark";
+    let marks: Vec<_> = records.iter().map(|routed| &routed.mark[..]).collect();
+    let fresh: Vec<[u8; 32]> = sqlx::query_scalar(mark).bind(marks).fetch_all(&mut *tx).await?;
+    let mut fresh = HashSet::<_>::from_iter(fresh);
+    let records: Vec<_> = records.iter().filter(|routed| fresh.remove(&routed.mark)).collect();
+    if records.is_empty() {
+        return Ok(false);
+    }
+
+    // The update changes nothing but locks the lane, so that it cannot be closed as empty meanwhile.
+    let open_lanes = "
+        INSERT INTO amends.tasks (id, worker) SELECT DISTINCT * FROM unnest($1::uuid[], $2::text[]) ORDER BY 1
+        ON CONFLICT (id) DO UPDATE SET worker = excluded.worker WHERE false";
+    let (lanes, workers): (Vec<_>, Vec<_>) = records.iter().map(|routed| (routed.lane, &*routed.worker)).unzip();
+    sqlx::query(open_lanes).bind(&lanes).bind(workers).execute(&mut *tx).await?;
+
+    let enqueue = r#"
+        INSERT INTO amends.queue (task, topic, partition, "offset", key, headers, payload)
+        SELECT * FROM unnest($1::uuid[], $2::text[], $3::int[], $4::bigint[], $5::bytea[], $6::text[], $7::bytea[])"#;
+    let records = column(&records, |routed| routed.received);
+    sqlx::query(enqueue)
+        .bind(lanes)
+        .bind(column(&records, |received| &*received.topic))
+        .bind(column(&records, |received| received.partition))
+        .bind(column(&records, |received| received.offset))
+        .bind(column(&records, |received| received.record.key.as_deref()))
+        .bind(column(&records, |received| {
+            serde_json::to_string(&received.record.headers).expect("bytes always encode")
+        }))
+        .bind(column(&records, |received| received.record.payload.as_deref()))
+        .execute(tx)
+        .await?;
+    Ok(true)
+}
+
+/// The first record of each of `lanes`.
+pub(crate) async fn heads(tx: &mut PgConnection, lanes: &[Uuid]) -> sqlx::Result<Vec<(Uuid, Head)>> {
+    type Row = (Uuid, i64, String, i32, i64, Option<Vec<u8>>, String, Option<Vec<u8>>);
+    if lanes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let heads = r#"
+        SELECT q.* FROM unnest($1::uuid[]) lane, LATERAL (
+            SELECT task, place, topic, partition, "offset", key, headers, payload FROM amends.queue
+            WHERE task = lane ORDER BY place LIMIT 1
+        ) q"#;
+    let rows: Vec<Row> = sqlx::query_as(heads).bind(lanes).fetch_all(tx).await?;
+    let head = |(lane, place, topic, partition, offset, key, headers, payload): Row| {
+        let headers = serde_json::from_str(&headers).map_err(sqlx::Error::decode)?;
+        let record = Record { key: key.map(Bytes), headers, payload: payload.map(Bytes) };
+        Ok((lane, Head { place, received: Received { topic, partition, offset, record } }))
+    };
+    rows.into_iter().map(head).collect()
+}
+
+/// Takes records out of their lanes, for good.
+pub(crate) async fn remove(tx: &mut PgConnection, records: &[(Uuid, i64)]) -> sqlx::Result<()> {
+    if records.is_empty() {
+        return Ok(());
+    }
+    let (lanes, places): (Vec<Uuid>, Vec<i64>) = records.iter().copied().unzip();
+    let remove = "
+        DELETE FROM amends.queue q USING unnest($1::uuid[], $2::bigint[]) gone (task, place)
+        WHERE q.task = gone.task AND q.place = gone.place";
+    sqlx::query(remove).bind(lanes).bind(places).execute(tx).await.map(drop)
+}

@@ -1,0 +1,193 @@
+//! The service's member of its consumer group.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use amends_base::{KafkaSettings, SettingError, process::off_thread};
+use amends_core::{text::one_line, wire::Record};
+use futures_util::FutureExt;
+use rdkafka::{
+    ClientContext, Message, Offset, TopicPartitionList,
+    consumer::{CommitMode, Consumer as _, ConsumerContext, StreamConsumer},
+    error::{KafkaError, KafkaResult, RDKafkaErrorCode},
+    message::BorrowedMessage,
+};
+use uuid::Uuid;
+
+use super::librdkafka;
+use crate::{events::queue::Received, registry::Registry};
+
+const BATCH_RECORDS: usize = 1000;
+const BATCH_BYTES: usize = 4 * 1024 * 1024;
+/// How long a question to the broker may take.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// Topics are named here as programs name them, without the namespace.
+pub(super) struct Consumer {
+    client: Arc<StreamConsumer<LastError>>,
+    settings: KafkaSettings,
+    /// The subscribed topics that are not patterns.
+    named: BTreeSet<String>,
+}
+
+/// Why a consumer has to be replaced. The next one reads on from the committed offsets.
+pub(super) struct Restart(pub(super) String);
+
+/// For each topic its id, or why the broker gave none.
+pub(super) type TopicIds = HashMap<String, Result<Uuid, RDKafkaErrorCode>>;
+
+/// What librdkafka last said of a broker, such as a failed handshake.
+#[derive(Default)]
+struct LastError(Mutex<Option<String>>);
+
+impl Consumer {
+    pub(super) fn subscribe(settings: &KafkaSettings, registry: &Registry) -> Result<Self, SettingError> {
+        let group = settings.on_broker(&registry.service);
+        let mut defaults = vec![
+            ("client.id", &*registry.service),
+            ("group.id", &group),
+            ("enable.auto.offset.store", "false"),
+            ("auto.commit.interval.ms", "1000"),
+            ("auto.offset.reset", "earliest"),
+            ("topic.metadata.refresh.interval.ms", "3000"),
+            ("queued.max.messages.kbytes", "8192"),
+            ("fetch.queue.backoff.ms", "10"),
+        ];
+        // The newer protocol leaves these to the broker, and refuses a client that sets them.
+        if settings.get("group.protocol").is_none_or(|protocol| protocol.eq_ignore_ascii_case("classic")) {
+            defaults.extend([
+                ("group.protocol", "classic"),
+                ("partition.assignment.strategy", "cooperative-sticky"),
+                ("session.timeout.ms", "6000"),
+                ("heartbeat.interval.ms", "1000"),
+            ]);
+        }
+        let client: StreamConsumer<_> =
+            settings.client(&defaults).create_with_context(LastError::default()).map_err(KafkaSettings::refusal)?;
+
+        let (patterns, named): (BTreeSet<_>, BTreeSet<_>) =
+            registry.topics().into_iter().partition(|t| t.contains('*'));
+        let regex = |pattern| format!("^{}$", settings.on_broker(pattern).replace('.', r"\.").replace('*', "[^.]+"));
+        let topics: Vec<_> =
+            patterns.iter().map(|pattern| regex(pattern)).chain(named.iter().map(|t| settings.on_broker(t))).collect();
+        client.subscribe(&topics.iter().map(String::as_str).collect::<Vec<_>>()).map_err(KafkaSettings::refusal)?;
+        Ok(Self { client: Arc::new(client), settings: settings.clone(), named })
+    }
+
+    /// Waits up to a second for a record, and returns it with those that have come behind it.
+    pub(super) async fn next_batch(&self) -> Result<Vec<Received>, Restart> {
+        let (mut records, mut bytes) = (Vec::new(), 0);
+        let mut next = tokio::time::timeout(Duration::from_secs(1), self.client.recv()).await.ok();
+        while let Some(result) = next {
+            match result {
+                Ok(message) => {
+                    let received = self.own(&message);
+                    bytes += size(&received.record);
+                    records.push(received);
+                }
+                Err(KafkaError::MessageConsumptionFatal(error)) => return Err(Restart(error.to_string())),
+                Err(error) => note(&error),
+            }
+            let has_room = records.len() < BATCH_RECORDS && bytes < BATCH_BYTES;
+            next = has_room.then(|| self.client.recv().now_or_never()).flatten();
+        }
+        Ok(records)
+    }
+
+    /// Lets the offsets of `records` be committed.
+    pub(super) fn mark_as_kept(&self, records: &[Received]) {
+        let last: HashMap<_, _> = records.iter().map(|kept| ((&kept.topic, kept.partition), kept.offset)).collect();
+        for ((topic, partition), offset) in last {
+            // It fails for a partition that has moved on, whose new owner finds the records in the inbox.
+            let _moved_on = self.client.store_offset(&self.settings.on_broker(topic), partition, offset);
+        }
+    }
+
+    pub(super) fn assignment(&self) -> Vec<(String, i32)> {
+        let list = self.client.assignment().unwrap_or_default();
+        list.elements().iter().map(|assigned| (self.local(assigned.topic()), assigned.partition())).collect()
+    }
+
+    /// The ids of the subscribed topics and of `others`, or why Kafka did not answer.
+    pub(super) async fn topic_ids(&self, others: impl Iterator<Item = &String>) -> Result<TopicIds, String> {
+        let mut topics: BTreeSet<_> = others.map(|topic| self.settings.on_broker(topic)).collect();
+        topics.extend(self.named.iter().map(|topic| self.settings.on_broker(topic)));
+        let client = Arc::clone(&self.client);
+        match off_thread(PATIENCE * 3, move || librdkafka::topic_ids(client.client(), &topics, PATIENCE))
+            .await
+            .flatten()
+        {
+            Some(ids) => Ok(ids.into_iter().map(|(topic, id)| (self.local(&topic), id)).collect()),
+            None => {
+                let cause = self.client.context().0.lock().unwrap_or_else(PoisonError::into_inner).clone();
+                let cause = one_line(cause.as_deref().unwrap_or("timed out"), 512);
+                Err(format!("no answer from KAFKA_BROKERS ({}): {cause}", self.settings.brokers()))
+            }
+        }
+    }
+
+    /// Commits the beginning as the group's offset on `partitions`, and says whether that worked.
+    pub(super) async fn rewind(&self, partitions: &[(String, i32)]) -> bool {
+        let partitions: Vec<_> =
+            partitions.iter().map(|(topic, index)| (self.settings.on_broker(topic), *index)).collect();
+        let client = Arc::clone(&self.client);
+        let rewind = move || -> KafkaResult<()> {
+            let mut offsets = TopicPartitionList::new();
+            for (topic, partition) in partitions {
+                offsets.add_partition_offset(&topic, partition, Offset::Offset(0))?;
+            }
+            // Or the commit that goes with closing would put the old offsets back.
+            client.store_offsets(&offsets)?;
+            client.commit(&offsets, CommitMode::Sync)
+        };
+        matches!(off_thread(PATIENCE * 3, rewind).await, Some(Ok(())))
+    }
+
+    /// Commits and leaves the group, if Kafka is there to hear it.
+    pub(super) async fn close(self) {
+        off_thread(PATIENCE, move || drop(self.client)).await;
+    }
+
+    fn own(&self, message: &BorrowedMessage<'_>) -> Received {
+        let (key, payload) = (message.key().map(Into::into), message.payload().map(Into::into));
+        Received {
+            topic: self.local(message.topic()),
+            partition: message.partition(),
+            offset: message.offset(),
+            record: Record { key, headers: librdkafka::headers(message), payload },
+        }
+    }
+
+    fn local(&self, on_broker: &str) -> String {
+        self.settings.in_namespace(on_broker).unwrap_or(on_broker).to_owned()
+    }
+}
+
+impl ClientContext for LastError {
+    fn error(&self, error: KafkaError, reason: &str) {
+        if let Some(cause) = KafkaSettings::cause(&error, reason) {
+            *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(cause.to_owned());
+        }
+    }
+}
+
+impl ConsumerContext for LastError {}
+
+/// Logs an error that leaves the consumer usable, unless the audit reports that kind better.
+fn note(error: &KafkaError) {
+    use RDKafkaErrorCode::{AllBrokersDown, BrokerTransportFailure, Resolve, UnknownTopicOrPartition};
+    if !matches!(
+        error.rdkafka_error_code(),
+        Some(AllBrokersDown | BrokerTransportFailure | Resolve | UnknownTopicOrPartition)
+    ) {
+        tracing::warn!(%error, "the consumer met an error, and goes on");
+    }
+}
+
+fn size(record: &Record) -> usize {
+    let headers = record.headers.iter().flat_map(|header| [Some(&header.name), header.value.as_ref()]);
+    headers.chain([record.key.as_ref(), record.payload.as_ref()]).flatten().map(|bytes| bytes.len()).sum()
+}

@@ -1,0 +1,83 @@
+//! Which of a service's workers each record is for.
+
+use amends_core::wire::{COMMANDS_TOPIC, Command, STEP_TOPICS, SagaChanged};
+
+use crate::{
+    Delivery, Event,
+    events::{
+        matches_topic,
+        queue::{Received, Routed},
+    },
+    flow::News,
+    registry::{self, Registry},
+};
+
+/// Records, sorted by what is to be done with them. Those that ask nothing of the service are left out.
+#[derive(Default)]
+pub(super) struct Batch<'a> {
+    pub(super) queued: Vec<Routed<'a>>,
+    /// Merging is the same done once or twice, so these need no place in the inbox.
+    pub(super) news: Vec<(News, &'a Received)>,
+}
+
+impl<'a> Batch<'a> {
+    pub(super) fn of(registry: &Registry, records: &'a [Received]) -> Self {
+        let mut batch = Self::default();
+        records.iter().for_each(|received| batch.add(registry, received));
+        batch
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.queued.is_empty() && self.news.is_empty()
+    }
+
+    /// Sends the news the slow way, where each is merged alone and one that cannot be becomes a
+    /// case. Returns whether there was any.
+    pub(super) fn queue_news(&mut self, registry: &Registry) -> bool {
+        let any = !self.news.is_empty();
+        self.queued.extend(self.news.drain(..).map(|(news, received)| {
+            Routed::unordered(registry.news_worker(&news.saga.flow, news.saga.version), received)
+        }));
+        any
+    }
+
+    fn add(&mut self, registry: &Registry, received: &'a Received) {
+        let Received { topic, record, .. } = received;
+        let Some(kind) = record.header("ce_type") else {
+            return self.queued.push(Routed::unordered(registry.name(registry::UNREADABLE), received));
+        };
+        for (worker, events) in registry.handlers() {
+            if events.iter().any(|event| event.takes(topic, record)) {
+                self.queued.push(Routed::in_order(&worker.name, received));
+            }
+        }
+        if topic == COMMANDS_TOPIC && kind == Command::TYPE.as_bytes() {
+            if read::<Command>(received).is_none_or(|command| command.service == registry.service) {
+                self.queued.push(Routed::unordered(registry.name(registry::COMMANDS), received));
+            }
+        } else if matches_topic(STEP_TOPICS, topic) && kind == SagaChanged::TYPE.as_bytes() {
+            self.add_news(registry, received);
+        }
+    }
+
+    fn add_news(&mut self, registry: &Registry, received: &'a Received) {
+        if registry.flows().is_empty() {
+            return;
+        }
+        let Some(SagaChanged { saga, entries }) = read(received) else {
+            return self.queued.push(Routed::unordered(registry.name(registry::SAGA_NEWS), received));
+        };
+        let is_an_echo = entries.first().is_some_and(|entry| entry.service == registry.service);
+        if is_an_echo || !registry.flows().iter().any(|flow| flow.name() == saga.flow) {
+            return;
+        }
+        match registry.flow(&saga.flow, saga.version) {
+            Some(flow) if saga.check(flow).is_ok() => self.news.push((News::new(saga, &received.record), received)),
+            _ => self.queued.push(Routed::unordered(registry.news_worker(&saga.flow, saga.version), received)),
+        }
+    }
+}
+
+fn read<E: Event>(received: &Received) -> Option<E> {
+    Delivery::new(received, 1).ok()?.data().ok()
+}

@@ -1,0 +1,45 @@
+use std::{convert::Infallible, time::Duration};
+
+use amends_base::{Database, Health};
+use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
+
+use crate::registry::{Registry, Worker};
+
+#[derive(Clone, Default)]
+pub(crate) struct Metrics {
+    attempts: Family<[(&'static str, String); 2], Counter>,
+    due: Gauge,
+    with_a_person: Gauge,
+}
+
+impl Metrics {
+    pub(crate) fn register(health: &Health) -> Self {
+        let metrics = Self::default();
+        let mut registry = health.metrics();
+        let registry = registry.sub_registry_with_prefix("amends");
+        registry.register("attempts", "Attempts of each handler, step and undo, by result", metrics.attempts.clone());
+        registry.register("tasks_due", "Keys, steps and undos that wait for a worker", metrics.due.clone());
+        registry.register("tasks_with_a_person", "Cases that wait for an operator", metrics.with_a_person.clone());
+        metrics
+    }
+
+    pub(crate) fn count_attempt(&self, worker: &Worker, result: &str) {
+        self.attempts.get_or_create(&[("worker", worker.short_name().to_owned()), ("result", result.to_owned())]).inc();
+    }
+
+    pub(crate) async fn follow_backlog(&self, database: &Database, registry: &Registry) -> Infallible {
+        let count = "
+            SELECT (SELECT count(*) FROM amends.tasks WHERE worker = ANY ($1) AND due_at <= now()),
+                   (SELECT count(*) FROM amends.tasks
+                    WHERE case_id IS NOT NULL AND due_at IS NULL AND starts_with(worker, $2))";
+        let workers: Vec<&str> = registry.workers().map(|worker| &*worker.name).collect();
+        loop {
+            let count = sqlx::query_as(count).bind(&workers).bind(registry.name(""));
+            if let Ok((due, with_a_person)) = database.fetch_one(count).await {
+                self.due.set(due);
+                self.with_a_person.set(with_a_person);
+            }
+            tokio::time::sleep(Duration::from_secs(10)).await;
+        }
+    }
+}

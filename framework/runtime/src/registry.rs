@@ -1,0 +1,199 @@
+//! What a service can do: its workers, and the flows that it has a part in.
+//!
+//! A worker's name is stored with its tasks, and an instance claims only the names that it has. So
+//! during a deploy, work for a new handler or flow version waits for an instance that can do it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, atomic::AtomicBool},
+};
+
+use amends_core::{
+    Flow, Phase, check_name, check_topic,
+    wire::{COMMANDS_TOPIC, step_topic},
+};
+
+use crate::{CaseSink, Error, Limits, events::Subscription, flow::Action};
+
+pub(crate) struct Registry {
+    pub(crate) service: String,
+    /// Where cases go, if not to the dead-letter topic.
+    pub(crate) case_sink: Option<CaseSink>,
+    workers: BTreeMap<String, Arc<Worker>>,
+    flows: Vec<&'static Flow>,
+}
+
+/// Does one kind of task.
+pub(crate) struct Worker {
+    pub(crate) name: String,
+    pub(crate) limits: Limits,
+    pub(crate) role: Role,
+    /// Whether its last attempt was quick enough to share a transaction.
+    pub(crate) is_quick: AtomicBool,
+}
+
+pub(crate) enum Role {
+    /// A user's handler.
+    Handler(Vec<Subscription>),
+    /// Operators' commands.
+    Commands,
+    /// News of sagas that could not be merged as it arrived.
+    SagaNews,
+    /// Records with no type, which can only become cases.
+    Unreadable,
+    /// One phase of one step.
+    Step { flow: &'static Flow, step: &'static str, phase: Phase, action: Action },
+    /// Another look at a saga that waits on a silent owner.
+    Review,
+}
+
+/// The workers that every service has. A dot keeps their names apart from users'.
+pub(crate) const COMMANDS: &str = "amends.commands";
+pub(crate) const SAGA_NEWS: &str = "amends.saga-news";
+pub(crate) const UNREADABLE: &str = "amends.unreadable";
+
+impl Registry {
+    pub(crate) fn new(service: &str) -> Result<Self, Error> {
+        check_name("service name", service)?;
+        let mut registry =
+            Self { service: service.to_owned(), case_sink: None, workers: BTreeMap::new(), flows: Vec::new() };
+        for (name, role) in [(COMMANDS, Role::Commands), (SAGA_NEWS, Role::SagaNews), (UNREADABLE, Role::Unreadable)] {
+            registry.add(registry.name(name), Limits::default().alone(), role)?;
+        }
+        Ok(registry)
+    }
+
+    pub(crate) fn add_handler(&mut self, name: &str, limits: Limits, events: Vec<Subscription>) -> Result<(), Error> {
+        check_name("handler name", name)?;
+        if events.is_empty() {
+            return Err(Error::Registration(format!("the handler `{name}` takes no event: call `.on::<Event>()`")));
+        }
+        for (index, event) in events.iter().enumerate() {
+            check_topic(event.topic.strip_prefix("*.").unwrap_or(event.topic))?;
+            if events[..index].iter().any(|other| (other.topic, other.kind) == (event.topic, event.kind)) {
+                return Err(Error::Registration(format!("the handler `{name}` takes `{}` twice", event.kind)));
+            }
+        }
+        self.add(self.name(name), limits, Role::Handler(events))
+    }
+
+    pub(crate) fn add_flow(&mut self, flow: &'static Flow) -> Result<(), Error> {
+        let (name, version) = (flow.name(), flow.version());
+        match self.flow(name, version) {
+            Some(known) if known.declaration() == flow.declaration() => Ok(()),
+            Some(_) => Err(Error::Registration(format!("two different flows are version {version} of `{name}`"))),
+            None => {
+                self.flows.push(flow);
+                self.add(self.news_worker(name, version), Limits::default().alone(), Role::SagaNews)?;
+                self.add(self.review_worker(flow), Limits::default(), Role::Review)
+            }
+        }
+    }
+
+    pub(crate) fn add_step(
+        &mut self,
+        flow: &'static Flow,
+        step: &'static str,
+        phase: Phase,
+        limits: Limits,
+        action: Action,
+    ) -> Result<(), Error> {
+        self.add_flow(flow)?;
+        if flow.step(step).is_none_or(|step| step.owner() != self.service) {
+            let (flow, service) = (flow.name(), &self.service);
+            return Err(Error::Registration(format!("step `{step}` of `{flow}` does not belong to `{service}`")));
+        }
+        self.add(self.step_worker(flow, step, phase), limits, Role::Step { flow, step, phase, action })
+    }
+
+    /// Checks that no step of this service's is left without code.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        for flow in &self.flows {
+            let mut own = flow.declaration().steps.iter().filter(|step| step.owner == self.service);
+            if let Some(step) =
+                own.find(|step| self.worker(&self.step_worker(flow, &step.name, Phase::Forward)).is_none())
+            {
+                return Err(Error::Registration(format!(
+                    "`{}` owns step `{}` of `{}`: register it with `.step` or `.external_step`",
+                    self.service,
+                    step.name,
+                    flow.name()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The topics to consume. A starter reads its own, where it learns of each start and cancel.
+    pub(crate) fn topics(&self) -> BTreeSet<String> {
+        let others = self.flows.iter().flat_map(|flow| {
+            flow.participants().filter(|&service| service != self.service || service == flow.starter()).map(step_topic)
+        });
+        let handled = self.handlers().flat_map(|(_, events)| events).map(|event| event.topic.to_owned());
+        others.chain(handled).chain([COMMANDS_TOPIC.to_owned()]).collect()
+    }
+
+    pub(crate) fn handlers(&self) -> impl Iterator<Item = (&Worker, &[Subscription])> {
+        self.workers().filter_map(|worker| match &worker.role {
+            Role::Handler(events) => Some((&**worker, &events[..])),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn workers(&self) -> impl Iterator<Item = &Arc<Worker>> {
+        self.workers.values()
+    }
+
+    pub(crate) fn worker(&self, name: &str) -> Option<&Arc<Worker>> {
+        self.workers.get(name)
+    }
+
+    pub(crate) fn flows(&self) -> &[&'static Flow] {
+        &self.flows
+    }
+
+    pub(crate) fn flow(&self, name: &str, version: u32) -> Option<&'static Flow> {
+        self.flows.iter().copied().find(|flow| (flow.name(), flow.version()) == (name, version))
+    }
+
+    /// The stored name of a handler.
+    pub(crate) fn name(&self, handler: &str) -> String {
+        format!("{}/{handler}", self.service)
+    }
+
+    pub(crate) fn news_worker(&self, flow: &str, version: u32) -> String {
+        self.name(&format!("{flow}@{version}.news"))
+    }
+
+    pub(crate) fn review_worker(&self, flow: &Flow) -> String {
+        self.name(&format!("{}@{}.review", flow.name(), flow.version()))
+    }
+
+    pub(crate) fn step_worker(&self, flow: &Flow, step: &str, phase: Phase) -> String {
+        let undo = if phase == Phase::Compensation { "/undo" } else { "" };
+        self.name(&format!("{}@{}/{step}{undo}", flow.name(), flow.version()))
+    }
+
+    fn add(&mut self, name: String, limits: Limits, role: Role) -> Result<(), Error> {
+        if limits.attempts == 0 || limits.timeout.is_zero() {
+            return Err(Error::Registration(format!("the limits of `{name}` allow no attempt")));
+        }
+        let worker = Arc::new(Worker { name: name.clone(), limits, role, is_quick: AtomicBool::new(false) });
+        match self.workers.insert(name, worker) {
+            Some(twin) => Err(Error::Registration(format!("`{}` is registered twice", twin.name))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Worker {
+    /// Whether its attempts call someone else, outside any transaction.
+    pub(crate) fn is_external(&self) -> bool {
+        matches!(self.role, Role::Step { action: Action::External { .. }, .. })
+    }
+
+    /// Its name within its service.
+    pub(crate) fn short_name(&self) -> &str {
+        self.name.split_once('/').map_or(&self.name, |(_, name)| name)
+    }
+}

@@ -1,0 +1,210 @@
+//! Claims the tasks that are due, and sees each through to a recorded result.
+
+mod group;
+mod job;
+mod leases;
+mod ready;
+mod settle;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
+
+use amends_base::{
+    Check, Database, Health,
+    database::{is_conflict, is_outage},
+};
+use amends_core::{rules::Mishap, text::error_chain};
+use tokio::{
+    sync::{Notify, mpsc},
+    task::JoinSet,
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use self::job::Verdict;
+use self::{job::Job, leases::Leases, ready::Ready};
+use crate::{
+    metrics::Metrics,
+    registry::{Registry, Role, Worker},
+    tasks::{self, Demand},
+};
+
+/// How often to look for retries, timers, and the work of dead instances.
+const POLL: Duration = Duration::from_millis(200);
+/// How long work in hand may go on after the order to stop.
+const GRACE: Duration = Duration::from_secs(3);
+/// The most calls that one external step has in flight, and the most tasks that a quick worker holds.
+const TASKS_PER_WORKER: usize = 64;
+
+pub(crate) struct Runner {
+    database: Database,
+    registry: Arc<Registry>,
+    concurrency: usize,
+    metrics: Metrics,
+    postgres: Check,
+    wake: Arc<Notify>,
+    leases: Arc<Leases>,
+    /// Jobs that wait for a transaction.
+    ready: Ready,
+    /// Cancelled when the grace is over.
+    abort: CancellationToken,
+}
+
+/// Takes the results that are not recorded in the transaction of their own work.
+type Results = mpsc::UnboundedSender<(Job, Verdict)>;
+
+impl Runner {
+    pub(crate) fn new(
+        database: Database,
+        registry: Arc<Registry>,
+        concurrency: usize,
+        metrics: Metrics,
+        health: &Health,
+    ) -> Arc<Self> {
+        let wake = Arc::new(Notify::new());
+        Arc::new(Self {
+            database,
+            registry,
+            concurrency,
+            metrics,
+            postgres: health.check("tasks"),
+            leases: Leases::new(Arc::clone(&wake)),
+            wake,
+            ready: Ready::default(),
+            abort: CancellationToken::new(),
+        })
+    }
+
+    /// Says that there may be new tasks.
+    pub(crate) fn wake(&self) {
+        self.wake.notify_one();
+    }
+
+    /// Runs until `stop`, and then until every job is finished or handed back.
+    pub(crate) async fn run(self: Arc<Self>, stop: CancellationToken) {
+        let (results, to_record) = mpsc::unbounded_channel();
+        let (this, stopped) = (Arc::clone(&self), stop.clone());
+        // In tasks of their own, so that a busy handler delays neither.
+        let mut background = JoinSet::new();
+        background.spawn(async move {
+            let end_grace = async {
+                stopped.cancelled().await;
+                sleep(GRACE).await;
+                this.abort.cancel();
+            };
+            tokio::join!(this.leases.keep_alive(&this.database), end_grace);
+        });
+        let mut parts = JoinSet::new();
+        parts.spawn(Arc::clone(&self).record(to_record));
+        for _ in 0..self.concurrency {
+            parts.spawn(Arc::clone(&self).work(results.clone(), stop.clone()));
+        }
+        parts.spawn(Arc::clone(&self).dispatch(results, stop));
+        parts.join_all().await;
+    }
+
+    async fn dispatch(self: Arc<Self>, results: Results, stop: CancellationToken) {
+        let mut calls = JoinSet::new();
+        while !stop.is_cancelled() {
+            let jobs = self.postgres.note(self.database.bounded(self.claim()).await);
+            for job in jobs.unwrap_or_default() {
+                if let Some(verdict) = job.foregone() {
+                    let _recorder_is_gone = results.send((job, verdict));
+                } else if job.worker.is_external() {
+                    calls.spawn(Arc::clone(&self).call(job, results.clone()));
+                } else {
+                    self.ready.push(job);
+                }
+            }
+            while calls.try_join_next().is_some() {}
+            stop.run_until_cancelled(timeout(POLL, self.wake.notified())).await;
+        }
+        self.hand_back_ready(&results);
+        calls.join_all().await;
+    }
+
+    async fn claim(&self) -> sqlx::Result<Vec<Job>> {
+        let held = self.leases.held();
+        let mut counts = HashMap::<&str, usize>::new();
+        held.iter().for_each(|held| *counts.entry(&held.worker.name).or_default() += 1);
+        let demands: Vec<_> = (self.registry.workers())
+            .map(|worker| Demand {
+                worker: &worker.name,
+                room: self.share(worker).saturating_sub(counts.get(&*worker.name).copied().unwrap_or(0)) as i32,
+                isolates_suspects: !worker.is_external(),
+            })
+            .collect();
+        let leases: Vec<_> = held.iter().map(|held| held.lease).collect();
+        let suspect_is_welcome = !held.iter().any(|held| held.suspect && !held.worker.is_external());
+
+        let mut tx = self.database.begin().await?;
+        let tasks = tasks::claim(&mut tx, &demands, &leases, suspect_is_welcome).await?;
+        let jobs = job::load(&mut tx, &self.registry, &self.leases, tasks).await?;
+        tx.commit().await.map(|()| jobs)
+    }
+
+    /// How many tasks `worker` may hold. A slow one leaves a transaction free for the others.
+    fn share(&self, worker: &Worker) -> usize {
+        if worker.is_external() || matches!(worker.role, Role::Review) || worker.is_quick.load(Relaxed) {
+            TASKS_PER_WORKER
+        } else {
+            self.concurrency - usize::from(self.concurrency > 2)
+        }
+    }
+
+    async fn work(self: Arc<Self>, results: Results, stop: CancellationToken) {
+        while let Some(first) = stop.run_until_cancelled(self.ready.next()).await {
+            group::run(&self, first, &results).await;
+        }
+        self.hand_back_ready(&results);
+    }
+
+    fn hand_back_ready(&self, results: &Results) {
+        for job in self.ready.drain() {
+            let _recorder_is_gone = results.send((job, Verdict::shutdown()));
+        }
+    }
+
+    async fn call(self: Arc<Self>, job: Job, results: Results) {
+        let limit = job.worker.limits.timeout;
+        let verdict = match self.abort.run_until_cancelled(timeout(limit, job.attempt(None, &self.registry))).await {
+            Some(Ok(verdict)) => verdict,
+            Some(Err(_)) => Verdict::mishap(Mishap::Error, format!("no answer within {limit:?}")),
+            None => Verdict::shutdown(),
+        };
+        let _recorder_is_gone = results.send((job, verdict));
+    }
+
+    /// Records results, as many to a transaction as are waiting.
+    async fn record(self: Arc<Self>, mut results: mpsc::UnboundedReceiver<(Job, Verdict)>) {
+        let mut batch = Vec::new();
+        while results.recv_many(&mut batch, TASKS_PER_WORKER).await > 0 {
+            if self.record_persistently(&batch).await.is_err() {
+                for result in batch.chunks(1) {
+                    if let Err(error) = self.record_persistently(result).await {
+                        let (worker, error) = (&result[0].0.worker.name, error_chain(&error));
+                        tracing::error!(
+                            worker,
+                            error,
+                            "cannot record a result, so the task waits for its lease to end"
+                        );
+                    }
+                }
+            }
+            batch.clear();
+        }
+    }
+
+    /// A receipt may exist nowhere else, so this outlasts any outage.
+    async fn record_persistently(&self, results: &[(Job, Verdict)]) -> sqlx::Result<()> {
+        loop {
+            match self.database.bounded(settle::apart(self, results)).await {
+                Err(error) if is_outage(&error) || is_conflict(&error) => sleep(POLL).await,
+                recorded => return recorded,
+            }
+        }
+    }
+}

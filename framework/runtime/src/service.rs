@@ -1,0 +1,203 @@
+//! Putting a service together, and running it.
+
+use std::{sync::Arc, time::Duration};
+
+use amends_base::{Database, Health, SettingError, Settings, health, process, schema};
+use axum::Router;
+use sqlx::{PgPool, postgres::PgPoolOptions};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    CaseSink, Contract, Error, ExternalStep, Flow, Handler, Limits, LocalStep, Outgoing, Step,
+    events::publish_all,
+    flow::{Actions, checked},
+    intake::Intake,
+    metrics::Metrics,
+    registry::Registry,
+    runner::Runner,
+};
+
+/// How long a shutdown may take. Work that cannot be handed back by then waits for its lease.
+const SHUTDOWN_LIMIT: Duration = Duration::from_secs(6);
+
+/// One instance of a service: its handlers and steps, on its own database.
+///
+/// Any number of instances may run. A mistake in what is registered is reported by
+/// [`run`](Self::run), before anything is handled.
+#[must_use = "a service does nothing until it is run"]
+pub struct Service {
+    settings: Settings,
+    database: Database,
+    pool: PgPool,
+    health: Health,
+    registry: Registry,
+    mistake: Option<Error>,
+    routes: Option<Router>,
+    concurrency: usize,
+}
+
+impl Service {
+    /// As [`new`](Self::new), with the settings of the environment. It also sends logs to standard
+    /// error, unless a `tracing` subscriber is already installed.
+    pub async fn from_env(name: &str) -> Result<Self, Error> {
+        process::log_to_stderr()?;
+        Self::new(name, Settings::from_env()?).await
+    }
+
+    /// Connects to Postgres, and installs or upgrades the schema `amends`.
+    ///
+    /// `name` is the service's name in flows, and its consumer group.
+    pub async fn new(name: &str, settings: Settings) -> Result<Self, Error> {
+        let registry = Registry::new(name)?;
+        let database = Database::connect(&settings.database).await?;
+        schema::AMENDS.migrate(&database).await?;
+        let pool = PgPoolOptions::new().connect_lazy_with(database.options().clone());
+        let health = Health::default();
+        Ok(Self { settings, database, pool, health, registry, mistake: None, routes: None, concurrency: 8 })
+    }
+
+    /// A pool on the service's database, for the application's own work. The framework takes
+    /// nothing from it.
+    pub fn pool(&self) -> PgPool {
+        self.pool.clone()
+    }
+
+    /// What is behind `/readyz` and `/metrics`, for adding the application's own.
+    pub fn health(&self) -> &Health {
+        &self.health
+    }
+
+    /// Handles events.
+    pub fn handler<H>(self, handler: Handler<H>) -> Self {
+        self.register(|registry| registry.add_handler(&handler.name, handler.limits, handler.subscriptions))
+    }
+
+    /// Follows the sagas of a flow that this service starts.
+    pub fn starts<F: Flow>(self, _flow: F) -> Self {
+        self.register(|registry| {
+            let flow = checked::<F>()?;
+            if flow.starter() != registry.service {
+                return Err(Error::Registration(format!("`{}` is started by `{}`", flow.name(), flow.starter())));
+            }
+            registry.add_flow(flow)
+        })
+    }
+
+    /// Runs a step that writes to this service's database, and its undo if it has one.
+    pub fn step<S: Step, H>(self, step: S, code: H) -> Self
+    where
+        S::Kind: LocalStep<S, H>,
+    {
+        self.step_with(step, code, Limits::default())
+    }
+
+    /// As [`step`](Self::step), under `limits`. The undo has an allowance of its own, of the same size.
+    pub fn step_with<S: Step, H>(self, _step: S, code: H, limits: Limits) -> Self
+    where
+        S::Kind: LocalStep<S, H>,
+    {
+        self.register_step::<S>(S::Kind::actions(code), limits)
+    }
+
+    /// Runs a step that calls someone else, and its undo if it has one.
+    pub fn external_step<S: Step, H>(self, _step: S, code: H, contract: Contract) -> Self
+    where
+        S::Kind: ExternalStep<S, H>,
+    {
+        self.register_step::<S>(S::Kind::actions(code, contract), contract.limits)
+    }
+
+    /// Serves the application's routes beside the health endpoints, at `AMENDS_LISTEN`.
+    pub fn routes(self, routes: Router) -> Self {
+        Self { routes: Some(self.routes.unwrap_or_default().merge(routes)), ..self }
+    }
+
+    /// How many transactions of handlers and local steps may be open at once. The default is 8.
+    pub fn concurrency(self, transactions: usize) -> Self {
+        Self { concurrency: transactions.max(1), ..self }
+    }
+
+    /// Hands this service's cases to `sink`, not to the dead-letter topic. It is for the service
+    /// that reads that topic.
+    pub fn keep_cases(mut self, sink: CaseSink) -> Self {
+        self.registry.case_sink = Some(sink);
+        self
+    }
+
+    /// Runs until SIGTERM or SIGINT.
+    pub async fn run(self) -> Result<(), Error> {
+        self.run_until(process::shutdown_signal()).await
+    }
+
+    /// Runs until `shutdown` resolves. No outage of Postgres or Kafka ends it.
+    ///
+    /// Work in hand then gets three seconds. What is unfinished is handed back with no attempt spent.
+    pub async fn run_until(self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
+        let Self { settings, database, health, registry, mistake, routes, concurrency, .. } = self;
+        mistake.map_or_else(|| registry.check(), Err)?;
+        let listener = match settings.listen {
+            Some(address) => Some(health::listen(address).await?),
+            None if routes.is_some() => {
+                return Err(
+                    SettingError::new("AMENDS_LISTEN", "is not set, and this service has routes to serve").into()
+                );
+            }
+            None => None,
+        };
+        announce_flows(&database, &registry).await?;
+
+        let registry = Arc::new(registry);
+        let metrics = Metrics::register(&health);
+        let runner = Runner::new(database.clone(), Arc::clone(&registry), concurrency, metrics.clone(), &health);
+        let intake =
+            Intake::new(database.clone(), Arc::clone(&registry), settings.kafka, Arc::clone(&runner), &health)?;
+        tracing::info!(service = registry.service, "running");
+
+        let stop = CancellationToken::new();
+        let mut parts = JoinSet::new();
+        parts.spawn(intake.run(stop.clone()));
+        parts.spawn(runner.run(stop.clone()));
+        if let Some(listener) = listener {
+            let serve = axum::serve(listener, routes.unwrap_or_default().merge(health.routes()));
+            let serve = serve.with_graceful_shutdown(stop.clone().cancelled_owned());
+            parts.spawn(async { serve.await.expect("serving on a bound socket does not fail") });
+        }
+        tokio::select! {
+            () = shutdown => stop.cancel(),
+            never = metrics.follow_backlog(&database, &registry) => match never {},
+            // No part ends by itself but through a bug, and then the rest must not look healthy.
+            Some(Err(bug)) = parts.join_next() => std::panic::resume_unwind(bug.into_panic()),
+        }
+        if tokio::time::timeout(SHUTDOWN_LIMIT, parts.join_all()).await.is_err() {
+            tracing::warn!("stopping with work in hand, which another instance takes when its lease runs out");
+        }
+        Ok(())
+    }
+
+    fn register_step<S: Step>(self, actions: Actions, limits: Limits) -> Self {
+        self.register(|registry| {
+            let flow = checked::<S::Flow>()?;
+            actions
+                .0
+                .into_iter()
+                .try_for_each(|(phase, action)| registry.add_step(flow, S::NAME, phase, limits, action))
+        })
+    }
+
+    fn register(mut self, add: impl FnOnce(&mut Registry) -> Result<(), Error>) -> Self {
+        self.mistake = self.mistake.or(add(&mut self.registry).err());
+        self
+    }
+}
+
+/// Tells the console of flows that it was not compiled with.
+async fn announce_flows(database: &Database, registry: &Registry) -> sqlx::Result<()> {
+    let declarations = registry.flows().iter().map(|flow| Outgoing::own(flow.declaration())).collect();
+    let announce = async {
+        let mut tx = database.begin().await?;
+        publish_all(&mut tx, &registry.service, declarations).await?;
+        tx.commit().await
+    };
+    database.bounded(announce).await
+}

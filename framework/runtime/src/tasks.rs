@@ -1,0 +1,234 @@
+//! The table of things to do, and the leases under which they are done.
+
+use std::time::Duration;
+
+use amends_core::rules::Tally;
+use sha2::{Digest, Sha256};
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use crate::sql::column;
+
+/// How long the work of a dead process waits for another.
+pub(crate) const LEASE: Duration = Duration::from_secs(6);
+
+/// A task that this process has claimed, or has locked for a command.
+#[derive(Debug, sqlx::FromRow)]
+pub(crate) struct Task {
+    pub(crate) id: Uuid,
+    pub(crate) worker: String,
+    pub(crate) lease: Option<Uuid>,
+    /// Its last lease ran out, with no word of what became of the attempt.
+    pub(crate) crashed: bool,
+    #[sqlx(try_from = "i32")]
+    pub(crate) attempts: u32,
+    pub(crate) suspect: bool,
+    pub(crate) seconds_since_first_try: f64,
+    pub(crate) last_error: Option<String>,
+    pub(crate) case_id: Option<Uuid>,
+    #[sqlx(try_from = "i32")]
+    pub(crate) case_version: u32,
+    pub(crate) flow: Option<String>,
+    pub(crate) saga: Option<String>,
+    pub(crate) intent: Option<String>,
+}
+
+/// SQL: the columns of a [`Task`] in the row `t`, except `crashed`.
+macro_rules! columns {
+    () => {
+        "t.id, t.worker, t.lease, t.attempts, t.suspect, t.last_error, t.case_id, t.case_version, t.flow, t.saga,
+         t.intent, greatest(date_part('epoch', now() - t.first_try_at), 0) AS seconds_since_first_try"
+    };
+}
+
+/// How many tasks one worker has room for.
+pub(crate) struct Demand<'a> {
+    pub(crate) worker: &'a str,
+    pub(crate) room: i32,
+    /// Whether its suspects must take turns with all other such suspects.
+    pub(crate) isolates_suspects: bool,
+}
+
+/// A step, compensation or review that is to be done.
+pub(crate) struct NewTask<'a> {
+    pub(crate) worker: &'a str,
+    pub(crate) flow: &'a str,
+    pub(crate) saga: &'a str,
+    pub(crate) delay: Duration,
+    pub(crate) intent: Option<&'a str>,
+}
+
+/// A task whose attempt settled nothing.
+pub(crate) struct Postponed {
+    pub(crate) id: Uuid,
+    pub(crate) tally: Tally,
+    pub(crate) error: String,
+    /// The pause before the next attempt. With none, it waits for a person.
+    pub(crate) pause: Option<Duration>,
+    pub(crate) case: Option<(Uuid, u32)>,
+}
+
+impl Task {
+    pub(crate) fn tally(&self) -> Tally {
+        Tally { attempts: self.attempts, suspect: self.suspect }
+    }
+
+    pub(crate) fn since_first_try(&self) -> Duration {
+        Duration::from_secs_f64(self.seconds_since_first_try)
+    }
+}
+
+/// Leases the tasks that are due, the longest overdue first.
+///
+/// It leaves alone the leases in `held`, which are alive even if an outage kept them from being
+/// renewed. Of the suspects that take turns it claims one, and only if `suspect_is_welcome`.
+pub(crate) async fn claim(
+    tx: &mut PgConnection,
+    demands: &[Demand<'_>],
+    held: &[Uuid],
+    suspect_is_welcome: bool,
+) -> sqlx::Result<Vec<Task>> {
+    let claim = concat!(
+        "WITH demand AS (SELECT * FROM unnest($1::text[], $2::int[], $3::bool[]) d (worker, room, isolates)),
+         due AS (
+             SELECT t.* FROM demand d, LATERAL (
+                 SELECT id, lease FROM amends.tasks
+                 WHERE worker = d.worker AND due_at <= now()
+                   AND CASE WHEN lease IS NULL THEN NOT (suspect AND d.isolates) ELSE lease <> ALL ($4) END
+                 ORDER BY due_at LIMIT d.room FOR UPDATE SKIP LOCKED
+             ) t
+         ),
+         one_suspect AS (
+             SELECT id, lease FROM amends.tasks
+             WHERE $5 AND suspect AND due_at <= now() AND lease IS NULL
+               AND worker || '' IN (SELECT worker FROM demand WHERE isolates)
+             ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED
+         )
+         UPDATE amends.tasks t
+         SET lease = gen_random_uuid(), due_at = now() + $6, first_try_at = coalesce(first_try_at, now())
+         FROM (TABLE due UNION ALL TABLE one_suspect) before WHERE t.id = before.id
+         RETURNING before.lease IS NOT NULL AS crashed, ",
+        columns!()
+    );
+    let (workers, rooms, isolates): (Vec<&str>, Vec<i32>, Vec<bool>) =
+        demands.iter().map(|demand| (demand.worker, demand.room, demand.isolates_suspects)).collect();
+    let claim = sqlx::query_as(claim).bind(workers).bind(rooms).bind(isolates);
+    claim.bind(held).bind(suspect_is_welcome).bind(LEASE).fetch_all(tx).await
+}
+
+/// SQL: locks the tasks `$1` that are still under the leases `$2`, in an order that all agree on.
+macro_rules! lock_held {
+    () => {
+        "SELECT id FROM amends.tasks WHERE id = ANY ($1) AND lease = ANY ($2) ORDER BY id FOR UPDATE"
+    };
+}
+
+/// Extends leases, given as (task, lease). One that is locked is being settled and needs no more.
+pub(crate) async fn renew(tx: &mut PgConnection, held: &[(Uuid, Uuid)]) -> sqlx::Result<()> {
+    let renew =
+        concat!("UPDATE amends.tasks SET due_at = now() + $3 WHERE id = ANY (ARRAY(", lock_held!(), " SKIP LOCKED))");
+    let (ids, leases): (Vec<Uuid>, Vec<Uuid>) = held.iter().copied().unzip();
+    sqlx::query(renew).bind(ids).bind(leases).bind(LEASE).execute(tx).await.map(drop)
+}
+
+/// Locks those of `tasks` whose leases are still ours, and returns their ids.
+pub(crate) async fn fence(tx: &mut PgConnection, tasks: &[&Task]) -> sqlx::Result<Vec<Uuid>> {
+    let (ids, leases): (Vec<_>, Vec<_>) = tasks.iter().map(|task| (task.id, task.lease)).unzip();
+    sqlx::query_scalar(lock_held!()).bind(ids).bind(leases).fetch_all(tx).await
+}
+
+/// Adds tasks. A worker has one task for a saga, so adding it again changes nothing.
+pub(crate) async fn add(tx: &mut PgConnection, tasks: &[NewTask<'_>]) -> sqlx::Result<()> {
+    if tasks.is_empty() {
+        return Ok(());
+    }
+    let add = "
+        INSERT INTO amends.tasks (id, worker, flow, saga, due_at, intent)
+        SELECT id, worker, flow, saga, now() + make_interval(secs => delay), intent
+        FROM unnest($1::uuid[], $2::text[], $3::text[], $4::text[], $5::float8[], $6::text[])
+             t (id, worker, flow, saga, delay, intent)
+        ON CONFLICT (id) DO NOTHING";
+    sqlx::query(add)
+        .bind(column(tasks, |task| task_id(&[task.worker.as_bytes(), task.saga.as_bytes()])))
+        .bind(column(tasks, |task| task.worker))
+        .bind(column(tasks, |task| task.flow))
+        .bind(column(tasks, |task| task.saga))
+        .bind(column(tasks, |task| task.delay.as_secs_f64()))
+        .bind(column(tasks, |task| task.intent))
+        .execute(tx)
+        .await
+        .map(drop)
+}
+
+/// Ends locked tasks. A lane with more records starts afresh on the next.
+pub(crate) async fn finish(tx: &mut PgConnection, ids: &[Uuid]) -> sqlx::Result<()> {
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let finish = "
+        WITH found AS MATERIALIZED (
+            SELECT id, (SELECT min(place) FROM amends.queue WHERE task = id) IS NOT NULL AS has_more
+            FROM unnest($1::uuid[]) id
+        ),
+        ended AS (DELETE FROM amends.tasks t USING found f WHERE t.id = f.id AND NOT f.has_more)
+        UPDATE amends.tasks t
+        SET due_at = now(), lease = NULL, attempts = 0, suspect = false, first_try_at = NULL, last_error = NULL,
+            case_id = NULL, case_version = 0
+        FROM found f WHERE t.id = f.id AND f.has_more";
+    sqlx::query(finish).bind(ids).execute(tx).await.map(drop)
+}
+
+/// Gives locked tasks up, until their next attempt or a person.
+pub(crate) async fn postpone(tx: &mut PgConnection, tasks: &[Postponed]) -> sqlx::Result<()> {
+    if tasks.is_empty() {
+        return Ok(());
+    }
+    let postpone = "
+        UPDATE amends.tasks t
+        SET lease = NULL, attempts = p.attempts, suspect = p.suspect, last_error = p.error,
+            due_at = clock_timestamp() + make_interval(secs => p.pause),
+            case_id = coalesce(p.case_id, t.case_id), case_version = coalesce(p.case_version, t.case_version)
+        FROM unnest($1::uuid[], $2::bigint[], $3::bool[], $4::text[], $5::float8[], $6::uuid[], $7::bigint[])
+             p (id, attempts, suspect, error, pause, case_id, case_version)
+        WHERE t.id = p.id";
+    sqlx::query(postpone)
+        .bind(column(tasks, |task| task.id))
+        .bind(column(tasks, |task| i64::from(task.tally.attempts)))
+        .bind(column(tasks, |task| task.tally.suspect))
+        .bind(column(tasks, |task| &*task.error))
+        .bind(column(tasks, |task| task.pause.as_ref().map(Duration::as_secs_f64)))
+        .bind(column(tasks, |task| task.case.map(|(case, _)| case)))
+        .bind(column(tasks, |task| task.case.map(|(_, version)| i64::from(version))))
+        .execute(tx)
+        .await
+        .map(drop)
+}
+
+/// Locks the task that waits for a person under `case`.
+pub(crate) async fn with_a_person(tx: &mut PgConnection, case: Uuid) -> sqlx::Result<Option<Task>> {
+    let find = concat!(
+        "SELECT false AS crashed, ",
+        columns!(),
+        " FROM amends.tasks t WHERE case_id = $1 AND due_at IS NULL FOR UPDATE"
+    );
+    sqlx::query_as(find).bind(case).fetch_optional(tx).await
+}
+
+/// Takes a locked task back from a person, with a fresh allowance. Its case stays until it ends.
+pub(crate) async fn resume(tx: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
+    let resume = "UPDATE amends.tasks SET due_at = now(), attempts = 0 WHERE id = $1";
+    sqlx::query(resume).bind(id).execute(tx).await.map(drop)
+}
+
+/// The id of the task that `parts` describe.
+pub(crate) fn task_id(parts: &[&[u8]]) -> Uuid {
+    Uuid::from_bytes(*digest(parts).first_chunk().expect("a digest is longer than a UUID"))
+}
+
+/// A hash under which no two lists of parts are alike.
+pub(crate) fn digest(parts: &[&[u8]]) -> [u8; 32] {
+    let hash = parts
+        .iter()
+        .fold(Sha256::new(), |hash, part| hash.chain_update((part.len() as u64).to_be_bytes()).chain_update(part));
+    hash.finalize().into()
+}
