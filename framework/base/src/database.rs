@@ -78,11 +78,23 @@ impl Database {
         self.begin_with(&format!("BEGIN ISOLATION LEVEL READ COMMITTED; {OWN_SETTINGS}")).await
     }
 
+    /// Begins a read-only transaction that sees one moment throughout, and is planned as usual.
+    pub async fn snapshot(&self) -> sqlx::Result<Session> {
+        let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL statement_timeout = '30s'";
+        self.bounded(self.begin_with(begin)).await
+    }
+
     /// Begins a transaction with statements of the caller's, which must not hold a user's text.
     pub async fn begin_with(&self, statements: &str) -> sqlx::Result<Session> {
-        let mut session = self.session().await?;
-        session.execute(sqlx::raw_sql(sqlx::AssertSqlSafe(statements))).await?;
-        Ok(session)
+        loop {
+            let had_idle = !self.idle().is_empty();
+            let mut session = self.session().await?;
+            match session.execute(sqlx::raw_sql(sqlx::AssertSqlSafe(statements))).await {
+                // It was closed while it lay idle, which is no reason to fail the caller.
+                Err(error) if had_idle && is_outage(&error) => self.forget_idle(),
+                begun => return begun.map(|_| session),
+            }
+        }
     }
 
     /// Lends a connection with no transaction open.

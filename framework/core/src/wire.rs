@@ -1,6 +1,7 @@
 //! What services tell each other. Each message is the JSON data of a CloudEvent.
 
 mod case;
+pub mod console;
 mod record;
 mod saga;
 

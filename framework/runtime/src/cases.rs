@@ -13,7 +13,6 @@ use crate::{
 };
 
 /// What a service has to say about one of its cases.
-#[non_exhaustive]
 pub enum CaseReport {
     /// A piece of a dead record. The pieces come before the opening.
     Part(CasePart),

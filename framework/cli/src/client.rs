@@ -1,0 +1,109 @@
+use std::{path::PathBuf, time::Duration};
+
+use amends_base::{SettingError, settings::secret};
+use amends_core::{
+    text::{MAX_ERROR_BYTES, one_line},
+    wire::{
+        Action,
+        console::{Case, Decision, Page, Problem, SagaDetail, SagaSummary},
+    },
+};
+use anyhow::{Context, anyhow, bail};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use serde::{Serialize, de::DeserializeOwned};
+use url::Url;
+use uuid::Uuid;
+
+/// Talks to the console's API.
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    url: Url,
+    token: String,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ClientArgs {
+    /// Where the console is
+    #[arg(long, env = "AMENDS_URL", hide_env_values = true, default_value = "http://127.0.0.1:8700", global = true)]
+    url: String,
+    /// The console's token
+    #[arg(long, env = "AMENDS_TOKEN", hide_env_values = true, global = true)]
+    token: Option<String>,
+    /// A file that holds the token
+    #[arg(long, env = "AMENDS_TOKEN_FILE", value_name = "FILE", global = true)]
+    token_file: Option<PathBuf>,
+}
+
+impl ClientArgs {
+    pub(crate) fn client(&self) -> anyhow::Result<Client> {
+        let token = self.token.as_deref().map(str::trim).filter(|token| !token.is_empty());
+        let token = secret("AMENDS_TOKEN", token, self.token_file.as_deref())?;
+        Client::new(&self.url, &token.ok_or_else(|| SettingError::new("AMENDS_TOKEN", "is not set"))?)
+    }
+}
+
+impl Client {
+    /// A client of the console at `url`.
+    pub fn new(url: &str, token: &str) -> anyhow::Result<Self> {
+        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or_else(|| SettingError::new("AMENDS_URL", "is not a URL such as http://127.0.0.1:8700"))?;
+        let http = reqwest::Client::builder().timeout(Duration::from_secs(30)).build()?;
+        Ok(Self { http, url, token: token.to_owned() })
+    }
+
+    /// A page of cases. `filter` becomes the query string.
+    pub async fn cases(&self, filter: &impl Serialize) -> anyhow::Result<Page<Case>> {
+        self.json(self.request(Method::GET, &["cases"]).query(filter)).await
+    }
+
+    /// One case.
+    pub async fn case(&self, id: Uuid) -> anyhow::Result<Case> {
+        self.json(self.request(Method::GET, &["cases", &id.to_string()])).await
+    }
+
+    /// The value of a case's dead record.
+    pub async fn payload(&self, id: Uuid) -> anyhow::Result<Vec<u8>> {
+        Ok(self.send(self.request(Method::GET, &["cases", &id.to_string(), "payload"])).await?.bytes().await?.into())
+    }
+
+    /// Asks a case's owner to do something.
+    pub async fn ask(&self, id: Uuid, action: Action, decision: &Decision) -> anyhow::Result<Case> {
+        self.json(self.request(Method::POST, &["cases", &id.to_string(), &action.to_string()]).json(decision)).await
+    }
+
+    /// A page of sagas. `filter` becomes the query string.
+    pub async fn sagas(&self, filter: &impl Serialize) -> anyhow::Result<Page<SagaSummary>> {
+        self.json(self.request(Method::GET, &["sagas"]).query(filter)).await
+    }
+
+    /// One saga. `flow` is needed only if several flows have the id.
+    pub async fn saga(&self, id: &str, flow: Option<&str>) -> anyhow::Result<SagaDetail> {
+        self.json(self.request(Method::GET, &["sagas", id]).query(&[("flow", flow)])).await
+    }
+
+    fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        let mut url = self.url.clone();
+        url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(["api", "v1"]).extend(path);
+        self.http.request(method, url).bearer_auth(&self.token)
+    }
+
+    async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> anyhow::Result<T> {
+        let answer = self.send(request).await?.json().await.map_err(reqwest::Error::without_url);
+        answer.context("the answer is not the console's: check AMENDS_URL")
+    }
+
+    async fn send(&self, request: RequestBuilder) -> anyhow::Result<Response> {
+        let origin = self.url.origin().ascii_serialization();
+        let response = request.send().await.map_err(reqwest::Error::without_url);
+        let response = response.with_context(|| format!("cannot reach the console at AMENDS_URL ({origin})"))?;
+        match response.status() {
+            status if status.is_success() => Ok(response),
+            StatusCode::UNAUTHORIZED => bail!("the console does not accept AMENDS_TOKEN"),
+            status => Err(match response.json().await {
+                Ok(Problem { error }) => anyhow!(one_line(&error, MAX_ERROR_BYTES)),
+                Err(_) => anyhow!("AMENDS_URL ({origin}) answered {status}"),
+            }),
+        }
+    }
+}

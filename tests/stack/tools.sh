@@ -1,0 +1,134 @@
+# shellcheck shell=bash
+# Finds the programs that ./dev needs. What is missing comes from conda-forge into a cache folder,
+# which works the same on Linux and macOS, as root or not, and changes nothing else on the machine.
+
+# Postgres refuses to run as root, and the user that it runs as instead cannot enter root's home.
+if ((UID == 0)); then cache=/var/cache/amends; else cache=${XDG_CACHE_HOME:-$HOME/.cache}/amends; fi
+cache=${AMENDS_DEV_CACHE:-$cache}
+# shellcheck disable=SC2034
+scratch=/var/tmp
+
+say() { printf '==> %s\n' "$*" >&2; }
+fail() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+has() { command -v "$1" >/dev/null 2>&1; }
+
+need_micromamba() {
+  has micromamba && return
+  PATH=$PATH:$cache/micromamba/bin
+  has micromamba && return
+  local platform
+  case $(uname -sm) in
+    "Linux x86_64") platform=linux-64 ;;
+    "Linux aarch64") platform=linux-aarch64 ;;
+    "Darwin x86_64") platform=osx-64 ;;
+    "Darwin arm64") platform=osx-arm64 ;;
+    *) fail "there is no micromamba for $(uname -sm): install $1 yourself, and run this again" ;;
+  esac
+  say "Fetching micromamba, to install $1 with"
+  mkdir -p "$cache/micromamba/bin"
+  curl --fail --location --progress-bar --output "$cache/micromamba/download" \
+    "https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-$platform" ||
+    fail "cannot fetch micromamba: install it or $1 yourself, and run this again"
+  install -m 755 "$cache/micromamba/download" "$cache/micromamba/bin/micromamba"
+}
+
+# fetch NAME PACKAGE...: installs the packages as the tool NAME, once, and puts them first on PATH.
+fetch() {
+  local folder=$cache/$1
+  shift
+  if [[ ! -f $folder/.complete ]]; then
+    need_micromamba "$*"
+    say "Installing $* into $folder"
+    rm -rf "$folder"
+    MAMBA_ROOT_PREFIX=$cache/packages micromamba create --yes --prefix "$folder" \
+      --override-channels --channel conda-forge "$@" >&2
+    touch "$folder/.complete"
+  fi
+  export PATH=$folder/bin:$PATH
+}
+
+# librdkafka is built from source, against OpenSSL and zlib.
+need_compilers() {
+  has cargo || PATH=$PATH:$HOME/.cargo/bin
+  has cargo || fail "Rust is missing: see https://rustup.rs"
+  has make || fetch make make
+  if ! has cc || ! has c++; then fetch compilers c-compiler cxx-compiler; fi
+  if ! pkg-config --exists openssl zlib 2>/dev/null; then
+    fetch libraries openssl zlib pkg-config
+    local prefix=$cache/libraries
+    export PKG_CONFIG_PATH=$prefix/lib/pkgconfig OPENSSL_DIR=$prefix
+    export CFLAGS="-I$prefix/include ${CFLAGS:-}" LDFLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib ${LDFLAGS:-}"
+    export RUSTFLAGS="-C link-arg=-Wl,-rpath,$prefix/lib ${RUSTFLAGS:-}"
+    export RUSTDOCFLAGS="-C link-arg=-Wl,-rpath,$prefix/lib ${RUSTDOCFLAGS:-}"
+  fi
+}
+
+postgres_is_recent() { [[ $("$1/postgres" --version 2>/dev/null) =~ \)\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 15)); }
+
+# Puts Postgres's server programs on PATH. Debian and Homebrew keep them off it.
+need_postgres() {
+  local folder
+  for folder in "$(dirname "$(command -v postgres || true)")" /usr/lib/postgresql/*/bin /usr/pgsql-*/bin \
+    /opt/homebrew/opt/postgresql@*/bin /usr/local/opt/postgresql@*/bin; do
+    if postgres_is_recent "$folder"; then
+      export PATH=$folder:$PATH
+      return
+    fi
+  done
+  fetch postgres 'postgresql>=15'
+}
+
+java_is_recent() { [[ $(java -version 2>&1) =~ version\ \"([0-9]+) ]] && ((BASH_REMATCH[1] >= 17)); }
+
+# Exports KAFKA_JARS, a folder with the broker as Apache publishes it.
+need_kafka() {
+  if ! java_is_recent; then
+    fetch java 'openjdk>=17'
+    export JAVA_HOME=$cache/java/lib/jvm
+  fi
+  export KAFKA_JARS=$cache/kafka
+  cmp -s tests/stack/kafka.xml "$KAFKA_JARS/.complete" && return
+  has mvn || fetch maven maven
+  say "Fetching Apache Kafka's jars into $KAFKA_JARS, about 50 MB"
+  rm -rf "$KAFKA_JARS"
+  mkdir -p "$KAFKA_JARS"
+  cp tests/stack/kafka.xml "$KAFKA_JARS/pom.xml"
+  mvn --batch-mode --file "$KAFKA_JARS/pom.xml" dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory=. |
+    awk '/^.INFO. Downloaded.*\.jar/ { printf "."; fflush() } /ERROR/ { print } END { print "" }' >&2
+  mv "$KAFKA_JARS/pom.xml" "$KAFKA_JARS/.complete"
+}
+
+# conda-forge has no PgBouncer, so it comes from the system's packages.
+need_pgbouncer() {
+  export PATH=$PATH:/usr/sbin:$cache/pgbouncer/bin
+  has pgbouncer && return
+  say "Installing PgBouncer"
+  if has brew; then
+    brew install pgbouncer >&2
+  elif has apt-get; then
+    unpack_pgbouncer >&2
+  else
+    fail "PgBouncer is missing: install it with this system's package manager, and run this again"
+  fi
+}
+
+# Unpacks Debian's package and its libraries into the cache. Installing it would need root, and start a service.
+unpack_pgbouncer() (
+  local folder=$cache/pgbouncer package
+  rm -rf "$folder"
+  mkdir -p "$folder"/{bin,debs/partial,lists/partial}
+  local apt=(apt-get -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o "Dir::Cache::Archives=$folder/debs"
+    -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update
+  "${apt[@]}" install --yes --download-only --no-install-recommends pgbouncer
+  for package in "$folder"/debs/{pgbouncer,lib}*.deb; do
+    [[ ! -f $package ]] || dpkg-deb --extract "$package" "$folder/files"
+  done
+  rm -rf "$folder"/{debs,lists,*.bin}
+  printf '#!/bin/sh\nLD_LIBRARY_PATH=%q exec %q "$@"\n' \
+    "$folder/files/usr/lib/$(uname -m)-linux-gnu" "$folder/files/usr/sbin/pgbouncer" >"$folder/bin/pgbouncer"
+  chmod +x "$folder/bin/pgbouncer"
+)
