@@ -101,6 +101,14 @@ need_kafka() {
   mv "$KAFKA_JARS/pom.xml" "$KAFKA_JARS/.complete"
 }
 
+# Exports PSYCOPG_PYTHON, which runs the manual's Python.
+need_psycopg() {
+  export PSYCOPG_PYTHON=python3
+  python3 -c 'import psycopg' 2>/dev/null && return
+  (fetch psycopg psycopg)
+  PSYCOPG_PYTHON=$cache/psycopg/bin/python
+}
+
 # conda-forge has no PgBouncer, so it comes from the system's packages.
 need_pgbouncer() {
   export PATH=$PATH:/usr/sbin:$cache/pgbouncer/bin

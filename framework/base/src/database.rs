@@ -14,8 +14,8 @@ use std::{
 
 use amends_core::text::error_chain;
 use sqlx::{
-    Connection, Executor, FromRow, PgConnection, Postgres,
-    postgres::{PgArguments, PgConnectOptions, PgRow},
+    Connection, Executor, FromRow, PgConnection, PgPool, Postgres, Row,
+    postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow},
     query::{Query, QueryAs},
 };
 use tokio::time::{Instant, sleep, timeout};
@@ -68,9 +68,16 @@ impl Database {
         }
     }
 
-    /// The options with which connections are made.
-    pub fn options(&self) -> &PgConnectOptions {
-        &self.0.options
+    /// An ordinary pool, for an application's own work. It lends no connection that has gone
+    /// silent, or that a failover has left read-only.
+    pub fn pool(&self) -> PgPool {
+        let pool = PgPoolOptions::new().test_before_acquire(false).before_acquire(|connection, _| {
+            Box::pin(async move {
+                let answer = timeout(DEADLINE / 5, connection.fetch_one("SHOW transaction_read_only")).await;
+                Ok(answer.map_err(io::Error::from)??.try_get::<&str, _>(0)? == "off")
+            })
+        });
+        pool.connect_lazy_with(self.0.options.clone())
     }
 
     /// Begins a transaction under [`OWN_SETTINGS`].
@@ -102,7 +109,7 @@ impl Database {
         let idle = self.idle().pop();
         let connection = match idle {
             Some(connection) => connection,
-            None => PgConnection::connect_with(self.options()).await?,
+            None => PgConnection::connect_with(&self.0.options).await?,
         };
         Ok(Session { connection, database: self.clone() })
     }

@@ -52,3 +52,7 @@ pub mod prelude {
 
 #[doc(hidden)]
 pub use flow::macro_support;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/services.md")]
+struct TheManualsExamplesCompile;

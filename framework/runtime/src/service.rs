@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use amends_base::{Database, Health, SettingError, Settings, health, process, schema};
 use axum::Router;
-use sqlx::{PgPool, postgres::PgPoolOptions};
+use sqlx::PgPool;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -52,7 +52,7 @@ impl Service {
         let registry = Registry::new(name)?;
         let database = Database::connect(&settings.database).await?;
         schema::AMENDS.migrate(&database).await?;
-        let pool = PgPoolOptions::new().connect_lazy_with(database.options().clone());
+        let pool = database.pool();
         let health = Health::default();
         Ok(Self { settings, database, pool, health, registry, mistake: None, routes: None, concurrency: 8 })
     }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, net::SocketAddr, path::Path, time::Duration};
 
 use amends_cli::Client;
-use amends_core::{rules::Status, wire::console::SagaDetail};
+use amends_core::{StepState, rules::Status, wire::console::SagaDetail};
 use amends_test::{Process, ScratchDatabase, eventually, free_address};
 use anyhow::{Context, anyhow, ensure};
 use providers::{Books, Fault, Operation, Provider};
@@ -131,8 +131,12 @@ impl System {
     pub async fn at_rest(&self, id: &str, status: Status) -> anyhow::Result<SagaDetail> {
         eventually(&format!("{id} to be {status}"), async || {
             let saga = self.console.saga(id, None).await?;
-            let is_told = |step: &_| saga.timeline.iter().any(|entry| (&entry.step, entry.state) == *step);
-            let is_whole = saga.steps.iter().all(|step| is_told(&(&step.step, step.state)));
+            // Each service's news comes by its own topic, so a step's history can trail the status.
+            let is_whole = saga.steps.iter().all(|step| {
+                let has_no_news =
+                    step.state == StepState::Pending && !saga.steps.iter().any(|step| step.rejection.is_some());
+                has_no_news || saga.timeline.iter().any(|entry| (&entry.step, entry.state) == (&step.step, step.state))
+            });
             let stuck = saga.awaited.iter().filter(|awaited| awaited.state.is_with_a_person()).count();
             let has_its_cases = stuck == saga.awaited.len() && stuck <= saga.cases.len();
             ensure!(saga.summary.status == status && is_whole && has_its_cases, "{}", amends_cli::render::saga(&saga));
@@ -146,7 +150,7 @@ impl System {
         let (http, url) = (self.http.clone(), format!("{}/readyz", self.url(name)));
         let process = self.process(name);
         let what = format!("{name} to be ready");
-let ready = eventually(&what, async || {
+        let ready = eventually(&what, async || {
             if let Some(status) = process.exit_status() {
                 return Ok(Err(anyhow!("{name} ended with {status}")));
             }

@@ -15,7 +15,27 @@ pub trait Run<S: Step>: Send + Sync + 'static {
     fn run(&self, tx: &mut PgConnection, cx: &Context<S>) -> impl Future<Output = StepResult<S>> + Send;
 }
 
-/// The compensation of a local step.
+/// The compensation of a local step. Registering an Undoable step without one does not compile:
+///
+/// ```compile_fail,E0277
+/// # use amends::prelude::*;
+/// flow! {
+///     Checkout(u64) = "checkout", version 1, started by "orders";
+///     Undoable Reserve = "reserve" in "stock" -> Result<(), Never>;
+/// }
+///
+/// struct Stock;
+///
+/// impl Run<Reserve> for Stock {
+///     async fn run(&self, _: &mut PgConnection, _: &Context<Reserve>) -> StepResult<Reserve> {
+///         Ok(())
+///     }
+/// }
+///
+/// # fn register(service: Service) -> Service {
+/// service.step(Reserve, Stock) // step `Reserve` is Undoable, but `Stock` has no undo for it
+/// # }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "step `{S}` is Undoable, but `{Self}` has no undo for it",
     note = "add `impl Undo<{S}> for {Self}`, or declare the step Kept if its effect may stay"

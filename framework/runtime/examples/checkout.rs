@@ -1,0 +1,74 @@
+//! Checks an order out for the cents given as its argument. Over 10000, the card is declined.
+use amends::prelude::*;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+struct Order {
+    cents: i64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Declined;
+
+flow! {
+    Checkout(Order) = "checkout", version 1, started by "orders";
+    Undoable Reserve = "reserve" in "stock"    -> Result<i32, Never>;
+    Pivot    Charge  = "charge"  in "payments" -> Result<(), Declined>;
+}
+
+struct Stock;
+
+impl Run<Reserve> for Stock {
+    async fn run(&self, tx: &mut PgConnection, _: &Context<Reserve>) -> StepResult<Reserve> {
+        Ok(sqlx::query_scalar("INSERT INTO holds DEFAULT VALUES RETURNING id").fetch_one(tx).await?)
+    }
+}
+
+impl Undo<Reserve> for Stock {
+    async fn undo(&self, tx: &mut PgConnection, _: &Context<Reserve>, hold: i32) -> UndoResult {
+        sqlx::query("UPDATE holds SET released = true WHERE id = $1").bind(hold).execute(tx).await?;
+        Ok(())
+    }
+}
+
+struct Payments;
+
+impl Run<Charge> for Payments {
+    async fn run(&self, _: &mut PgConnection, cx: &Context<Charge>) -> StepResult<Charge> {
+        if cx.input().cents > 10_000 { reject(Declined) } else { Ok(()) }
+    }
+}
+
+#[tokio::main]
+async fn main() -> anyhow::Result<()> {
+    // In production each service is a process of its own, with its own database and relay.
+    let orders = Service::from_env("orders").await?.starts(Checkout);
+    let stock = Service::from_env("stock").await?.step(Reserve, Stock);
+    let payments = Service::from_env("payments").await?.step(Charge, Payments);
+    let holds = "CREATE TABLE IF NOT EXISTS holds (id serial, released bool DEFAULT false)";
+    sqlx::query(holds).execute(&stock.pool()).await?;
+
+    let (pool, id) = (orders.pool(), format!("order-{}", std::process::id()));
+    let order = Order { cents: std::env::args().nth(1).unwrap_or_default().parse()? };
+    let mut tx = pool.begin().await?;
+    Checkout::start(&mut tx, &id, &order).await?; // It starts only if your transaction commits.
+    tx.commit().await?;
+
+    let until_it_ends = || async {
+        while let Ok(mut db) = pool.acquire().await
+            && let Ok(Some(saga)) = Checkout::saga(&mut db, &id).await
+            && !saga.status().has_ended()
+        {
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        }
+    };
+    tokio::try_join!(
+        orders.run_until(until_it_ends()),
+        stock.run_until(until_it_ends()),
+        payments.run_until(until_it_ends()),
+    )?;
+    if let Some(saga) = Checkout::saga(&mut *pool.acquire().await?, &id).await? {
+        println!("{id} is {}", saga.status());
+    }
+    Ok(())
+}

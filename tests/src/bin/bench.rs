@@ -1,0 +1,258 @@
+//! Measures the relay under its default settings, and prints one JSON line. `./dev bench relay` runs it.
+//!
+//! It fails if an event is lost, or first arrives out of its key's order. CPU and memory come from
+//! `/proc`, and are `null` where there is none.
+
+use std::{
+    collections::HashMap,
+    process::ExitCode,
+    time::{Duration, Instant, SystemTime, UNIX_EPOCH},
+};
+
+use amends_base::{settings, terminal};
+use amends_test::{Process, ScratchDatabase, ScratchTopics, Signal, eventually_within};
+use anyhow::{Context, ensure};
+use clap::Parser;
+use demo::Launch;
+use rdkafka::{
+    Message, Offset, TopicPartitionList,
+    consumer::{Consumer, StreamConsumer},
+};
+use serde_json::json;
+use sqlx::{AssertSqlSafe, Executor};
+use tokio::time::{interval, sleep, timeout};
+
+const PARTITIONS: i32 = 6;
+const KEYS: u64 = 10_000;
+const PATIENCE: Duration = Duration::from_secs(30);
+/// SQL: about 250 bytes that begin with the number `n`.
+const PAYLOAD: &str = "n || ' ' || repeat(md5(n::text), 2) || repeat('-', 180)";
+
+#[derive(Parser)]
+#[command(name = "./dev bench")]
+struct Cli {
+    #[arg(value_parser = ["relay"])]
+    subject: String,
+    /// How many events to drain
+    #[arg(long, default_value_t = 1_000_000)]
+    events: u64,
+    #[command(flatten)]
+    kafka: settings::KafkaArgs,
+}
+
+struct Bench {
+    relay: Process,
+    database: ScratchDatabase,
+    topics: ScratchTopics,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let stopped = async {
+        amends_base::process::shutdown_signal().await;
+        anyhow::bail!("interrupted")
+    };
+    amends_base::process::exit(tokio::select! {
+        result = run(Cli::parse()) => result,
+        result = stopped => result,
+    })
+}
+
+async fn run(cli: Cli) -> anyhow::Result<()> {
+    let database = ScratchDatabase::create(&std::env::var("DATABASE_URL")?, "amends_bench").await?;
+    let fsync: String = sqlx::query_scalar("SHOW fsync").fetch_one(database.pool()).await?;
+    ensure!(fsync == "on", "Postgres has fsync off, so its figures would mean nothing");
+    let topics = ScratchTopics::create(cli.kafka.resolve()?, "amends-bench")?;
+    let relay = |arguments: &[&str]| {
+        let launch =
+            Launch::new("relay", &[&["outbox-relay"], arguments].concat()).with("DATABASE_URL", database.url());
+        launch
+            .with("KAFKA_BROKERS", topics.settings().brokers())
+            .with("AMENDS_NAMESPACE", topics.namespace())
+            .to_command()
+    };
+    ensure!(relay(&["migrate"]).output()?.status.success(), "cannot install the schema");
+    let log = tempfile::NamedTempFile::new()?;
+    let mut bench = Bench { relay: Process::start(relay(&[]), log.path())?, database, topics };
+
+    bench.drain("warm-up", 200_000, KEYS).await?;
+    let (drain, cpu) = bench.drain("many-keys", cli.events, KEYS).await?;
+    let (hot_key, _) = bench.drain("one-key", cli.events, 1).await?;
+    let busy = bench.delays("busy", 1000, 10_000).await?;
+    let quiet = bench.delays("quiet", 10, 100).await?;
+    let idle = bench.idle_cpu_percent().await?;
+    let after_silence = bench.delays("rare", 0, 8).await?;
+    let (plain, publishing) = bench.commit_rates().await?;
+
+    let round = |figure: f64| (figure * 100.0).round() / 100.0;
+    Ok(terminal::print(json!({
+        "events": cli.events,
+        "drain_per_s": drain.round(),
+        "cpu_us_per_event": cpu.map(round),
+        "hot_key_per_s": hot_key.round(),
+        "busy_p50_ms": round(busy[busy.len() / 2]),
+        "quiet_p50_ms": round(quiet[quiet.len() / 2]),
+        "after_silence_max_ms": after_silence.last().copied().map(round),
+        "idle_cpu_percent": idle.map(round),
+        "plain_commits_per_s": plain.round(),
+        "publishing_commits_per_s": publishing.round(),
+        "peak_rss_mib": bench.peak_rss_mib().map(round),
+    }))?)
+}
+
+impl Bench {
+    /// Commits a backlog while the relay is frozen. Returns events a second from the thaw to the
+    /// broker's last append, and the microseconds of CPU that each cost.
+    async fn drain(&mut self, topic: &str, events: u64, keys: u64) -> anyhow::Result<(f64, Option<f64>)> {
+        eprintln!("Draining {events} events over {keys} key(s)");
+        let consumer = self.consume(topic).await?;
+        consumer.pause(&consumer.assignment()?)?;
+        self.relay.signal(Signal::SIGSTOP)?;
+        let fill = format!(
+            "DO $$ BEGIN FOR first IN 0..{events} - 1 BY 100 LOOP
+                 PERFORM amends.publish('{topic}', (n % {keys})::text, 'bench', {PAYLOAD})
+                 FROM generate_series(first, least(first + 100, {events}) - 1) n;
+                 COMMIT;
+             END LOOP; END $$"
+        );
+        self.database.pool().execute(AssertSqlSafe(fill)).await?;
+
+        let (cpu_before, thawed) = (self.cpu_seconds().await?, SystemTime::now().duration_since(UNIX_EPOCH)?);
+        self.relay.signal(Signal::SIGCONT)?;
+        let name = self.topics.settings().on_broker(topic);
+        eventually_within(Duration::from_secs(1800), "the backlog to drain", async || {
+            let ends = (0..PARTITIONS).map(|partition| Ok(consumer.fetch_watermarks(&name, partition, PATIENCE)?.1));
+            let arrived = ends.sum::<anyhow::Result<i64>>()?;
+            ensure!(arrived.unsigned_abs() >= events, "{arrived} have arrived");
+            Ok(())
+        })
+        .await?;
+        let cpu = spent(&cpu_before, &self.cpu_seconds().await?);
+
+        consumer.resume(&consumer.assignment()?)?;
+        let (mut next, mut seen, mut last_append) = (HashMap::new(), 0, 0);
+        while seen < events {
+            let (number, appended) = receive(&consumer).await.with_context(|| format!("only {seen} events arrived"))?;
+            let expected = next.entry(number % keys).or_insert(number % keys);
+            ensure!(number <= *expected, "event {number} overtook event {expected}");
+            if number == *expected {
+                (*expected, seen, last_append) = (number + keys, seen + 1, last_append.max(appended));
+            }
+        }
+        let seconds = last_append as f64 / 1e3 - thawed.as_secs_f64();
+        Ok((events as f64 / seconds, cpu.map(|cpu| cpu * 1e6 / events as f64)))
+    }
+
+    /// The milliseconds from each publish to a consumer, sorted. A rate of 0 is one after each silence.
+    async fn delays(&self, topic: &str, per_second: u32, events: u64) -> anyhow::Result<Vec<f64>> {
+        eprintln!("Timing {events} events, one at a time");
+        let consumer = self.consume(topic).await?;
+        let mut tick = interval(Duration::from_secs(1).checked_div(per_second).unwrap_or(Duration::from_millis(3037)));
+        let publish =
+            format!("SELECT amends.publish('{topic}', n::text, 'bench', {PAYLOAD}) FROM (SELECT $1::bigint) e (n)");
+        let send = async {
+            let (mut connection, mut sent) = (self.database.pool().acquire().await?, Vec::new());
+            for number in 0..events {
+                tick.tick().await;
+                sent.push(Instant::now());
+                sqlx::query(AssertSqlSafe(&*publish)).bind(number.cast_signed()).execute(&mut *connection).await?;
+            }
+            anyhow::Ok(sent)
+        };
+        let collect = async {
+            let mut arrived = HashMap::new();
+            while (arrived.len() as u64) < events {
+                arrived.entry(receive(&consumer).await?.0).or_insert_with(Instant::now);
+            }
+            anyhow::Ok(arrived)
+        };
+        let (sent, arrived) = tokio::try_join!(send, collect)?;
+        let mut delays: Vec<_> =
+            (0..).zip(sent).map(|(number, sent)| (arrived[&number] - sent).as_secs_f64() * 1e3).collect();
+        delays.sort_by(f64::total_cmp);
+        Ok(delays)
+    }
+
+    async fn idle_cpu_percent(&self) -> anyhow::Result<Option<f64>> {
+        eprintln!("Watching the idle relay");
+        sleep(Duration::from_secs(3)).await;
+        let before = self.cpu_seconds().await?;
+        sleep(Duration::from_secs(20)).await;
+        Ok(spent(&before, &self.cpu_seconds().await?).map(|seconds| seconds / 20.0 * 100.0))
+    }
+
+    /// Commits a second of one client: inserting into a plain outbox table, and publishing. The two
+    /// take turns, so that the disk's moods fall on both.
+    async fn commit_rates(&mut self) -> anyhow::Result<(f64, f64)> {
+        eprintln!("Comparing a publish with a plain insert");
+        self.relay.signal(Signal::SIGSTOP)?;
+        let mut connection = self.database.pool().acquire().await?;
+        connection
+            .execute("CREATE TABLE plain (id uuid PRIMARY KEY, topic text, key text, type text, payload text)")
+            .await?;
+        let statements = [
+            "INSERT INTO plain VALUES (gen_random_uuid(), 'busy', 'k', 'bench', repeat('-', 250))",
+            "SELECT amends.publish('busy', 'k', 'bench', repeat('-', 250))",
+        ];
+        let mut seconds = [0.0; 2];
+        for turn in 0..40 {
+            let began = Instant::now();
+            for _ in 0..1000 {
+                sqlx::query(statements[turn % 2]).execute(&mut *connection).await?;
+            }
+            seconds[turn % 2] += began.elapsed().as_secs_f64();
+        }
+        Ok((20_000.0 / seconds[0], 20_000.0 / seconds[1]))
+    }
+
+    /// Creates a topic, and a consumer at its beginning.
+    async fn consume(&self, topic: &str) -> anyhow::Result<StreamConsumer> {
+        self.topics.add(topic, PARTITIONS, &[("message.timestamp.type", "LogAppendTime")]).await?;
+        let settings = [("group.id", "bench"), ("enable.auto.commit", "false"), ("fetch.queue.backoff.ms", "10")];
+        let consumer: StreamConsumer = self.topics.settings().client(&settings).create()?;
+        let (name, mut partitions) = (self.topics.settings().on_broker(topic), TopicPartitionList::new());
+        (0..PARTITIONS)
+            .try_for_each(|partition| partitions.add_partition_offset(&name, partition, Offset::Offset(0)))?;
+        let exists = async || Ok(consumer.fetch_watermarks(&name, PARTITIONS - 1, PATIENCE)?);
+        eventually_within(PATIENCE, "the topic", exists).await?;
+        consumer.assign(&partitions)?;
+        Ok(consumer)
+    }
+
+    /// The CPU time so far of each thread of the relay, and of each of the database's other backends.
+    async fn cpu_seconds(&self) -> anyhow::Result<HashMap<String, f64>> {
+        let backends = "
+            SELECT pid FROM pg_stat_activity
+            WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'";
+        let backends: Vec<i32> = sqlx::query_scalar(backends).fetch_all(self.database.pool()).await?;
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.relay.id())).into_iter().flatten().flatten();
+        let folders = threads
+            .map(|thread| thread.path().display().to_string())
+            .chain(backends.iter().map(|pid| format!("/proc/{pid}")));
+        let seconds = |folder: String| {
+            let nanos: f64 =
+                std::fs::read_to_string(format!("{folder}/schedstat")).ok()?.split(' ').next()?.parse().ok()?;
+            Some((folder, nanos / 1e9))
+        };
+        Ok(folders.filter_map(seconds).collect())
+    }
+
+    fn peak_rss_mib(&self) -> Option<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.relay.id())).ok()?;
+        let kib: f64 =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()?;
+        Some(kib / 1024.0)
+    }
+}
+
+/// The next event's number, and when the broker appended it.
+async fn receive(consumer: &StreamConsumer) -> anyhow::Result<(u64, i64)> {
+    let message = timeout(PATIENCE, consumer.recv()).await??;
+    let number =
+        str::from_utf8(message.payload().unwrap_or_default())?.split(' ').next().unwrap_or_default().parse()?;
+    Ok((number, message.timestamp().to_millis().unwrap_or_default()))
+}
+
+fn spent(before: &HashMap<String, f64>, after: &HashMap<String, f64>) -> Option<f64> {
+    (!after.is_empty()).then(|| after.iter().map(|(who, seconds)| seconds - before.get(who).unwrap_or(&0.0)).sum())
+}

@@ -1,0 +1,215 @@
+//! The flow layer, with local steps that misbehave as the saga's input says.
+
+use amends::{Cancelled, Flow, Started, Status, StepState};
+use amends_core::wire::{Action, Subject, console::CaseState};
+use amends_test::Process;
+use amends_tests::{Act, Order, Pack, Rush, Script};
+
+use crate::{
+    Result,
+    support::{Console, Raw, Rig, assert_has, becomes},
+};
+
+/// The fixture's two services, with one relay and one database between them.
+struct Shop {
+    console: Console,
+    _running: (Process, Process),
+    depot: Process,
+    rig: Rig,
+}
+
+impl Shop {
+    async fn open(arguments: &str) -> Result<Self> {
+        let rig = Rig::new().await?;
+        for topic in ["shop.saga-steps", "depot.saga-steps"] {
+            rig.topics.add(topic, 2, &[]).await?;
+        }
+        let (running, depot) =
+            (rig.service(&format!("shop {arguments}"))?, rig.start(&format!("fixture depot {arguments}"))?);
+        Ok(Self { console: Console::start(&rig).await?, _running: running, depot, rig })
+    }
+
+    async fn start<F: Flow<Input = Script>, const N: usize>(
+        &self,
+        _: F,
+        id: &str,
+        acts: [(&str, Act); N],
+    ) -> Result<Started> {
+        let mut tx = self.rig.pool().begin().await?;
+        let started =
+            F::start(&mut tx, id, &acts.into_iter().map(|(part, act)| (part.to_owned(), act)).collect()).await?;
+        tx.commit().await?;
+        Ok(started)
+    }
+
+    async fn cancel<F: Flow>(&self, _: F, id: &str) -> Result<Cancelled> {
+        let mut tx = self.rig.pool().begin().await?;
+        let answer = F::cancel(&mut tx, id, "changed plans").await?;
+        tx.commit().await?;
+        Ok(answer)
+    }
+
+    /// Waits until both the starter and the console say `status`.
+    async fn reaches(&self, id: &str, status: Status) -> Result {
+        let starters = format!("SELECT status FROM amends.sagas WHERE service = 'shop' AND id = '{id}'");
+        self.rig.expect(&starters, [&status.to_string()]).await?;
+        becomes(status, async || Ok(self.console.api.saga(id, None).await?.summary.status)).await
+    }
+
+    async fn effects(&self, id: &str) -> Result<Vec<String>> {
+        self.rig.rows(&format!("SELECT worker FROM effects WHERE name = '{id}' ORDER BY place")).await
+    }
+}
+
+#[tokio::test]
+async fn a_saga_starts_once_and_a_late_cancel_is_told_so() -> Result {
+    let shop = Shop::open("").await?;
+    assert_eq!(shop.start(Order, "1", []).await?, Started::Now);
+    assert_eq!(shop.start(Order, "1", []).await?, Started::Before);
+    assert_has(&shop.start(Order, "1", [("pack", Act::Reject)]).await.unwrap_err().to_string(), "another start");
+    assert_has(&shop.start(Order, "no spaces", []).await.unwrap_err().to_string(), "not a valid saga id");
+    let huge = [("pack", Act::Fail("x".repeat(200_000)))];
+    assert_has(&shop.start(Order, "2", huge).await.unwrap_err().to_string(), "the limit is 131072");
+
+    shop.reaches("1", Status::Completed).await?;
+    assert_eq!(shop.effects("1").await?, ["open", "pack", "post"]);
+    assert_eq!(shop.cancel(Order, "1").await?, Cancelled::TooLate);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_rejected_step_leaves_no_write_or_event_and_the_earlier_ones_are_undone_from_their_receipts() -> Result {
+    let shop = Shop::open("").await?;
+    shop.start(Order, "1", [("pack", Act::Reject)]).await?;
+    shop.reaches("1", Status::Compensated).await?;
+
+    assert_eq!(shop.effects("1").await?, ["open", "open/undo"]);
+    shop.rig.expect("SELECT count(*) FROM amends.outbox WHERE topic = 'done'", ["2"]).await?;
+    let history = ["open done", "open compensated from the receipt order:1:open:v1", "pack failed"];
+    shop.rig
+        .expect("SELECT step, state, note FROM amends.ledger WHERE state <> 'skipped' ORDER BY step, version", history)
+        .await?;
+    let saga = Order::saga(&mut *shop.rig.pool().acquire().await?, "1").await?.unwrap();
+    assert_eq!(saga.rejection::<Pack>()?.as_deref(), Some("1 is not wanted"));
+    Ok(())
+}
+
+#[tokio::test]
+async fn spent_retries_compensate_nothing_and_a_compensation_has_its_own_allowance() -> Result {
+    let shop = Shop::open("--attempts 3").await?;
+    // `pack` spends one allowance, and all of a second. Its undo then needs all of its own.
+    let acts = [("pack", Act::FailAtFirst(5)), ("post", Act::Reject), ("pack/undo", Act::FailAtFirst(2))];
+    shop.start(Order, "1", acts).await?;
+    let [case] = shop.console.cases().await?;
+    shop.reaches("1", Status::InterventionRequired).await?;
+    assert_eq!((case.attempts, shop.effects("1").await?), (3, vec!["open".to_owned()]));
+    let discard = shop.console.api.ask(case.id, Action::Discard, &Default::default()).await;
+    assert_has(&discard.unwrap_err().to_string(), "cannot be discarded");
+
+    shop.console.settle(&case, Action::Retry, CaseState::Resolved).await?;
+    shop.reaches("1", Status::Compensated).await?;
+    assert_eq!(shop.effects("1").await?, ["open", "pack", "pack/undo", "open/undo"]);
+    shop.rig.expect("SELECT attempt FROM tries WHERE worker = 'pack/undo' ORDER BY place", ["1", "2", "3"]).await
+}
+
+#[tokio::test]
+async fn a_cancel_and_completion_never_both_win() -> Result {
+    let shop = Shop::open("").await?;
+    shop.start(Order, "warm", []).await?;
+    shop.reaches("warm", Status::Completed).await?;
+    let mut answers = Vec::new();
+    for id in (0..40).map(|n| n.to_string()) {
+        shop.start(Order, &id, []).await?;
+        // Each cancel comes one change later than the last, and then from the beginning again.
+        let progress = format!("SELECT count(*) >= {} FROM amends.ledger WHERE saga = '{id}'", answers.len() % 5);
+        shop.rig.expect(&progress, ["true"]).await?;
+        answers.push((shop.cancel(Order, &id).await?, id));
+    }
+
+    shop.rig
+        .expect("SELECT FROM amends.sagas WHERE service = 'shop' AND status IN ('running', 'compensating')", [])
+        .await?;
+    for (answer, id) in &answers {
+        let effects = shop.effects(id).await?;
+        let in_effect = |step: &str| effects.contains(&step.to_owned()) && !effects.contains(&format!("{step}/undo"));
+        assert_eq!([in_effect("open"), in_effect("pack")], [*answer == Cancelled::TooLate; 2], "{id}: {effects:?}");
+    }
+    assert!(
+        [Cancelled::TooLate, Cancelled::Requested].iter().all(|kind| answers.iter().any(|(answer, _)| answer == kind))
+    );
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_silent_owner_makes_a_case_and_holds_an_undo_only_so_long() -> Result {
+    let mut shop = Shop::open("").await?;
+    shop.depot.kill();
+    shop.start(Rush, "1", []).await?;
+    let [case] = shop.console.cases().await?;
+    assert_has(&case.error, "waits for depot (step `wire` is pending)");
+    assert_eq!(shop.console.api.saga("1", None).await?.summary.status, Status::InterventionRequired);
+
+    assert_eq!(shop.cancel(Rush, "1").await?, Cancelled::Requested);
+    becomes(["draft", "draft/undo"], async || shop.effects("1").await).await?;
+    shop.depot.restart()?;
+    shop.reaches("1", Status::Compensated).await?;
+    assert_eq!(shop.console.api.case(case.id).await?.state, CaseState::Resolved);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_call_in_doubt_is_not_repeated_where_the_provider_has_no_keys() -> Result {
+    let mut shop = Shop::open("--attempts 5").await?;
+    shop.start(Rush, "error", [("wire", Act::Fail("connection reset".into()))]).await?;
+    shop.start(Rush, "crash", [("wire", Act::Wait)]).await?;
+    shop.rig.expect("SELECT count(*) FROM tries WHERE worker = 'wire'", ["2"]).await?;
+    shop.depot.restart()?;
+
+    for id in ["error", "crash"] {
+        let stuck = async || {
+            Ok(shop
+                .console
+                .api
+                .saga(id, None)
+                .await?
+                .cases
+                .into_iter()
+                .find(|case| matches!(case.subject, Subject::Step(_))))
+        };
+        becomes(true, async || stuck().await.map(|case| case.is_some())).await?;
+        let case = stuck().await?.unwrap();
+        let refused = shop.console.settle(&case, Action::Retry, CaseState::Open).await?.request.unwrap().refusal;
+        assert_has(&refused.unwrap(), "could take effect twice");
+        becomes(StepState::Stuck, async || Ok(shop.console.api.saga(id, None).await?.steps[1].state)).await?;
+        assert_eq!(shop.effects(id).await?, ["draft", "wire"]);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn saga_news_that_is_repeated_or_unusable_stops_nothing() -> Result {
+    let shop = Shop::open("").await?;
+    shop.start(Order, "1", []).await?;
+    shop.reaches("1", Status::Completed).await?;
+    let news = |id: &str, payload: &str| Raw::event(id, payload).header("ce_type", "amends.saga.changed");
+    let old: Vec<_> = shop
+        .rig
+        .read("shop.saga-steps")?
+        .into_iter()
+        .filter_map(|seen| String::from_utf8(seen.payload?).ok())
+        .collect();
+    let again = old.iter().rev().enumerate().map(|(id, payload)| news(&id.to_string(), payload));
+    let contradiction = news("contradiction", &old[0].replace(r#""input":{}"#, r#""input":{"a":"Panic"}"#));
+    let future =
+        news("future", &old[0].replace(r#""version":1"#, r#""version":2"#).replace(r#""id":"1""#, r#""id":"9""#));
+    shop.rig.produce("shop.saga-steps", again.chain([contradiction, news("noise", "[]"), future])).await?;
+
+    shop.start(Order, "2", []).await?;
+    shop.reaches("2", Status::Completed).await?;
+    let kept = ["depot/amends.saga-news true", "depot/order@1.news true", "depot/order@2.news false"];
+    let depots =
+        r#"SELECT worker, due_at IS NULL FROM amends.tasks WHERE worker LIKE 'depot/%' ORDER BY worker COLLATE "C""#;
+    shop.rig.expect(depots, kept).await?;
+    assert_eq!(shop.effects("1").await?, ["open", "pack", "post"]);
+    Ok(())
+}

@@ -1,0 +1,11 @@
+//! Amends as its users run it: real processes, on real Postgres and Apache Kafka. `./dev test` starts
+//! the servers. Each test has databases and topics of its own.
+
+mod docs;
+mod events;
+mod flows;
+mod relay;
+mod support;
+mod trips;
+
+type Result<T = ()> = anyhow::Result<T>;

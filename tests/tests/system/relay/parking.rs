@@ -1,0 +1,134 @@
+//! What Kafka will not take holds back as little as it can, visibly, and resumes by itself.
+
+use amends_core::wire::{Action, Subject, console::CaseState};
+
+use super::{assert_in_key_order, backlog_becomes, metric_becomes, publish, publish_numbers};
+use crate::{
+    Result,
+    support::{Console, Rig, assert_has, becomes, failed},
+};
+
+/// A rig whose topic `small` refuses an event marked `!`.
+async fn with_a_small_topic() -> Result<Rig> {
+    let rig = Rig::new().await?;
+    rig.topics.add("small", 1, &[("max.message.bytes", "5000")]).await?;
+    Ok(rig)
+}
+
+#[tokio::test]
+async fn a_refused_event_holds_back_only_its_key_until_the_limit_is_raised() -> Result {
+    let rig = with_a_small_topic().await?;
+    rig.sql(&publish("small", &["k:1!", "k:2", "other:a", ":keyless!", ":b"])).await?;
+    let (mut relay, url) = rig.serve(rig.launch("outbox-relay")).await?;
+    backlog_becomes(&rig, 0, 3).await?;
+    relay.restart()?;
+    rig.sql(&publish("small", &["k:3", "other:c"])).await?;
+
+    rig.arrive("small", ["a", "b", "c"]).await?;
+    backlog_becomes(&rig, 0, 4).await?;
+    metric_becomes(&url, "amends_relay_parked 4").await?;
+    assert_has(&rig.run("outbox-relay status")?, "4 for `small`: MessageSizeTooLarge");
+    let parked = rig.json("outbox-relay parked list --json")?;
+    let states: Vec<_> = parked.as_array().unwrap().iter().map(|event| &event["state"]).collect();
+    assert_eq!(states, ["refused", "behind", "refused", "behind"]);
+
+    rig.limit_size("small", 100_000).await?;
+    let arrivals = rig.arrivals("small", 7).await?;
+    let of_k: Vec<_> =
+        arrivals.iter().filter(|seen| seen.key.as_deref() == Some("k")).map(|seen| seen.label()).collect();
+    assert_eq!(of_k, ["1!", "2", "3"]);
+    backlog_becomes(&rig, 0, 0).await
+}
+
+#[tokio::test]
+async fn nothing_overtakes_a_refusal_in_the_middle_of_a_hot_key_and_the_producer_is_rebuilt() -> Result {
+    let rig = with_a_small_topic().await?;
+    // One event to a batch, so that many batches of the key are in flight behind the refused one.
+    let relay = rig.spawn(&rig.launch("outbox-relay").with("AMENDS_KAFKA_BATCH_NUM_MESSAGES", "1"))?;
+    let (before, after) = (publish_numbers("small", 0..50, 1), publish_numbers("small", 51..300, 1));
+    rig.sql(&format!("{before}; {} {after}", publish("small", &["0:50#!"]))).await?;
+    backlog_becomes(&rig, 0, 250).await?;
+    assert_has(&relay.log(), "the producer stopped, and is being replaced");
+    assert_eq!(rig.arrivals("small", 50).await?.len(), 50);
+
+    rig.sql(&publish_numbers("jobs", 0..1000, 3)).await?;
+    assert_in_key_order(&rig.arrivals("jobs", 1000).await?);
+    rig.limit_size("small", 100_000).await?;
+    assert_in_key_order(&rig.arrivals("small", 300).await?);
+    Ok(())
+}
+
+#[tokio::test]
+async fn small_events_are_not_blamed_for_their_batch() -> Result {
+    let rig = with_a_small_topic().await?;
+    // Together the small ones pass the limit too, though none does alone.
+    let (before, after) = (publish_numbers("small", 0..500, 500), publish_numbers("small", 500..9000, 700));
+    rig.sql(&format!("{before}; {} {after}", publish("small", &["large:large!"]))).await?;
+    let _relay = rig.spawn(&rig.launch("outbox-relay").with("AMENDS_KAFKA_LINGER_MS", "20"))?;
+
+    assert_in_key_order(&rig.arrivals("small", 9000).await?);
+    backlog_becomes(&rig, 0, 1).await?;
+    assert_eq!(rig.json("outbox-relay parked list --json")?[0]["key"], "large");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_missing_topic_holds_back_only_itself() -> Result {
+    let rig = Rig::new().await?;
+    rig.sql(&format!("{}; {}", publish_numbers("later", 0..10_000, 7), publish("jobs", &["k:good"]))).await?;
+    let _relay = rig.start("outbox-relay")?;
+    rig.arrive("jobs", ["good"]).await?;
+    backlog_becomes(&rig, 0, 10_000).await?;
+    becomes(true, async || Ok(rig.run("outbox-relay status")?.contains("later` does not exist"))).await?;
+
+    rig.topics.add("later", 3, &[]).await?;
+    for round in 0..20 {
+        rig.sql(&publish_numbers("later", 10_000 + round * 50..10_050 + round * 50, 7)).await?;
+        becomes(true, async || Ok(rig.json("outbox-relay status --json")?["pending"] == 0)).await?;
+    }
+    assert_in_key_order(&rig.arrivals("later", 11_000).await?);
+    backlog_becomes(&rig, 0, 0).await
+}
+
+#[tokio::test]
+async fn a_topic_that_is_deleted_under_the_relay_is_parked_like_a_missing_one() -> Result {
+    let rig = Rig::new().await?;
+    let _relay = rig.start("outbox-relay")?;
+    rig.sql(&publish("jobs", &["k:before"])).await?;
+    rig.arrive("jobs", ["before"]).await?;
+    rig.delete("jobs").await?;
+    becomes(true, async || Ok(rig.read("jobs").is_ok_and(|records| records.is_empty()))).await?;
+
+    rig.sql(&(publish("jobs", &["k:1", "k:2"]) + &publish("done", &["k:unharmed"]))).await?;
+    rig.arrive("done", ["unharmed"]).await?;
+    backlog_becomes(&rig, 0, 2).await?;
+    rig.topics.add("jobs", 1, &[]).await?;
+    rig.arrive("jobs", ["1", "2"]).await
+}
+
+#[tokio::test]
+async fn an_event_that_stays_refused_opens_a_case_which_a_discard_or_a_delivery_closes() -> Result {
+    let rig = with_a_small_topic().await?;
+    let (_relay, console) = (rig.start("outbox-relay --case-after 1s")?, Console::start(&rig).await?);
+    rig.sql(&(publish("small", &["k:1!", "k:2"]) + &publish("later", &["a:1", "b:2", "c:3"]))).await?;
+    let mut cases = console.cases::<2>().await?;
+    cases.sort_by_key(|case| case.error.contains("does not exist"));
+    let [refused, missing] = cases;
+    let Subject::Unsent { event, .. } = refused.subject else { panic!("{refused:?}") };
+    let by_console = console.api.ask(refused.id, Action::Discard, &Default::default()).await;
+    assert_has(&by_console.unwrap_err().to_string(), "outbox-relay parked");
+
+    let relay = |line: &str| failed(rig.launch(&format!("outbox-relay parked {line}")).to_command().output()?);
+    assert_has(&relay(&format!("discard {event}"))?, "pass --yes");
+    assert_has(&relay(&format!("discard {event} {} --yes", uuid::Uuid::nil()))?, "is not parked");
+    assert_has(&rig.run(&format!("outbox-relay parked retry {event}"))?, "now: 1");
+    rig.run(&format!("outbox-relay parked discard {event} --yes"))?;
+    rig.arrive("small", ["2"]).await?;
+    becomes(CaseState::Discarded, async || Ok(console.api.case(refused.id).await?.state)).await?;
+
+    rig.topics.add("later", 1, &[]).await?;
+    becomes(CaseState::Resolved, async || Ok(console.api.case(missing.id).await?.state)).await?;
+    rig.limit_size("small", 100_000).await?;
+    assert_has(&rig.run("outbox-relay replay --since 1h --topic small")?, "again: 1");
+    Ok(())
+}

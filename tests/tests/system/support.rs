@@ -1,0 +1,81 @@
+mod console;
+mod kafka;
+mod postgres;
+mod proxy;
+mod rig;
+mod topic;
+
+use std::{fmt::Debug, process::Output};
+
+use amends_test::eventually;
+use anyhow::{Context, ensure};
+pub(crate) use console::Console;
+pub(crate) use kafka::OwnKafka;
+pub(crate) use postgres::{OwnPostgres, pgbouncer};
+pub(crate) use proxy::Proxy;
+pub(crate) use rig::{Rig, Servers};
+pub(crate) use topic::{Raw, Seen};
+
+use crate::Result;
+
+/// Waits until `probe` gives `expected`.
+pub(crate) async fn becomes<T: PartialEq<U> + Debug, U: Debug>(
+    expected: U,
+    mut probe: impl AsyncFnMut() -> Result<T>,
+) -> Result {
+    eventually(&format!("{expected:?}"), async || {
+        let found = probe().await?;
+        ensure!(found == expected, "found {found:?}");
+        Ok(())
+    })
+    .await
+}
+
+/// A variable that `./dev test` sets.
+pub(crate) fn from_dev(variable: &str) -> Result<String> {
+    std::env::var(variable).with_context(|| format!("{variable} is not set: run the tests with `./dev test`"))
+}
+
+/// What a program printed, if it succeeded.
+pub(crate) fn succeeded(output: Output) -> Result<String> {
+    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    ensure!(output.status.success(), "{}: {stdout}{stderr}", output.status);
+    Ok(stdout.into_owned())
+}
+
+/// All that a program printed, if it failed.
+pub(crate) fn failed(output: Output) -> Result<String> {
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    ensure!(!output.status.success(), "it succeeded: {printed}");
+    Ok(printed)
+}
+
+/// The status and body of a GET.
+pub(crate) async fn get(url: &str) -> Result<(u16, String)> {
+    let response = http()?.get(url).send().await?;
+    Ok((response.status().as_u16(), response.text().await?))
+}
+
+pub(crate) fn http() -> Result<reqwest::Client> {
+    Ok(reqwest::Client::builder().no_proxy().build()?)
+}
+
+/// The fenced blocks of a language in one of the project's documents.
+pub(crate) fn code_blocks(document: &str, language: &str) -> Result<Vec<String>> {
+    let text = project_file(document)?;
+    let blocks = text.split("```").skip(1).step_by(2);
+    Ok(blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).map(str::to_owned).collect())
+}
+
+pub(crate) fn project_path(path: &str) -> String {
+    format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub(crate) fn project_file(path: &str) -> Result<String> {
+    std::fs::read_to_string(project_path(path)).with_context(|| format!("cannot read {path}"))
+}
+
+#[track_caller]
+pub(crate) fn assert_has(text: &str, words: &str) {
+    assert!(text.contains(words), "`{words}` is not in: {text}");
+}
