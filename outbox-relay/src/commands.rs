@@ -101,8 +101,10 @@ impl Cli {
 async fn print_status(database: &Database, json: bool) -> anyhow::Result<()> {
     let status = Status::read(database).await?;
     let topics = parked::by_topic(database).await?;
+    let (scheduled,): (i64,) = database.fetch_one(sqlx::query_as("SELECT count(*) FROM amends.scheduled")).await?;
     if json {
         let mut object = serde_json::to_value(&status)?;
+        object["scheduled"] = scheduled.into();
         object["parked_topics"] = serde_json::to_value(topics)?;
         return Ok(terminal::print(object)?);
     }
@@ -111,9 +113,12 @@ async fn print_status(database: &Database, json: bool) -> anyhow::Result<()> {
         _ => format!("{count}, the oldest for {age:.1} s"),
     };
     let mut lines = vec![
-        format!("leader     {}", status.leader.as_deref().unwrap_or("none: no relay is running")),
+        format!(
+            "leader     {}",
+            status.leader.as_deref().unwrap_or("none: no relay is running, or none reaches Kafka")
+        ),
         format!("pending    {}", with_age(status.pending, status.oldest_pending_seconds)),
-        format!("scheduled  {}", status.scheduled),
+        format!("scheduled  {scheduled}"),
         format!("parked     {}", with_age(status.parked, status.oldest_parked_seconds)),
     ];
     lines.extend(topics.iter().map(|topic| format!("           {topic}")));

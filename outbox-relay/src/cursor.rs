@@ -1,10 +1,9 @@
 //! How far the outbox has been sent, and what becomes of that when the database moves.
 
-use amends_base::Database;
 use amends_core::Timestamp;
 use sqlx::PgConnection;
 
-use crate::lease::{Lease, TermError};
+use crate::term::{Term, TermError};
 
 /// SQL: whether the cursor `c` was saved in this cluster, so that its transaction ids mean something.
 macro_rules! is_native {
@@ -33,15 +32,15 @@ pub(crate) struct Cursor {
     pub(crate) sending: String,
     pub(crate) through_id: i64,
     highest_id: i64,
-    /// Snapshots that are not yet stored are good only while this server runs.
+    /// Snapshots that are not yet stored are good only while this server runs. After a failover,
+    /// which a pooler can hide, their transaction ids may be issued again.
     pub(crate) server_started: Timestamp,
 }
 
 impl Cursor {
     /// Reads the stored cursor, first making it fit this cluster if it comes from another.
-    pub(crate) async fn load(database: &Database, lease: &Lease) -> Result<Self, TermError> {
-        // No deadline suits a rewrite of any size. A lost server shows in the lease's renewal.
-        let mut tx = database.begin().await?;
+    pub(crate) async fn load(term: &Term<'_>) -> Result<Self, TermError> {
+        let mut tx = term.begin().await?;
         let (native, indexed): (bool, bool) = sqlx::query_as(concat!(
             "SELECT ",
             is_native!(),
@@ -58,9 +57,9 @@ impl Cursor {
         let mut cursor: Self = sqlx::query_as(stored).fetch_one(&mut *tx).await?;
         if !native {
             cursor.naturalize(&mut tx).await?;
-            lease.fence(&mut tx).await?;
-            cursor.save(&mut tx).await?;
         }
+        term.lease.fence(&mut tx).await?;
+        cursor.save(&mut tx).await?;
         tx.commit().await?;
         Ok(cursor)
     }
@@ -78,13 +77,15 @@ impl Cursor {
     }
 
     /// Stores the cursor. The caller has fenced `tx`.
-    pub(crate) async fn save(&self, tx: &mut PgConnection) -> sqlx::Result<()> {
+    pub(crate) async fn save(&self, tx: &mut PgConnection) -> Result<(), TermError> {
         let save = "
             UPDATE amends.relay_cursor
             SET sent = $1::text::pg_snapshot, sending = $2::text::pg_snapshot, through_id = $3, highest_id = $4,
-                saved_at = DEFAULT, saved_by = DEFAULT, cluster = DEFAULT";
+                saved_at = DEFAULT, saved_by = DEFAULT, cluster = DEFAULT
+            WHERE pg_postmaster_start_time() = $5";
         let save = sqlx::query(save).bind(&self.sent).bind(&self.sending).bind(self.through_id).bind(self.highest_id);
-        save.execute(tx).await.map(drop)
+        let saved = save.bind(self.server_started).execute(tx).await?.rows_affected();
+        if saved == 1 { Ok(()) } else { Err(TermError::Restarted) }
     }
 
     /// Restamps the rows so that a snapshot of this cluster divides them as the foreign cursor did.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use amends_base::{Check, Database, Session};
+use amends_base::Check;
 use amends_core::{Timestamp, wire::DEAD_LETTERS_TOPIC};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
@@ -11,20 +11,21 @@ use crate::{
     Options,
     cursor::Cursor,
     kafka::{Fate, Sender},
-    lease::{Lease, TermError},
     metrics::Metrics,
     outbox::{self, Event, Survey},
-    parked,
+    parked, scheduled,
+    term::{Term, TermError},
 };
 
 /// How far the stored cursor may lag. A crash sends this much again.
 const SAVE_EVERY: Duration = Duration::from_millis(200);
-/// How often parked events are looked at while none of them moves.
-const UNPARK_EVERY: Duration = Duration::from_millis(500);
+/// How often parked or scheduled events are looked at while none of them moves.
+const RECHECK_EVERY: Duration = Duration::from_millis(500);
+/// How long new events wait for one round of parked topics.
+const UNPARK_BUDGET: Duration = Duration::from_millis(50);
 
 pub(crate) struct Leader<'a> {
-    database: &'a Database,
-    lease: &'a Lease,
+    term: &'a Term<'a>,
     metrics: &'a Metrics,
     options: Options,
     sender: Sender,
@@ -34,37 +35,47 @@ pub(crate) struct Leader<'a> {
     unsaved_since: Option<Instant>,
     /// When to look at the parked events, if there may be any.
     unpark_at: Option<Instant>,
+    /// The parked topic at which the last round ran out of time.
+    unparked_through: Option<String>,
+    scheduled: scheduled::Pass,
+    release_at: Instant,
 }
 
 impl<'a> Leader<'a> {
     pub(crate) async fn take_over(
-        database: &'a Database,
-        lease: &'a Lease,
+        term: &'a Term<'a>,
         sender: Sender,
         metrics: &'a Metrics,
         options: Options,
     ) -> Result<Self, TermError> {
-        let cursor = Cursor::load(database, lease).await?;
-        let source = outbox::source(database).await?;
-        let unpark_at = Some(Instant::now());
-        Ok(Self { database, lease, metrics, options, sender, source, cursor, unsaved_since: None, unpark_at })
+        Ok(Self {
+            cursor: term.bounded(Cursor::load(term)).await?,
+            source: outbox::source(term.database).await?,
+            term,
+            metrics,
+            options,
+            sender,
+            unsaved_since: None,
+            unpark_at: Some(Instant::now()),
+            unparked_through: None,
+            scheduled: scheduled::Pass::default(),
+            release_at: Instant::now(),
+        })
     }
 
     /// Relays until `shutdown` or an error.
     pub(crate) async fn relay(&mut self, postgres: &Check, shutdown: &CancellationToken) -> Result<(), TermError> {
         let mut last_event = Instant::now();
         while !shutdown.is_cancelled() {
-            let survey = outbox::survey(self.database, &self.cursor).await?;
-            postgres.pass();
-            if survey.scheduled_are_due {
-                self.release_scheduled().await?;
-            }
-            let found_some = !survey.ranges.is_empty();
-            if found_some || survey.scheduled_are_due {
-                last_event = Instant::now();
-            }
+            let survey = self.term.bounded(outbox::survey(self.term, &self.cursor)).await?;
+            let mut is_busy = !survey.ranges.is_empty();
+            is_busy |= survey.scheduled_are_due && self.release_scheduled().await?;
             self.send_batch(survey, shutdown).await?;
-            if !self.do_chores().await? && !found_some {
+            is_busy |= self.do_chores().await?;
+            postgres.pass();
+            if is_busy {
+                last_event = Instant::now();
+            } else {
                 sleep(poll_interval(last_event.elapsed())).await;
             }
         }
@@ -73,7 +84,7 @@ impl<'a> Leader<'a> {
 
     async fn send_batch(&mut self, survey: Survey, shutdown: &CancellationToken) -> Result<(), TermError> {
         let Survey { snapshot, mut ranges, now: surveyed_at, .. } = survey;
-        let (database, began) = (self.database, Instant::now());
+        let (database, began) = (self.term.database, Instant::now());
         self.cursor.sending = snapshot;
         let batch = self.cursor.clone();
         let mut page = outbox::next_page(database, &batch, &mut ranges).await?;
@@ -86,7 +97,7 @@ impl<'a> Leader<'a> {
             self.unsaved_since.get_or_insert_with(Instant::now);
             if fates.iter().any(|fate| *fate != Fate::Sent) {
                 self.save(&page, &fates).await?;
-                self.unpark_at.get_or_insert_with(|| Instant::now() + UNPARK_EVERY);
+                self.unpark_at.get_or_insert_with(|| Instant::now() + RECHECK_EVERY);
             }
             page = next;
             if !page.is_empty() {
@@ -106,7 +117,7 @@ impl<'a> Leader<'a> {
     /// Sends a page of new events, except those whose key has an event parked.
     async fn send(&mut self, page: &[Event]) -> Result<Vec<Fate>, TermError> {
         let held = match self.unpark_at {
-            Some(_) => parked::holding_back(self.database, page).await?,
+            Some(_) => parked::holding_back(self.term.database, page).await?,
             None => Vec::new(),
         };
         Ok(self.sender.send(page, &held, &self.source).await?)
@@ -120,36 +131,46 @@ impl<'a> Leader<'a> {
         if self.unpark_at.is_none_or(|at| at > Instant::now()) {
             return Ok(false);
         }
-        let moved = self.unpark().await?;
-        let pause = if moved { Duration::ZERO } else { UNPARK_EVERY };
-        self.unpark_at = parked::any(self.database).await?.then(|| Instant::now() + pause);
+        // A round that began part-way has not seen the topics before it, which may have been moving.
+        let was_partial = self.unparked_through.is_some();
+        let moved = self.unpark().await? || (was_partial && self.unparked_through.is_none());
+        let pause = if moved { Duration::ZERO } else { RECHECK_EVERY };
+        self.unpark_at = parked::any(self.term.database).await?.then(|| Instant::now() + pause);
         Ok(moved)
     }
 
     /// Gives parked events another chance, and returns whether any was sent.
     async fn unpark(&mut self) -> Result<bool, TermError> {
-        let refused = parked::due_for_retry(self.database).await?;
+        let (term, began) = (self.term, Instant::now());
+        let refused = parked::due_for_retry(term.database).await?;
         let fates = self.sender.send_singly(&refused, &self.source).await?;
         let mut moved = self.settle_parked(&refused, &fates).await?;
 
-        for topic in parked::waiting_topics(self.database).await? {
+        while let Some(topic) = parked::next_waiting_topic(term.database, self.unparked_through.take()).await? {
             // The oldest event of a closed topic stands for them all: it probes, and it gets the case.
             let closed = self.sender.is_closed(&topic);
-            let waiting = parked::waiting(self.database, &topic, if closed { 1 } else { outbox::PAGE_ROWS }).await?;
+            let waiting = parked::waiting(term.database, &topic, if closed { 1 } else { outbox::PAGE_ROWS }).await?;
             let fates = if closed {
                 self.sender.send_singly(&waiting, &self.source).await?
             } else {
                 self.sender.send(&waiting, &[], &self.source).await?
             };
             moved |= self.settle_parked(&waiting, &fates).await?;
+            self.unparked_through = Some(topic);
+            if began.elapsed() > UNPARK_BUDGET {
+                break;
+            }
         }
 
-        let overdue = parked::needing_cases(self.database, self.options.case_after).await?;
+        let overdue = parked::needing_cases(term.database, self.options.case_after).await?;
         // Without that topic nobody reads cases, and each would be one more parked event.
         if !overdue.is_empty() && self.sender.topic_exists(DEAD_LETTERS_TOPIC).await {
-            let mut tx = self.begin_fenced().await?;
-            parked::open_cases(&mut tx, &overdue, &self.source).await?;
-            tx.commit().await?;
+            let open = async {
+                let mut tx = term.begin_fenced().await?;
+                parked::open_cases(&mut tx, &overdue, &self.source).await?;
+                Ok(tx.commit().await?)
+            };
+            term.bounded(open).await?;
         }
         Ok(moved)
     }
@@ -159,32 +180,41 @@ impl<'a> Leader<'a> {
             return Ok(false);
         }
         self.count(events, fates, None);
-        let mut tx = self.begin_fenced().await?;
-        parked::settle(&mut tx, events, fates).await?;
-        tx.commit().await?;
-        Ok(fates.contains(&Fate::Sent))
+        let settle = async {
+            let mut tx = self.term.begin_fenced().await?;
+            parked::settle(&mut tx, events, fates).await?;
+            tx.commit().await?;
+            Ok(fates.contains(&Fate::Sent))
+        };
+        self.term.bounded(settle).await
     }
 
     /// Stores the cursor, together with copies of the events that it has passed unsent.
     async fn save(&mut self, events: &[Event], fates: &[Fate]) -> Result<(), TermError> {
-        let mut tx = self.begin_fenced().await?;
-        parked::park(&mut tx, events, fates).await?;
-        self.cursor.save(&mut tx).await?;
-        tx.commit().await?;
         self.unsaved_since = None;
-        Ok(())
+        let save = async {
+            let mut tx = self.term.begin_fenced().await?;
+            parked::park(&mut tx, events, fates).await?;
+            self.cursor.save(&mut tx).await?;
+            Ok(tx.commit().await?)
+        };
+        self.term.bounded(save).await
     }
 
-    async fn release_scheduled(&self) -> Result<(), TermError> {
-        let mut tx = self.begin_fenced().await?;
-        outbox::release_scheduled(&mut tx).await?;
-        Ok(tx.commit().await?)
-    }
-
-    async fn begin_fenced(&self) -> Result<Session, TermError> {
-        let mut tx = self.database.bounded(self.database.begin()).await?;
-        self.lease.fence(&mut tx).await?;
-        Ok(tx)
+    /// Returns whether that got anywhere.
+    async fn release_scheduled(&mut self) -> Result<bool, TermError> {
+        if self.release_at > Instant::now() {
+            return Ok(false);
+        }
+        let release = async {
+            let mut tx = self.term.begin_fenced().await?;
+            let go_on = self.scheduled.release(&mut tx).await?;
+            tx.commit().await?;
+            Ok(go_on)
+        };
+        let go_on = self.term.bounded(release).await?;
+        self.release_at = Instant::now() + if go_on { Duration::ZERO } else { RECHECK_EVERY };
+        Ok(go_on)
     }
 
     fn count(&self, events: &[Event], fates: &[Fate], now: Option<Timestamp>) {

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use amends_base::{Database, SettingError};
+use amends_base::Database;
 use sqlx::PgConnection;
 use uuid::Uuid;
+
+use crate::term::TermError;
 
 const LENGTH: Duration = Duration::from_secs(6);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
@@ -12,23 +14,6 @@ const RENEW_EVERY: Duration = Duration::from_secs(2);
 /// One term of leadership. Every write of the leader's is fenced by its token.
 pub(crate) struct Lease {
     token: Uuid,
-}
-
-/// Why a term of leadership ended, or could not begin.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum TermError {
-    #[error("another relay took the lease")]
-    Deposed,
-    #[error("the database was restarted or replaced")]
-    Restarted,
-    #[error("the schema `amends` is missing or older than this relay: run `outbox-relay migrate`")]
-    NoSchema,
-    #[error("the outbox has no indexes yet, as during a restore")]
-    Restoring,
-    #[error(transparent)]
-    Postgres(#[from] sqlx::Error),
-    #[error(transparent)]
-    Setting(#[from] SettingError),
 }
 
 impl Lease {

@@ -12,6 +12,8 @@ mod outbox;
 mod parked;
 mod relay;
 mod retention;
+mod scheduled;
 mod status;
+mod term;
 
 pub use relay::{Options, Relay};

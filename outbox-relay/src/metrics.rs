@@ -84,6 +84,9 @@ impl Metrics {
                 self.oldest_pending.set(status.oldest_pending_seconds);
                 self.parked.set(status.parked);
                 self.oldest_parked.set(status.oldest_parked_seconds);
+            } else {
+                // The gauges are stale now, and this is what an alert can see of that.
+                self.count_error("postgres");
             }
             sleep((began.elapsed() * 20).clamp(Duration::from_secs(2), Duration::from_secs(30))).await;
         }

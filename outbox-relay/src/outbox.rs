@@ -7,10 +7,13 @@ use std::{collections::VecDeque, ops::RangeInclusive};
 
 use amends_base::Database;
 use amends_core::Timestamp;
-use sqlx::{FromRow, PgConnection, postgres::PgRow};
+use sqlx::{FromRow, postgres::PgRow};
 use uuid::Uuid;
 
-use crate::{cursor::Cursor, lease::TermError};
+use crate::{
+    cursor::Cursor,
+    term::{Term, TermError},
+};
 
 /// The most rows of one page.
 pub(crate) const PAGE_ROWS: i64 = 4096;
@@ -77,13 +80,14 @@ impl FromRow<'_, PgRow> for Event {
 
 /// Finds the rows that the cursor has not passed: the rest of its batch if it is in one, or else
 /// all that are committed now.
-pub(crate) async fn survey(database: &Database, cursor: &Cursor) -> Result<Survey, TermError> {
+pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor) -> Result<Survey, TermError> {
     let survey = "
         WITH upto AS MATERIALIZED (SELECT coalesce($2::text::pg_snapshot, pg_current_snapshot()) AS snapshot),
         ranges AS (
             SELECT min(id) AS first, max(id) AS last FROM amends.outbox
-            WHERE (xid >= pg_snapshot_xmax($1::text::pg_snapshot)
-                   OR xid = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot))))
+            WHERE (xid >= pg_snapshot_xmax($1::text::pg_snapshot) AND xid < (SELECT pg_snapshot_xmax(snapshot) FROM upto)
+                   OR xid = ANY (ARRAY(SELECT was_open FROM pg_snapshot_xip($1::text::pg_snapshot) was_open, upto
+                                       WHERE pg_visible_in_snapshot(was_open, snapshot))))
               AND id + 0 > $3 AND pg_visible_in_snapshot(xid, (SELECT snapshot FROM upto))
             GROUP BY id / $4
         )
@@ -92,8 +96,7 @@ pub(crate) async fn survey(database: &Database, cursor: &Cursor) -> Result<Surve
                EXISTS (SELECT FROM amends.scheduled WHERE due_at <= now()),
                clock_timestamp(), pg_postmaster_start_time()
         FROM ranges";
-    // No deadline suits a backlog of any size. A lost server shows in the lease's renewal.
-    let mut tx = database.bounded(database.begin()).await?;
+    let mut tx = term.begin().await?;
     let (snapshot, firsts, lasts, scheduled_are_due, now, server_started): (_, Vec<i64>, Vec<i64>, _, _, Timestamp) =
         sqlx::query_as(survey)
             .bind(&cursor.sent)
@@ -102,8 +105,7 @@ pub(crate) async fn survey(database: &Database, cursor: &Cursor) -> Result<Surve
             .bind(PAGE_ROWS)
             .fetch_one(&mut *tx)
             .await?;
-    database.bounded(tx.commit()).await?;
-    // A pooler can hide a failover, after which the transaction ids that we remember may be issued again.
+    tx.commit().await?;
     if server_started != cursor.server_started {
         return Err(TermError::Restarted);
     }
@@ -136,30 +138,43 @@ pub(crate) async fn next_page(
     Ok(Vec::new())
 }
 
-/// Moves scheduled events that are due into the outbox, the earliest first.
-///
-/// A row that is locked is being moved by a publisher, or withdrawn, and either may yet roll back.
-/// The later rows of its key wait for that, and no others do.
-pub(crate) async fn release_scheduled(tx: &mut PgConnection) -> sqlx::Result<()> {
-    let release = "
-        WITH free AS MATERIALIZED (
-            SELECT event_id, topic, key, due_at, place FROM amends.scheduled WHERE due_at <= now()
-            ORDER BY due_at, place LIMIT 256 FOR UPDATE SKIP LOCKED
-        ), due AS (
-            DELETE FROM amends.scheduled s USING free f WHERE s.event_id = f.event_id AND NOT EXISTS (
-                SELECT FROM amends.scheduled e
-                WHERE e.key = f.key AND e.topic = f.topic AND (e.due_at, e.place) < (f.due_at, f.place)
-                  AND e.event_id NOT IN (SELECT event_id FROM free)
-            )
-            RETURNING s.*
-        )
-        INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
-        SELECT event_id, topic, key, type, payload, headers FROM due ORDER BY due_at, place";
-    sqlx::query(release).execute(tx).await.map(drop)
-}
-
 /// The CloudEvents source of events that name none.
 pub(crate) async fn source(database: &Database) -> sqlx::Result<String> {
     let (source,) = database.fetch_one(sqlx::query_as("SELECT source FROM amends.installation")).await?;
     Ok(source)
+}
+
+#[cfg(test)]
+mod tests {
+    use amends_base::{DatabaseSettings, database::DEADLINE, schema};
+    use amends_test::ScratchDatabase;
+
+    use super::*;
+    use crate::lease::Lease;
+
+    /// The relay holds the page that it is sending and the next, so this is what bounds its memory.
+    #[tokio::test]
+    async fn a_backlog_comes_in_pages_bounded_in_rows_and_bytes() -> anyhow::Result<()> {
+        let scratch = ScratchDatabase::create(&std::env::var("DATABASE_URL")?, "pages").await?;
+        let database = Database::connect(&DatabaseSettings::new(scratch.url())?).await?;
+        schema::AMENDS.migrate(&database).await?;
+        let backlog = "
+            SELECT count(amends.publish('topic', 'k', 'test', repeat('x', CASE WHEN n > 20000 THEN 900000 ELSE 1 END)))
+            FROM generate_series(1, 20030) n";
+        sqlx::query(backlog).execute(scratch.pool()).await?;
+
+        let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
+        let term = Term { database: &database, lease: &lease, patience: DEADLINE };
+        let mut cursor = Cursor::load(&term).await?;
+        let Survey { snapshot, mut ranges, .. } = survey(&term, &cursor).await?;
+        cursor.sending = snapshot;
+        let mut ids = Vec::new();
+        while let page @ [_, ..] = &next_page(&database, &cursor, &mut ranges).await?[..] {
+            let bytes: usize = page.iter().filter_map(|event| event.payload.as_ref()).map(Vec::len).sum();
+            assert!(page.len() <= 4096 && bytes <= 3_000_000, "a page of {} rows and {bytes} bytes", page.len());
+            ids.extend(page.iter().map(|event| event.id));
+        }
+        assert!(ids.into_iter().eq(1..=20_030));
+        Ok(())
+    }
 }

@@ -1,7 +1,8 @@
 //! Events that the cursor has passed but Kafka has not taken.
 //!
-//! Within a key they leave in order of id. Either the key's first is `refused` and the rest are
-//! `behind` it, or all are `waiting`. Every writer holds the lease's row, so that stays true.
+//! Within a key they leave in order of id. The key begins with one `refused` event, or with at most a
+//! page of `waiting` ones, and the rest are `behind`. So no change touches more than a page of rows,
+//! however long the queue. Every writer holds the lease's row, which keeps that true.
 
 use std::{collections::HashSet, time::Duration};
 
@@ -15,7 +16,7 @@ use uuid::Uuid;
 
 use crate::{
     kafka::Fate,
-    outbox::{Event, PAGE_BYTES, page_of},
+    outbox::{Event, PAGE_BYTES, PAGE_ROWS, page_of},
 };
 
 /// How many refused events are tried at a time. Each costs a request of its own.
@@ -41,23 +42,19 @@ pub(crate) async fn holding_back(database: &Database, events: &[Event]) -> sqlx:
 
 /// Refused events whose next try is due. No two have the same key.
 pub(crate) async fn due_for_retry(database: &Database) -> sqlx::Result<Vec<Event>> {
+    // The longest overdue come first, also where their size leaves no room for all.
     let due = page_of!(
-        "(SELECT * FROM amends.parked WHERE state = 'refused' AND retry_at <= now() ORDER BY retry_at LIMIT $1) o"
+        "(SELECT *, sum(octet_length(payload)) OVER (ORDER BY retry_at ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS ahead
+          FROM amends.parked WHERE state = 'refused' AND retry_at <= now() ORDER BY retry_at LIMIT $1) o
+         WHERE coalesce(o.ahead, 0) < $2 / 2"
     );
     database.fetch_all(sqlx::query_as(due).bind(RETRIES_AT_ONCE).bind(PAGE_BYTES)).await
 }
 
-pub(crate) async fn waiting_topics(database: &Database) -> sqlx::Result<Vec<String>> {
-    // It steps through the index from topic to topic, where DISTINCT would read every row.
-    let topics = "
-        WITH RECURSIVE topics (topic) AS (
-            SELECT min(topic) FROM amends.parked WHERE state = 'waiting'
-            UNION ALL
-            SELECT (SELECT min(p.topic) FROM amends.parked p WHERE p.state = 'waiting' AND p.topic > t.topic)
-            FROM topics t WHERE t.topic IS NOT NULL
-        )
-        SELECT ARRAY(SELECT topic FROM topics WHERE topic IS NOT NULL)";
-    Ok(database.fetch_one::<(_,)>(sqlx::query_as(topics)).await?.0)
+/// The first topic with waiting events, or the first beyond `after`.
+pub(crate) async fn next_waiting_topic(database: &Database, after: Option<String>) -> sqlx::Result<Option<String>> {
+    let next = "SELECT min(topic) FROM amends.parked WHERE state = 'waiting' AND topic >= coalesce($1, '') AND topic IS DISTINCT FROM $1";
+    Ok(database.fetch_one::<(_,)>(sqlx::query_as(next).bind(after)).await?.0)
 }
 
 /// The first `rows` events that wait for `topic`.
@@ -76,7 +73,7 @@ pub(crate) async fn park(tx: &mut PgConnection, events: &[Event], fates: &[Fate]
         INSERT INTO amends.parked (id, created_at, event_id, topic, key, type, payload, headers, state)
         SELECT o.id, o.created_at, o.event_id, o.topic, o.key, o.type, o.payload, o.headers,
                coalesce((SELECT 'behind' FROM amends.parked p
-                         WHERE p.topic = o.topic AND p.key_hash = sha256(o.key) AND p.state = 'refused' LIMIT 1), 'waiting')
+                         WHERE p.topic = o.topic AND p.key_hash = sha256(o.key) LIMIT 1), 'waiting')
         FROM amends.outbox o WHERE o.id = ANY ($1)
         ON CONFLICT (id) DO NOTHING";
     sqlx::query(park).bind(unsent).execute(&mut *tx).await?;
@@ -92,30 +89,38 @@ pub(crate) async fn settle(tx: &mut PgConnection, events: &[Event], fates: &[Fat
         _ => None,
     });
     let mut topics = HashSet::new();
-    let firsts = closed.filter(|(event, _)| topics.insert(&event.topic));
-    let (ids, errors): (Vec<_>, Vec<_>) = firsts.map(|(event, error)| (event.id, error)).unzip();
+    let (ids, errors, firsts): (Vec<_>, Vec<_>, Vec<_>) =
+        closed.map(|(event, error)| (event.id, error, topics.insert(&event.topic))).collect();
     let note = "
         UPDATE amends.parked p
         SET error = c.error, refused_at = coalesce(p.refused_at, now()), retry_at = now() + interval '5 s'
-        FROM unnest($1::bigint[], $2::text[]) c (id, error)
-        WHERE p.id = c.id AND (p.state = 'refused' OR p.error IS DISTINCT FROM c.error)";
-    sqlx::query(note).bind(ids).bind(errors).execute(tx).await.map(drop)
+        FROM unnest($1::bigint[], $2::text[], $3::bool[]) c (id, error, is_first)
+        WHERE p.id = c.id AND (p.state = 'refused' OR c.is_first AND p.error IS DISTINCT FROM c.error)";
+    sqlx::query(note).bind(ids).bind(errors).bind(firsts).execute(tx).await.map(drop)
 }
 
 /// Takes events out, lets those behind them go, and closes their cases.
 pub(crate) async fn remove(tx: &mut PgConnection, ids: &[i64], resolution: Resolution) -> sqlx::Result<()> {
-    let remove = "
-        WITH gone AS (DELETE FROM amends.parked WHERE id = ANY ($1) RETURNING topic, key_hash, state, case_id),
-        freed AS (
-            UPDATE amends.parked p SET state = 'waiting' FROM gone g
-            WHERE g.state = 'refused' AND p.topic = g.topic AND p.key_hash = g.key_hash AND p.state = 'behind'
-              AND p.id <> ALL ($1)
-        )
-        SELECT case_id FROM gone WHERE case_id IS NOT NULL";
-    for case in sqlx::query_scalar(remove).bind(ids).fetch_all(&mut *tx).await? {
+    let remove = "DELETE FROM amends.parked WHERE id = ANY ($1) RETURNING topic, key_hash, case_id";
+    let gone: Vec<(String, Option<Vec<u8>>, Option<Uuid>)> =
+        sqlx::query_as(remove).bind(ids).fetch_all(&mut *tx).await?;
+    for case in gone.iter().filter_map(|(.., case)| *case) {
         publish(tx, &CaseClosed { case, resolution }).await?;
     }
-    Ok(())
+
+    let keys: HashSet<_> = gone.iter().filter_map(|(topic, key, _)| Some((&**topic, key.as_deref()?))).collect();
+    let each = (PAGE_ROWS / keys.len().max(1) as i64).max(1);
+    let (topics, keys): (Vec<_>, Vec<_>) = keys.into_iter().unzip();
+    let move_up = "
+        UPDATE amends.parked SET state = 'waiting' WHERE id = ANY (ARRAY(
+            SELECT next.id FROM unnest($1::text[], $2::bytea[]) k (topic, hash), LATERAL (
+                SELECT id FROM amends.parked WHERE topic = k.topic AND key_hash = k.hash AND state = 'behind' AND NOT EXISTS (
+                    SELECT FROM amends.parked WHERE topic = k.topic AND key_hash = k.hash AND state IN ('refused', 'waiting')
+                )
+                ORDER BY id LIMIT $3
+            ) next
+        ))";
+    sqlx::query(move_up).bind(topics).bind(keys).bind(each).execute(tx).await.map(drop)
 }
 
 /// The ids of events that have been refused for `patience` and have no case.

@@ -2,22 +2,28 @@
 
 use std::time::Duration;
 
-use amends_base::{Check, Database, Health, KafkaSettings, SettingError, schema};
+use amends_base::{Check, Database, Health, KafkaSettings, SettingError, database::DEADLINE, schema};
 use amends_core::text::error_chain;
-use tokio::time::sleep;
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, timeout},
+};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::{
     kafka::{Cluster, Sender},
     leader::Leader,
-    lease::{Lease, TermError},
+    lease::Lease,
     metrics::Metrics,
     retention,
+    term::{Term, TermError},
 };
 
 /// How often a standby asks for the lease.
 const STANDBY_POLL: Duration = Duration::from_millis(250);
+/// How long a leader keeps the lease while Kafka does not answer it. The fault may be its alone.
+const CUT_OFF_AFTER: Duration = Duration::from_secs(15);
 /// How long a relay that is told to stop waits for the page that it has sent.
 const GRACE: Duration = Duration::from_secs(3);
 
@@ -30,6 +36,7 @@ pub struct Relay {
     postgres: Check,
     kafka: Check,
     delivery: Check,
+    reaches_kafka: watch::Sender<bool>,
     metrics: Metrics,
 }
 
@@ -67,6 +74,7 @@ impl Relay {
             kafka: health.check("producer"),
             delivery: health.check("delivery"),
             metrics: Metrics::register(health, &name),
+            reaches_kafka: watch::Sender::new(false),
             name,
             database,
             options,
@@ -79,29 +87,32 @@ impl Relay {
     pub async fn run(self, shutdown: CancellationToken) {
         tokio::select! {
             () = self.take_turns(&shutdown) => {}
-            never = self.cluster.watch(&self.kafka) => match never {},
+            never = self.cluster.watch(&self.kafka, &self.reaches_kafka) => match never {},
             never = self.metrics.follow_backlog(&self.database) => match never {},
         }
     }
 
     async fn take_turns(&self, shutdown: &CancellationToken) {
-        let mut schema_is_there = false;
+        // Each term that fails may have sent a page again, or may have needed more time than it had.
+        let (mut schema_is_there, mut failed_terms) = (false, 0);
         while let Some(turn) = shutdown.run_until_cancelled(self.ask_for_lease(&mut schema_is_there)).await {
-            let result = match turn {
-                Ok(Some(lease)) => self.lead(&lease, shutdown).await,
-                Ok(None) => Ok(()),
-                Err(error) => Err(error),
-            };
-            match result {
-                Ok(()) => self.postgres.pass(),
-                Err(TermError::Deposed) => tracing::warn!(relay = self.name, "another relay took the lease"),
-                Err(error) => {
-                    self.database.forget_idle();
-                    self.metrics.count_error("postgres");
-                    self.postgres.fail(&error_chain(&error));
+            let mut pause = STANDBY_POLL;
+            match turn {
+                Ok(None) => self.postgres.pass(),
+                Err(error) => self.report(&error),
+                Ok(Some(lease)) => {
+                    let (began, patience) = (Instant::now(), DEADLINE * (1 << failed_terms));
+                    if let Err(error) =
+                        self.lead(&Term { database: &self.database, lease: &lease, patience }, shutdown).await
+                    {
+                        self.report(&error);
+                        let was_sound = began.elapsed() > patience + Duration::from_secs(60);
+                        failed_terms = if was_sound { 0 } else { (failed_terms + 1).min(7) };
+                        pause *= 1 << failed_terms;
+                    }
                 }
             }
-            shutdown.run_until_cancelled(sleep(STANDBY_POLL)).await;
+            shutdown.run_until_cancelled(sleep(pause)).await;
         }
     }
 
@@ -110,18 +121,26 @@ impl Relay {
         if !*schema_is_there {
             return Err(TermError::NoSchema);
         }
+        if !self.kafka_answers_within(STANDBY_POLL).await {
+            return Ok(None);
+        }
         Ok(Lease::acquire(&self.database, &self.name).await?)
     }
 
-    async fn lead(&self, lease: &Lease, shutdown: &CancellationToken) -> Result<(), TermError> {
-        let term = async {
+    async fn lead(&self, term: &Term<'_>, shutdown: &CancellationToken) -> Result<(), TermError> {
+        let relay = async {
             let sender = Sender::new(self.cluster.clone(), self.delivery.clone(), self.metrics.clone());
-            let mut leader = Leader::take_over(&self.database, lease, sender, &self.metrics, self.options).await?;
+            let mut leader = Leader::take_over(term, sender, &self.metrics, self.options).await?;
             self.metrics.leading.set(1);
             tracing::info!(relay = self.name, "leading");
             tokio::select! {
                 result = leader.relay(&self.postgres, shutdown) => result,
-                error = retention::enforce(&self.database, self.options.retention) => Err(error.into()),
+                never = retention::enforce(&self.database, self.options.retention, &self.metrics) => match never {},
+            }
+        };
+        let cut_off = async {
+            while self.kafka_answers_within(CUT_OFF_AFTER).await {
+                sleep(Duration::from_secs(1)).await;
             }
         };
         let out_of_grace = async {
@@ -129,15 +148,29 @@ impl Relay {
             sleep(GRACE).await;
         };
         let result = tokio::select! {
-            result = term => result,
-            error = lease.keep(&self.database) => Err(error),
+            result = relay => result,
+            error = term.lease.keep(&self.database) => Err(error),
+            () = cut_off => Err(TermError::CutOff),
             () = out_of_grace => Ok(()),
         };
         self.metrics.leading.set(0);
         self.delivery.pass();
         // A relay that cannot work lets another try. If this fails too, the lease runs out by itself.
-        let _released = tokio::time::timeout(GRACE, lease.release(&self.database)).await;
+        let _released = timeout(GRACE, term.lease.release(&self.database)).await;
         result
+    }
+
+    async fn kafka_answers_within(&self, limit: Duration) -> bool {
+        timeout(limit, self.reaches_kafka.subscribe().wait_for(|&answers| answers)).await.is_ok()
+    }
+
+    fn report(&self, error: &TermError) {
+        if let TermError::Deposed | TermError::CutOff = error {
+            return tracing::warn!(relay = self.name, "{error}");
+        }
+        self.database.forget_idle();
+        self.metrics.count_error("postgres");
+        self.postgres.fail(&error_chain(error));
     }
 }
 

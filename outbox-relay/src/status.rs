@@ -12,7 +12,6 @@ pub(crate) struct Status {
     pub(crate) oldest_pending_seconds: f64,
     pub(crate) parked: i64,
     pub(crate) oldest_parked_seconds: f64,
-    pub(crate) scheduled: i64,
     /// The relay that holds the lease.
     pub(crate) leader: Option<String>,
 }
@@ -27,13 +26,15 @@ impl Status {
             " THEN pg_snapshot_xmax(c.sent) ELSE '0' END AS unseen
                  FROM amends.relay_cursor c
              )
-             SELECT pending.*, parked.*, (SELECT count(*) FROM amends.scheduled) AS scheduled,
+             SELECT pending.*, parked.*,
                     (SELECT relay FROM amends.relay_lease WHERE expires_at > now()) AS leader
              FROM c, LATERAL (
                  SELECT count(*) AS pending,
                         greatest(date_part('epoch', now() - min(o.created_at)), 0) AS oldest_pending_seconds
                  FROM amends.outbox o
-                 WHERE (o.xid >= c.unseen OR o.xid = ANY (ARRAY(SELECT pg_snapshot_xip(c.sent))))
+                 WHERE (o.xid >= c.unseen OR o.xid = ANY (ARRAY(
+                           SELECT was_open FROM pg_snapshot_xip(c.sent) was_open
+                           WHERE pg_visible_in_snapshot(was_open, pg_current_snapshot()))))
                    AND NOT ",
             has_passed!(),
             "

@@ -23,6 +23,10 @@ pub enum Act {
     Fail(String),
     /// Fail on this many tries, counted across restarts and retries.
     FailAtFirst(i64),
+    /// Fail on the first try, having sent nothing.
+    FailUnsent,
+    /// Stop waiting for a slow statement, and fail.
+    AbandonStatement,
     Panic,
     Abort,
     /// Wait to be healed.

@@ -24,7 +24,7 @@ CREATE INDEX outbox_xid ON amends.outbox (xid);
 
 CREATE TABLE amends.scheduled (
     event_id uuid PRIMARY KEY,
-    due_at   timestamptz NOT NULL,
+    due_at   timestamptz NOT NULL CHECK (isfinite(due_at)),
     place    bigint GENERATED ALWAYS AS IDENTITY,
     topic    text NOT NULL,
     key      bytea,
@@ -57,6 +57,28 @@ RETURNS text LANGUAGE sql STABLE RETURN CASE
         THEN 'the headers ce_id, ce_type, ce_time and ce_specversion are set by the relay'
 END;
 
+-- Moves the events of one key that were due by a moment into the outbox.
+CREATE FUNCTION amends.release_due(text, bytea, timestamptz) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    one uuid;
+BEGIN
+    WITH due AS (DELETE FROM amends.scheduled WHERE topic = $1 AND key = $2 AND due_at <= $3 RETURNING *)
+    INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
+    SELECT event_id, topic, key, type, payload, headers FROM due ORDER BY due_at, place;
+EXCEPTION WHEN serialization_failure THEN
+    -- The caller's snapshot is old, and some have gone since. That must not fail its transaction.
+    FOR one IN SELECT event_id FROM amends.scheduled WHERE topic = $1 AND key = $2 AND due_at <= $3 ORDER BY due_at, place
+    LOOP
+        BEGIN
+            WITH due AS (DELETE FROM amends.scheduled WHERE event_id = one RETURNING *)
+            INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
+            SELECT event_id, topic, key, type, payload, headers FROM due;
+        EXCEPTION WHEN serialization_failure THEN
+            CONTINUE;
+        END;
+    END LOOP;
+END $$;
+
 CREATE FUNCTION amends.publish(topic text, key text, type text, payload bytea, headers jsonb DEFAULT NULL)
 RETURNS uuid LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
@@ -72,12 +94,7 @@ BEGIN
     -- A scheduled event counts from when it is due, even if the relay has not got to it yet.
     PERFORM FROM amends.scheduled s WHERE s.key = key_bytes AND s.topic = topic AND s.due_at <= moment;
     IF FOUND THEN
-        WITH due AS (
-            DELETE FROM amends.scheduled s WHERE s.key = key_bytes AND s.topic = topic AND s.due_at <= moment
-            RETURNING s.*
-        )
-        INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
-        SELECT d.event_id, d.topic, d.key, d.type, d.payload, d.headers FROM due d ORDER BY d.due_at, d.place;
+        PERFORM amends.release_due(topic, key_bytes, moment);
     END IF;
     INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
     VALUES (new_id, topic, key_bytes, type, payload, headers);
@@ -175,14 +192,14 @@ CREATE TABLE amends.parked (
     payload    bytea,
     headers    jsonb,
     key_hash   bytea GENERATED ALWAYS AS (sha256(key)) STORED,
-    -- waiting: for its topic or its turn. refused: by Kafka. behind: a refused row of its key.
+    -- waiting: for its topic or its turn. refused: by Kafka. behind: earlier rows of its key.
     state      text NOT NULL CHECK (state IN ('waiting', 'refused', 'behind')),
     error      text,
     refused_at timestamptz,
     retry_at   timestamptz,
     case_id    uuid
 ) WITH (autovacuum_vacuum_scale_factor = 0.02);
-CREATE INDEX parked_key ON amends.parked (topic, key_hash, state);
+CREATE INDEX parked_key ON amends.parked (topic, key_hash, state, id);
 CREATE INDEX parked_waiting ON amends.parked (topic, id) WHERE state = 'waiting';
 CREATE INDEX parked_refused ON amends.parked (retry_at) WHERE state = 'refused';
 CREATE INDEX parked_without_case ON amends.parked (refused_at) WHERE refused_at IS NOT NULL AND case_id IS NULL;
@@ -199,7 +216,7 @@ CREATE TABLE amends.inbox (
 CREATE TABLE amends.tasks (
     id           uuid PRIMARY KEY,
     -- The service, then the handler or step that can do it.
-    worker       text NOT NULL,
+    worker       text COLLATE "C" NOT NULL,
     -- When to claim it. Under a lease, when that runs out. NULL while it is with a person.
     due_at       timestamptz DEFAULT now(),
     lease        uuid,

@@ -28,10 +28,10 @@ pub const DEADLINE: Duration = Duration::from_secs(10);
 /// Settings for the framework's statements, until the transaction ends.
 ///
 /// Its tables swing between empty and huge faster than statistics follow, so a plan made for one
-/// must suit the other. A frozen process must not keep its locks.
+/// must suit the other. A frozen process must not keep its locks, nor one locked row hold up a loop.
 pub const OWN_SETTINGS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; \
     SET LOCAL enable_mergejoin = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan; \
-    SET LOCAL idle_in_transaction_session_timeout = '5s'";
+    SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL lock_timeout = '2s'";
 
 /// The class of SQLSTATE that deadlocks and serialization failures have.
 pub const CONFLICT_CLASS: &str = "40";
@@ -202,6 +202,11 @@ pub fn is_outage(error: &sqlx::Error) -> bool {
 /// Whether `error` is a deadlock or a serialization failure, which the same work may not meet again.
 pub fn is_conflict(error: &sqlx::Error) -> bool {
     has_state(error, &[CONFLICT_CLASS])
+}
+
+/// Whether `error` says that someone else has held a lock for too long.
+pub fn is_blocked(error: &sqlx::Error) -> bool {
+    has_state(error, &["55P03"])
 }
 
 /// Whether the SQLSTATE of `error` begins with one of `prefixes`. Messages come in any language.

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Flow, Json, Phase, SagaId, StepRecord, StepState, Timestamp, text::one_line};
+use crate::{Flow, Json, Phase, SagaId, Step, StepRecord, StepState, Timestamp, text::one_line};
 
 /// The largest input of a saga, as JSON. It keeps a saga's view within one Kafka record.
 pub const MAX_INPUT_BYTES: usize = 128 * 1024;
@@ -99,6 +99,13 @@ impl Saga {
             }
         }
         Ok(news)
+    }
+
+    /// A step of `service` that this view has further on than `own`, the service's stored view, does.
+    /// Only its owner moves a step, so the owner's database must have lost a commit.
+    pub fn forgotten_by<'a>(&self, flow: &'a Flow, service: &str, own: Option<&Self>) -> Option<&'a str> {
+        let mut steps = flow.steps().iter().filter(|step| step.owner() == service).map(Step::name);
+        steps.find(|&step| self.steps.get(step) > own.and_then(|own| own.steps.get(step)))
     }
 
     /// Where the named step stands.

@@ -50,6 +50,9 @@ pub(crate) async fn obey(tx: &mut PgConnection, registry: &Registry, command: Co
     let refusal = match &task {
         None => Some("the case is not waiting for a person: it is closed, or is being retried"),
         Some(task) if task.case_version != version => Some("the case has changed since the operator saw it"),
+        Some(task) if action == Action::Retry && registry.worker(&task.worker).is_none() => {
+            Some("the service no longer has this handler or this version of the flow")
+        }
         Some(task) if action == Action::Retry => retry(tx, registry, task).await?,
         Some(task) => discard(tx, task).await?,
     };

@@ -56,17 +56,29 @@ pub enum Error {
 pub struct Failure {
     source: BoxError,
     permanent: bool,
+    unsent: bool,
 }
 
 impl Failure {
     /// A failure that is worth another attempt.
     pub fn new(error: impl Into<BoxError>) -> Self {
-        Self { source: error.into(), permanent: false }
+        Self { source: error.into(), permanent: false, unsent: false }
     }
 
     /// A failure that no further attempt can mend. The work goes to a person at once.
     pub fn permanent(error: impl Into<BoxError>) -> Self {
-        Self { source: error.into(), permanent: true }
+        Self { permanent: true, ..Self::new(error) }
+    }
+
+    /// Says that this attempt at an external step is known to have sent nothing, as when no
+    /// connection could be made. It then adds no doubt, and may be repeated under any contract.
+    #[must_use]
+    pub fn unsent(self) -> Self {
+        Self { unsent: true, ..self }
+    }
+
+    pub(crate) fn is_unsent(&self) -> bool {
+        self.unsent
     }
 
     pub(crate) fn is_permanent(&self) -> bool {
@@ -97,7 +109,8 @@ impl fmt::Display for Failure {
 
 impl fmt::Debug for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Failure").field("source", &self.source).field("permanent", &self.permanent).finish()
+        let Self { source, permanent, unsent } = self;
+        f.debug_struct("Failure").field("source", source).field("permanent", permanent).field("unsent", unsent).finish()
     }
 }
 

@@ -91,10 +91,12 @@ impl Intake {
     /// Stores `records`, however long that takes.
     async fn keep(&self, records: &[Received]) {
         let mut batch = Batch::of(&self.registry, records);
+        let mut collisions = 0;
         while !batch.is_empty() {
             let Err(error) = self.database.bounded(self.store(&batch)).await else { break };
             // Two instances can meet on a saga or a lane while a partition changes hands.
-            if is_conflict(&error) || has_state(&error, &["23505"]) {
+            if collisions < 5 && (is_conflict(&error) || has_state(&error, &["23505"])) {
+                collisions += 1;
                 sleep(Duration::from_millis(10)).await;
             } else if is_outage(&error) || !batch.queue_news(&self.registry) {
                 self.postgres.fail(&format!("cannot store events: {}", error_chain(&error)));

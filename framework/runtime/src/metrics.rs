@@ -28,13 +28,13 @@ impl Metrics {
     }
 
     pub(crate) async fn follow_backlog(&self, database: &Database, registry: &Registry) -> Infallible {
+        // It counts tasks that this instance has no worker for, too: nobody may have.
         let count = "
-            SELECT (SELECT count(*) FROM amends.tasks WHERE worker = ANY ($1) AND due_at <= now()),
+            SELECT (SELECT count(*) FROM amends.tasks WHERE worker > $1 || '/' AND worker < $1 || '0' AND due_at <= now()),
                    (SELECT count(*) FROM amends.tasks
-                    WHERE case_id IS NOT NULL AND due_at IS NULL AND starts_with(worker, $2))";
-        let workers: Vec<&str> = registry.workers().map(|worker| &*worker.name).collect();
+                    WHERE case_id IS NOT NULL AND due_at IS NULL AND starts_with(worker, $1 || '/'))";
         loop {
-            let count = sqlx::query_as(count).bind(&workers).bind(registry.name(""));
+            let count = sqlx::query_as(count).bind(&registry.service);
             if let Ok((due, with_a_person)) = database.fetch_one(count).await {
                 self.due.set(due);
                 self.with_a_person.set(with_a_person);

@@ -1,7 +1,7 @@
 //! What a service can do: its workers, and the flows that it has a part in.
 //!
 //! A worker's name is stored with its tasks, and an instance claims only the names that it has. So
-//! during a deploy, work for a new handler or flow version waits for an instance that can do it.
+//! during a deploy, a task for a new flow or version waits for an instance that can do it.
 
 use std::{
     collections::{BTreeMap, BTreeSet},

@@ -14,7 +14,7 @@ use std::{
 
 use amends_base::{
     Check, Database, Health,
-    database::{is_conflict, is_outage},
+    database::{is_blocked, is_conflict, is_outage},
 };
 use amends_core::{rules::Mishap, text::error_chain};
 use tokio::{
@@ -73,7 +73,7 @@ impl Runner {
             postgres: health.check("tasks"),
             leases: Leases::new(Arc::clone(&wake)),
             wake,
-            ready: Ready::default(),
+            ready: Ready::new(concurrency),
             abort: CancellationToken::new(),
         })
     }
@@ -146,17 +146,17 @@ impl Runner {
         tx.commit().await.map(|()| jobs)
     }
 
-    /// How many tasks `worker` may hold. A slow one leaves a transaction free for the others.
+    /// How many tasks `worker` may hold. A slow one leaves to other instances what it cannot begin.
     fn share(&self, worker: &Worker) -> usize {
         if worker.is_external() || matches!(worker.role, Role::Review) || worker.is_quick.load(Relaxed) {
             TASKS_PER_WORKER
         } else {
-            self.concurrency - usize::from(self.concurrency > 2)
+            self.ready.share()
         }
     }
 
     async fn work(self: Arc<Self>, results: Results, stop: CancellationToken) {
-        while let Some(first) = stop.run_until_cancelled(self.ready.next()).await {
+        while let Some((first, _turn)) = stop.run_until_cancelled(self.ready.next()).await {
             group::run(&self, first, &results).await;
         }
         self.hand_back_ready(&results);
@@ -180,26 +180,42 @@ impl Runner {
 
     /// Records results, as many to a transaction as are waiting.
     async fn record(self: Arc<Self>, mut results: mpsc::UnboundedReceiver<(Job, Verdict)>) {
-        let mut batch = Vec::new();
+        let (mut batch, mut blocked) = (Vec::new(), JoinSet::new());
         while results.recv_many(&mut batch, TASKS_PER_WORKER).await > 0 {
-            if self.record_persistently(&batch).await.is_err() {
-                for result in batch.chunks(1) {
-                    if let Err(error) = self.record_persistently(result).await {
-                        let (worker, error) = (&result[0].0.worker.name, error_chain(&error));
-                        tracing::error!(
-                            worker,
-                            error,
-                            "cannot record a result, so the task waits for its lease to end"
-                        );
-                    }
+            if self.record_through_outages(&batch).await.is_ok() {
+                batch.clear();
+            }
+            // One of them is at fault, or waits for a lock. The others must not wait with it.
+            for result in batch.drain(..).map(|result| [result]) {
+                if !self.record_alone(&result).await {
+                    let this = Arc::clone(&self);
+                    blocked.spawn(async move { while !this.record_alone(&result).await {} });
                 }
             }
-            batch.clear();
+            while blocked.try_join_next().is_some() {}
         }
+        blocked.join_all().await;
+    }
+
+    /// Returns `false` if the result waits for a lock, and is worth trying again.
+    async fn record_alone(&self, result: &[(Job, Verdict); 1]) -> bool {
+        let Err(error) = self.record_through_outages(result).await else { return true };
+        let (worker, saga) = (&result[0].0.worker.name, &result[0].0.task.saga);
+        if is_blocked(&error) {
+            tracing::warn!(worker, saga, "a result waits for a transaction that has its saga or its task locked");
+        } else {
+            tracing::error!(
+                worker,
+                saga,
+                error = error_chain(&error),
+                "cannot record a result, so the task waits for its lease to end"
+            );
+        }
+        !is_blocked(&error)
     }
 
     /// A receipt may exist nowhere else, so this outlasts any outage.
-    async fn record_persistently(&self, results: &[(Job, Verdict)]) -> sqlx::Result<()> {
+    async fn record_through_outages(&self, results: &[(Job, Verdict)]) -> sqlx::Result<()> {
         loop {
             match self.database.bounded(settle::apart(self, results)).await {
                 Err(error) if is_outage(&error) || is_conflict(&error) => sleep(POLL).await,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use amends_base::Database;
 use amends_core::rules::Tally;
 use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
@@ -82,6 +83,7 @@ impl Task {
 ///
 /// It leaves alone the leases in `held`, which are alive even if an outage kept them from being
 /// renewed. Of the suspects that take turns it claims one, and only if `suspect_is_welcome`.
+/// The other suspects wait until there is none of those.
 pub(crate) async fn claim(
     tx: &mut PgConnection,
     demands: &[Demand<'_>],
@@ -90,19 +92,22 @@ pub(crate) async fn claim(
 ) -> sqlx::Result<Vec<Task>> {
     let claim = concat!(
         "WITH demand AS (SELECT * FROM unnest($1::text[], $2::int[], $3::bool[]) d (worker, room, isolates)),
-         due AS (
-             SELECT t.* FROM demand d, LATERAL (
-                 SELECT id, lease FROM amends.tasks
-                 WHERE worker = d.worker AND due_at <= now()
-                   AND CASE WHEN lease IS NULL THEN NOT (suspect AND d.isolates) ELSE lease <> ALL ($4) END
-                 ORDER BY due_at LIMIT d.room FOR UPDATE SKIP LOCKED
-             ) t
-         ),
          one_suspect AS (
              SELECT id, lease FROM amends.tasks
              WHERE $5 AND suspect AND due_at <= now() AND lease IS NULL
                AND worker || '' IN (SELECT worker FROM demand WHERE isolates)
              ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED
+         ),
+         due AS (
+             SELECT t.* FROM demand d, LATERAL (
+                 SELECT id, lease FROM amends.tasks
+                 WHERE worker = d.worker AND due_at <= now() AND CASE
+                     WHEN lease IS NOT NULL THEN lease <> ALL ($4)
+                     WHEN suspect THEN NOT d.isolates AND $5 AND NOT EXISTS (TABLE one_suspect)
+                     ELSE true
+                 END
+                 ORDER BY due_at LIMIT d.room FOR UPDATE SKIP LOCKED
+             ) t
          )
          UPDATE amends.tasks t
          SET lease = gen_random_uuid(), due_at = now() + $6, first_try_at = coalesce(first_try_at, now())
@@ -123,18 +128,29 @@ macro_rules! lock_held {
     };
 }
 
-/// Extends leases, given as (task, lease). One that is locked is being settled and needs no more.
-pub(crate) async fn renew(tx: &mut PgConnection, held: &[(Uuid, Uuid)]) -> sqlx::Result<()> {
+/// Extends leases, given as (task, lease), and returns whether it got to all. It passes over one
+/// that is locked, as while it is settled or while the intake adds to its lane.
+pub(crate) async fn renew(database: &Database, held: &[(Uuid, Uuid)]) -> sqlx::Result<bool> {
     let renew =
         concat!("UPDATE amends.tasks SET due_at = now() + $3 WHERE id = ANY (ARRAY(", lock_held!(), " SKIP LOCKED))");
     let (ids, leases): (Vec<Uuid>, Vec<Uuid>) = held.iter().copied().unzip();
-    sqlx::query(renew).bind(ids).bind(leases).bind(LEASE).execute(tx).await.map(drop)
+    Ok(database.execute(sqlx::query(renew).bind(ids).bind(leases).bind(LEASE)).await? == held.len() as u64)
 }
 
 /// Locks those of `tasks` whose leases are still ours, and returns their ids.
 pub(crate) async fn fence(tx: &mut PgConnection, tasks: &[&Task]) -> sqlx::Result<Vec<Uuid>> {
     let (ids, leases): (Vec<_>, Vec<_>) = tasks.iter().map(|task| (task.id, task.lease)).unzip();
     sqlx::query_scalar(lock_held!()).bind(ids).bind(leases).fetch_all(tx).await
+}
+
+/// Locks and reads those of the tasks that still exist, whoever has them.
+pub(crate) async fn lock(tx: &mut PgConnection, ids: Vec<Uuid>) -> sqlx::Result<Vec<Task>> {
+    let lock = concat!(
+        "SELECT false AS crashed, ",
+        columns!(),
+        " FROM amends.tasks t WHERE id = ANY ($1) ORDER BY id FOR UPDATE"
+    );
+    sqlx::query_as(lock).bind(ids).fetch_all(tx).await
 }
 
 /// Adds tasks. A worker has one task for a saga, so adding it again changes nothing.

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use amends_base::{Database, terminal};
+use amends_base::{Database, Session, terminal};
 use amends_core::{Timestamp, text::one_line, wire::Resolution};
 use anyhow::ensure;
 use serde::Serialize;
@@ -30,8 +30,11 @@ pub(super) enum Command {
     /// Delete parked events for good, and let those behind them go
     Discard {
         /// The events' ids
-        #[arg(required = true)]
+        #[arg(required_unless_present = "topic", conflicts_with = "topic")]
         events: Vec<Uuid>,
+        /// All that are parked for this topic, as when its name was a mistake
+        #[arg(long)]
+        topic: Option<String>,
         /// Do not ask first
         #[arg(long)]
         yes: bool,
@@ -74,18 +77,45 @@ impl Command {
                 tx.commit().await?;
                 Ok(terminal::print(format!("Refused events that the leading relay will try now: {count}"))?)
             }
-            Self::Discard { events, yes } => {
-                terminal::confirm(*yes, &format!("Delete {} event(s) that Kafka has never had?", events.len()))?;
-                let mut tx = database.begin().await?;
-                let ids = find(&mut tx, events).await?;
-                parked::remove(&mut tx, &ids, Resolution::Discarded).await?;
-                // Or a replay would send them after all.
-                sqlx::query("DELETE FROM amends.outbox WHERE id = ANY ($1)").bind(&ids).execute(&mut *tx).await?;
-                tx.commit().await?;
-                Ok(terminal::print(format!("Discarded: {}", ids.len()))?)
+            Self::Discard { events, topic, yes } => {
+                let which =
+                    topic.as_ref().map_or(format!("{} event(s)", events.len()), |topic| format!("all of `{topic}`"));
+                terminal::confirm(*yes, &format!("Delete {which}, which Kafka has never had?"))?;
+                let discarded = match topic {
+                    Some(topic) => discard_topic(database, topic).await?,
+                    None => {
+                        let mut tx = database.begin().await?;
+                        let ids = find(&mut tx, events).await?;
+                        discard(tx, &ids).await?
+                    }
+                };
+                Ok(terminal::print(format!("Discarded: {discarded}"))?)
             }
         }
     }
+}
+
+/// Discards what is parked for `topic` now, a page at a time so that the relay is not held up.
+async fn discard_topic(database: &Database, topic: &str) -> sqlx::Result<usize> {
+    let (newest,): (Option<i64>,) = database.fetch_one(sqlx::query_as("SELECT max(id) FROM amends.parked")).await?;
+    let (mut discarded, mut after) = (0, 0_i64);
+    loop {
+        let mut tx = database.begin().await?;
+        Lease::hold_leader_off(&mut tx).await?;
+        let page =
+            "SELECT id FROM amends.parked WHERE id > $1 AND id <= $2 AND topic || '' = $3 ORDER BY id LIMIT 1000";
+        let ids: Vec<i64> = sqlx::query_scalar(page).bind(after).bind(newest).bind(topic).fetch_all(&mut *tx).await?;
+        discarded += discard(tx, &ids).await?;
+        let Some(&last) = ids.last() else { return Ok(discarded) };
+        after = last;
+    }
+}
+
+async fn discard(mut tx: Session, ids: &[i64]) -> sqlx::Result<usize> {
+    parked::remove(&mut tx, ids, Resolution::Discarded).await?;
+    // Or a replay would send them after all.
+    sqlx::query("DELETE FROM amends.outbox WHERE id = ANY ($1)").bind(ids).execute(&mut *tx).await?;
+    tx.commit().await.map(|()| ids.len())
 }
 
 pub(super) async fn by_topic(database: &Database) -> sqlx::Result<Vec<ParkedTopic>> {
@@ -108,7 +138,7 @@ async fn list(database: &Database, topic: Option<&str>, limit: u32, json: bool) 
     }
     let rows = events.into_iter().map(|event| {
         let why = event.error.unwrap_or_else(|| match &*event.state {
-            "behind" => "an earlier event of its key was refused".to_owned(),
+            "behind" => "an earlier event of its key is parked".to_owned(),
             _ => "its topic, or its turn".to_owned(),
         });
         [event.id.to_string(), event.topic, event.key.unwrap_or_default(), event.bytes.to_string(), event.state, why]

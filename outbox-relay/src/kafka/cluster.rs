@@ -5,6 +5,7 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 use amends_base::{Check, KafkaSettings, SettingError, process::off_thread};
 use amends_core::{check_topic, text::one_line, wire::DEAD_LETTERS_TOPIC};
 use rdkafka::{error::RDKafkaErrorCode, producer::Producer as _};
+use tokio::sync::watch;
 
 use super::producer::Producer;
 
@@ -47,11 +48,12 @@ impl Cluster {
         Ok(error.map(|error| self.describe(topic, error)))
     }
 
-    /// Keeps `check` true to whether Kafka answers.
-    pub(crate) async fn watch(&self, check: &Check) -> Infallible {
+    /// Keeps `check` and `reachable` true to whether Kafka answers.
+    pub(crate) async fn watch(&self, check: &Check, reachable: &watch::Sender<bool>) -> Infallible {
         loop {
-            let reachable = check.note(self.obstacle(DEAD_LETTERS_TOPIC).await).is_some();
-            tokio::time::sleep(Duration::from_secs(if reachable { 5 } else { 1 })).await;
+            let answers = check.note(self.obstacle(DEAD_LETTERS_TOPIC).await).is_some();
+            reachable.send_replace(answers);
+            tokio::time::sleep(Duration::from_millis(if answers { 5000 } else { 250 })).await;
         }
     }
 

@@ -3,7 +3,7 @@
 //! A page goes in two waves: each key's first event, then all the rest. The first wave makes the
 //! broker know the producer on each partition, so that in the second it turns away whatever follows
 //! a refused batch. A hot key thus costs two round trips a page. If anything is refused, what is
-//! left of the page goes singly, to find the events that are to blame.
+//! left of the page goes singly until an event is found that is to blame.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -86,8 +86,10 @@ impl Sender {
         let mut page = Page { events, fates, source };
         while self.sift(&mut page, Closed::Stays).await {
             if let Some(error) = self.send_pipelined(&mut page).await? {
-                self.find_culprits(&mut page).await?;
-                let blameless = !page.fates.iter().any(|fate| matches!(fate, Some(Fate::Refused(_))));
+                let mut blameless = true;
+                while blameless && self.sift(&mut page, Closed::Stays).await {
+                    blameless = self.send_single_wave(&mut page).await?;
+                }
                 if blameless && error == Code::MessageSizeTooLarge {
                     // No event was too large, so a batch was.
                     self.batch_bytes = (self.batch_bytes / 4).max(1);
@@ -100,7 +102,9 @@ impl Sender {
     /// Sends events that are likely to be refused, without putting the pipelined producer at risk.
     pub(crate) async fn send_singly(&mut self, events: &[Event], source: &str) -> Result<Vec<Fate>, SettingError> {
         let mut page = Page { events, fates: vec![None; events.len()], source };
-        self.find_culprits(&mut page).await?;
+        while self.sift(&mut page, Closed::IsTriedAgain).await {
+            self.send_single_wave(&mut page).await?;
+        }
         Ok(page.fates.into_iter().flatten().collect())
     }
 
@@ -142,41 +146,43 @@ impl Sender {
         Ok(None)
     }
 
-    /// Decides every event of `page`, with one in flight for each key and one in each batch.
-    async fn find_culprits(&mut self, page: &mut Page<'_>) -> Result<(), SettingError> {
-        while self.sift(page, Closed::IsTriedAgain).await {
-            let producer = match self.single.take() {
-                Some(producer) => producer,
-                None => Producer::single(self.cluster.settings())?,
-            };
-            let (answers, mut sound) = self.send_wave(&producer, page, &page.waves().0).await;
-            for (place, answer) in answers {
-                let topic = &page.events[place].topic;
-                match answer {
-                    Ok(()) => page.fates[place] = Some(Fate::Sent),
-                    Err(Code::QueueFull) => {}
-                    Err(Code::Fatal | Code::PurgeQueue | Code::PurgeInflight | Code::MessageTimedOut) => sound = false,
-                    Err(
-                        error @ (Code::UnknownTopic
-                        | Code::UnknownPartition
-                        | Code::UnknownTopicOrPartition
-                        | Code::TopicAuthorizationFailed
-                        | Code::InvalidTopic),
-                    ) => {
-                        page.fates[place] =
-                            Some(Fate::TopicClosed(self.close(topic, self.cluster.describe(topic, error))));
-                        // It would remember the error after the cause has gone.
-                        sound = false;
-                    }
-                    Err(error) => {
-                        self.metrics.count_error("refused");
-                        page.fates[place] = Some(Fate::Refused(error.to_string().into()));
-                    }
+    /// Sends the next event of each key, each in a batch of its own. Returns whether none was refused.
+    async fn send_single_wave(&mut self, page: &mut Page<'_>) -> Result<bool, SettingError> {
+        let producer = match self.single.take() {
+            Some(producer) => producer,
+            None => Producer::single(self.cluster.settings())?,
+        };
+        let (answers, mut sound) = self.send_wave(&producer, page, &page.waves().0).await;
+        let mut blameless = true;
+        for (place, answer) in answers {
+            let topic = &page.events[place].topic;
+            page.fates[place] = match answer {
+                Ok(()) => Some(Fate::Sent),
+                Err(Code::QueueFull) => None,
+                Err(Code::Fatal | Code::PurgeQueue | Code::PurgeInflight | Code::MessageTimedOut) => {
+                    sound = false;
+                    None
                 }
-            }
-            self.single = sound.then_some(producer);
+                Err(
+                    error @ (Code::UnknownTopic
+                    | Code::UnknownPartition
+                    | Code::UnknownTopicOrPartition
+                    | Code::TopicAuthorizationFailed
+                    | Code::InvalidTopic),
+                ) => {
+                    // The producer would remember the error after the cause has gone.
+                    (sound, blameless) = (false, false);
+                    Some(Fate::TopicClosed(self.close(topic, self.cluster.describe(topic, error))))
+                }
+                Err(error) => {
+                    blameless = false;
+                    self.metrics.count_error("refused");
+                    Some(Fate::Refused(error.to_string().into()))
+                }
+            };
         }
-        Ok(())
+        self.single = sound.then_some(producer);
+        Ok(blameless)
     }
 
     /// Returns the answers, and whether they are all that will come.

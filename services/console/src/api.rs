@@ -3,6 +3,8 @@
 mod cases;
 mod sagas;
 
+use std::{sync::Arc, time::Duration};
+
 use amends_base::Database;
 use amends_core::{text::error_chain, wire::console::Problem};
 use axum::{
@@ -18,8 +20,12 @@ use axum::{
 };
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
+use tokio::sync::Semaphore;
 
 const MOST_ITEMS: u32 = 1000;
+/// Each holds a connection to Postgres.
+const REQUESTS_AT_ONCE: usize = 8;
+const LONGEST_REQUEST: Duration = Duration::from_secs(25);
 
 pub(crate) fn routes(database: Database, token: &str) -> Router {
     let api = Router::new()
@@ -33,6 +39,7 @@ pub(crate) fn routes(database: Database, token: &str) -> Router {
         .route("/sagas/{id}", get(sagas::show))
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "the API has no such route"))
         .layer(DefaultBodyLimit::max(16 * 1024))
+        .layer(middleware::from_fn_with_state(Arc::new(Semaphore::new(REQUESTS_AT_ONCE)), take_turns))
         .layer(middleware::from_fn_with_state(Sha256::digest(token).into(), authorize))
         .with_state(database);
     Router::new().nest("/api/v1", api)
@@ -58,6 +65,14 @@ async fn authorize(State(expected): State<[u8; 32]>, request: Request, next: Nex
     response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response
+}
+
+async fn take_turns(State(turns): State<Arc<Semaphore>>, request: Request, next: Next) -> Answer<Response> {
+    let answer = tokio::time::timeout(LONGEST_REQUEST, async {
+        let _turn = turns.acquire().await;
+        next.run(request).await
+    });
+    answer.await.map_err(|late| Refusal::database(&late))
 }
 
 /// Checks a list's `limit`, which is 100 unless given.

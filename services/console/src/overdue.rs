@@ -24,17 +24,20 @@ pub(crate) async fn watch(database: &Database) -> Infallible {
 
 /// Opens a batch of cases, and returns how many.
 async fn open_cases(database: &Database) -> sqlx::Result<usize> {
-    // One that has a stuck step has a case already. One just heard of may only be old news, read late.
+    // One that has a stuck step has a case already. While the console is behind with its news,
+    // or has just heard of the saga, what looks overdue may have ended long ago.
     let claim = "
         UPDATE console.sagas SET overdue_case = gen_random_uuid() WHERE (id, flow) IN (
             SELECT id, flow FROM console.sagas
             WHERE deadline <= now() AND overdue_case IS NULL AND status <> 'intervention_required'
               AND heard_at < now() - interval '2 s'
+              AND NOT EXISTS (SELECT FROM amends.tasks WHERE worker = $1 AND due_at < now() - interval '1 s')
             ORDER BY deadline LIMIT 100 FOR UPDATE SKIP LOCKED
         )
         RETURNING overdue_case, view, now()";
     let mut tx = database.begin().await?;
-    let overdue: Vec<(Uuid, String, Timestamp)> = sqlx::query_as(claim).fetch_all(&mut *tx).await?;
+    let overdue: Vec<(Uuid, String, Timestamp)> =
+        sqlx::query_as(claim).bind(format!("{SERVICE}/{}", sagas::TIMELINES)).fetch_all(&mut *tx).await?;
     for &(case, ref view, at) in &overdue {
         let saga: Saga = json::read(view)?;
         let flow = sagas::flow(&mut tx, &saga).await?.ok_or(sqlx::Error::RowNotFound)?;

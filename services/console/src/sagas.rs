@@ -10,6 +10,8 @@ use amends_core::{
 
 use crate::{cases, json};
 
+pub(crate) const TIMELINES: &str = "timelines";
+
 pub(crate) struct Follower;
 
 pub(crate) fn flows() -> Handler<Follower> {
@@ -19,7 +21,7 @@ pub(crate) fn flows() -> Handler<Follower> {
 pub(crate) fn timelines() -> Handler<Follower> {
     // A saga's news can come before its flow's declaration, which is on another topic.
     let patient = Limits::default().attempts(30).backoff(Duration::from_millis(100), Duration::from_secs(60));
-    Handler::new("timelines", Follower).on::<SagaChanged>().limits(patient)
+    Handler::new(TIMELINES, Follower).on::<SagaChanged>().limits(patient)
 }
 
 /// A version of a flow, if some service has declared it.
@@ -43,7 +45,7 @@ impl Handle<Declaration> for Follower {
 
 impl Handle<SagaChanged> for Follower {
     async fn handle(&self, tx: &mut PgConnection, news: SagaChanged, _: &Delivery<'_>) -> Result<(), Failure> {
-        let SagaChanged { mut saga, entries } = news;
+        let SagaChanged { mut saga, entries, .. } = news;
         let flow = flow(tx, &saga).await?.ok_or("no service has declared this version of the saga's flow")?;
         saga.check(&flow).map_err(Failure::permanent)?;
 

@@ -72,6 +72,9 @@ impl Supplier {
 }
 
 /// Only an [`Answer`] speaks for the key. Any error, a 403 too, leaves the outcome unknown.
-async fn send(request: RequestBuilder, key: &str) -> reqwest::Result<Answer> {
-    request.header("idempotency-key", key).send().await?.error_for_status()?.json().await
+async fn send(request: RequestBuilder, key: &str) -> Result<Answer, Failure> {
+    match request.header("idempotency-key", key).send().await {
+        Err(error) if error.is_connect() => Err(Failure::new(error).unsent()),
+        sent => Ok(sent?.error_for_status()?.json().await?),
+    }
 }

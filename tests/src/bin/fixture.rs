@@ -73,11 +73,15 @@ impl Actor {
             Act::Reject => return reject(format!("{name} is not wanted")),
             Act::Fail(message) => return Err(message.as_str().into()),
             Act::FailAtFirst(times) if tries <= *times => return Err("not yet".into()),
+            Act::FailUnsent if tries == 1 => return Err(Failure::new("connection refused").unsent().into()),
+            Act::AbandonStatement => {
+                tokio::time::timeout(Duration::from_millis(200), tx.execute("SELECT pg_sleep(600)")).await??;
+            }
             Act::Panic => panic!("{name} is too much"),
             Act::Abort => std::process::abort(),
             Act::Wait => self.wait_for("SELECT FROM healed WHERE name = $1", name).await,
             Act::Sleep(time) => sleep(*time).await,
-            Act::Sql(sql) => drop(tx.execute(AssertSqlSafe(&**sql)).await?),
+            Act::Sql(sql) => tx.execute(AssertSqlSafe(&**sql)).await.map(drop)?,
             Act::IgnoreErrorIn(sql) => drop(tx.execute(AssertSqlSafe(&**sql)).await),
             Act::CancelNestedBegin => {
                 tokio::select! {
@@ -98,7 +102,7 @@ impl Actor {
                 self.wait_for("SELECT FROM tries WHERE name = $1 || ' holds'", other).await;
                 bump(1 - first).execute(tx).await?;
             }
-            Act::Succeed | Act::FailAtFirst(_) | Act::ConflictAtFirst(_) => {}
+            Act::Succeed | Act::FailUnsent | Act::FailAtFirst(_) | Act::ConflictAtFirst(_) => {}
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use amends::{Cancelled, Flow, Started, Status, StepState};
 use amends_core::wire::{Action, Subject, console::CaseState};
-use amends_test::Process;
+use amends_test::{Process, Signal};
 use amends_tests::{Act, Order, Pack, Rush, Script};
 
 use crate::{
@@ -202,14 +202,86 @@ async fn saga_news_that_is_repeated_or_unusable_stops_nothing() -> Result {
     let contradiction = news("contradiction", &old[0].replace(r#""input":{}"#, r#""input":{"a":"Panic"}"#));
     let future =
         news("future", &old[0].replace(r#""version":1"#, r#""version":2"#).replace(r#""id":"1""#, r#""id":"9""#));
-    shop.rig.produce("shop.saga-steps", again.chain([contradiction, news("noise", "[]"), future])).await?;
+    let unknown = |id: &str| old[0].replace(r#""flow":"order""#, &format!(r#""flow":"{id}""#));
+    let (undeployed, foreign) =
+        (news("new", &unknown("new")), news("foreign", &unknown("foreign").replace("depot", "mill")));
+    shop.rig
+        .produce("shop.saga-steps", again.chain([contradiction, news("noise", "[]"), future, undeployed, foreign]))
+        .await?;
 
     shop.start(Order, "2", []).await?;
     shop.reaches("2", Status::Completed).await?;
-    let kept = ["depot/amends.saga-news true", "depot/order@1.news true", "depot/order@2.news false"];
+    let kept = [
+        "depot/amends.saga-news true",
+        "depot/new@1.news false",
+        "depot/order@1.news true",
+        "depot/order@2.news false",
+    ];
     let depots =
         r#"SELECT worker, due_at IS NULL FROM amends.tasks WHERE worker LIKE 'depot/%' ORDER BY worker COLLATE "C""#;
     shop.rig.expect(depots, kept).await?;
     assert_eq!(shop.effects("1").await?, ["open", "pack", "post"]);
     Ok(())
+}
+
+#[tokio::test]
+async fn a_call_that_sent_nothing_may_be_repeated_under_any_contract() -> Result {
+    let shop = Shop::open("").await?;
+    shop.start(Rush, "1", [("wire", Act::FailUnsent)]).await?;
+    shop.reaches("1", Status::Completed).await?;
+    shop.rig
+        .expect("SELECT state FROM amends.ledger WHERE step = 'wire' ORDER BY version", ["running", "running", "done"])
+        .await
+}
+
+#[tokio::test]
+async fn an_answer_that_comes_after_its_lease_is_lost_still_settles_the_step_and_its_case() -> Result {
+    let mut shop = Shop::open("").await?;
+    shop.start(Rush, "1", [("wire", Act::Wait)]).await?;
+    shop.rig.expect("SELECT count(*) FROM tries WHERE worker = 'wire'", ["1"]).await?;
+    shop.depot.signal(Signal::SIGSTOP)?;
+    let _successor = shop.rig.start("fixture depot")?;
+    shop.rig.expect("SELECT due_at IS NULL FROM amends.tasks WHERE worker = 'depot/rush@1/wire'", ["true"]).await?;
+
+    shop.rig.heal("1").await?;
+    shop.depot.signal(Signal::SIGCONT)?;
+    shop.reaches("1", Status::Completed).await?;
+    shop.console.cases::<0>().await?;
+    assert_eq!(shop.effects("1").await?, ["draft", "wire"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_saga_that_an_open_transaction_has_locked_holds_up_no_other() -> Result {
+    let shop = Shop::open("").await?;
+    shop.start(Order, "locked", [("pack", Act::Wait)]).await?;
+    shop.rig.expect("SELECT count(*) FROM tries WHERE worker = 'pack'", ["1"]).await?;
+    let mut slow = shop.rig.pool().begin().await?;
+    Order::cancel(&mut slow, "locked", "second thoughts").await?;
+    shop.rig.heal("locked").await?;
+    becomes(["open", "pack", "post"], async || shop.effects("locked").await).await?;
+
+    // Among these is one whose news comes behind the locked saga's, on its partition.
+    for id in ["1", "2", "3", "4"] {
+        shop.start(Order, id, []).await?;
+        shop.reaches(id, Status::Completed).await?;
+    }
+    slow.rollback().await?;
+    shop.reaches("locked", Status::Completed).await
+}
+
+#[tokio::test]
+async fn a_step_that_its_owner_has_forgotten_is_not_taken_for_done() -> Result {
+    let shop = Shop::open("").await?;
+    shop.start(Order, "1", []).await?;
+    shop.reaches("1", Status::Completed).await?;
+    shop.rig.expect("SELECT status FROM amends.sagas WHERE service = 'depot'", ["completed"]).await?;
+    shop.rig.sql("DELETE FROM amends.sagas WHERE service = 'depot'").await?;
+
+    let last = shop.rig.read("shop.saga-steps")?.pop().and_then(|seen| seen.payload).unwrap();
+    shop.rig.produce("shop.saga-steps", [Raw::event("again", last).header("ce_type", "amends.saga.changed")]).await?;
+    let complaint =
+        "SELECT last_error LIKE '%was its database restored?' FROM amends.tasks WHERE worker = 'depot/order@1.news'";
+    shop.rig.expect(complaint, ["true"]).await?;
+    shop.rig.expect("SELECT FROM amends.sagas WHERE service = 'depot'", []).await
 }

@@ -1,5 +1,6 @@
 //! The relay, as the sidecar of a service that knows only SQL.
 
+mod adoption;
 mod failover;
 mod operation;
 mod order;

@@ -61,7 +61,10 @@ pub fn conclude(
     outcome: Outcome,
     now: Timestamp,
 ) -> Result<Entry, Misstep> {
-    let under_way = |state: StepState| state.is_active() && state.phase() == Some(phase);
+    // An answer that comes late settles a doubt that has gone to a person meanwhile.
+    let ends_doubt =
+        !matches!(outcome, Outcome::Setback(_)) && saga.steps.get(step).is_some_and(|record| record.in_doubt);
+    let under_way = |state: StepState| (state.is_active() || ends_doubt) && state.phase() == Some(phase);
     let step = find(flow, saga, step, under_way, "no such attempt is under way")?;
     let mut reason = None;
     let entry = write(saga, step, now, |record| {

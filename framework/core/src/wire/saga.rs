@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Evidence, Saga, StepState, Timestamp};
@@ -7,6 +9,8 @@ use crate::{Evidence, Saga, StepState, Timestamp};
 pub struct SagaChanged {
     /// The sender's view after the change.
     pub saga: Saga,
+    /// The services that have a part in the flow. One that has yet to be deployed with it keeps the event.
+    pub participants: BTreeSet<String>,
     /// What the sender just did to its steps. A start and a cancel have none.
     #[serde(default)]
     pub entries: Vec<Entry>,

@@ -50,5 +50,8 @@ fn the_largest_view_fits_one_record() {
             rules::conclude(&flow, &mut saga, "pivot", phase, rejected(), NOW).unwrap();
         }
     }
-    assert!(serde_json::to_vec(&SagaChanged { saga, entries }).unwrap().len() < RECORD_LIMIT);
+    assert!(
+        serde_json::to_vec(&SagaChanged { saga, entries, participants: names.into_iter().collect() }).unwrap().len()
+            < RECORD_LIMIT
+    );
 }

@@ -121,8 +121,8 @@ fn call_undo<S: Step, H: CallUndo<S>>(code: Arc<H>, contract: Contract) -> Actio
 }
 
 fn receipt<S: Step>(brief: &Brief) -> Result<S::Output, Failure> {
-    let receipt = brief.receipt.as_ref().ok_or_else(|| Failure::permanent("the ledger has no receipt of the step"))?;
-    decode("the step's receipt", receipt.as_bytes())
+    let receipt = brief.receipt.as_ref().ok_or_else(|| Failure::permanent("the ledger has no receipt of the step"));
+    receipt.and_then(|receipt| decode("the step's receipt", receipt.as_bytes())).map_err(Failure::unsent)
 }
 
 fn outcome<S: Step>(result: StepResult<S>, cx: &Context<S>) -> Result<Outcome, Failure> {

@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use amends_core::{
-    Flow, Phase, Saga, Timestamp,
+    Flow, Phase, Saga, SagaError, Timestamp,
     rules::{self, Outcome},
     wire::{Entry, Record, SagaChanged, StuckStep, step_topic},
 };
@@ -65,7 +65,11 @@ pub(crate) async fn hear_alone(
         registry.flow(&event.saga.flow, event.saga.version).ok_or("this instance lacks that version of the flow")?;
     event.saga.check(flow).map_err(Failure::permanent)?;
     match hear(tx, registry, vec![&News::new(event.saga, record)]).await {
-        Err(sqlx::Error::Decode(contradiction)) => Err(Failure::permanent(contradiction)),
+        Err(sqlx::Error::Decode(contradiction)) if contradiction.is::<SagaError>() => {
+            Err(Failure::permanent(contradiction))
+        }
+        // A step that a restore lost may catch up, as the older news is read again.
+        Err(sqlx::Error::Decode(problem)) => Err(Failure::new(problem)),
         heard => Ok(heard.map(drop)?),
     }
 }
@@ -167,9 +171,9 @@ impl<'a> Book<'a> {
                 lines,
             })
             .collect();
-        let events = views.iter().filter(|view| !view.lines.is_empty()).map(|view| {
-            let entries = view.lines.iter().map(|line| line.entry.clone()).collect();
-            announcement(&registry.service, view.saga.clone(), entries, view.traceparent)
+        let events = self.pages.values().filter(|page| !page.lines.is_empty()).map(|page| {
+            let entries = page.lines.iter().map(|line| line.entry.clone()).collect();
+            announcement(page.flow, &registry.service, page.saga.clone(), entries, &page.traceparent)
         });
         let events = events.collect();
 
@@ -180,15 +184,21 @@ impl<'a> Book<'a> {
     }
 
     fn merge(&mut self, News { saga, traceparent }: &News) -> sqlx::Result<()> {
-        if let Some(page) = self.pages.get_mut(&key(saga)) {
+        let flow = self.flow_of(saga)?;
+        let page = self.pages.get_mut(&key(saga));
+        if let Some(step) = saga.forgotten_by(flow, &self.registry.service, page.as_ref().map(|page| &page.saga)) {
+            let problem = format!("others know more of step `{step}` than its owner does: was its database restored?");
+            return Err(sqlx::Error::Decode(problem.into()));
+        }
+        if let Some(page) = page {
             if page.saga.merge(saga).map_err(sqlx::Error::decode)? {
                 page.silence = None;
             }
             return Ok(());
         }
-        let (flow, traceparent) = (self.flow_of(saga)?, traceparent.clone());
-        let page = Page { flow, saga: saga.clone(), traceparent, is_stored: false, silence: None, lines: Vec::new() };
-        self.pages.insert(key(saga), page);
+        let (saga, traceparent) = (saga.clone(), traceparent.clone());
+        self.pages
+            .insert(key(&saga), Page { flow, saga, traceparent, is_stored: false, silence: None, lines: Vec::new() });
         Ok(())
     }
 
@@ -240,8 +250,11 @@ impl Page {
 }
 
 /// The event in which `service` tells the others of its view.
-pub(super) fn announcement(service: &str, saga: Saga, entries: Vec<Entry>, traceparent: &str) -> Outgoing {
-    Outgoing::own(&SagaChanged { saga, entries }).to(step_topic(service)).header("traceparent", traceparent)
+pub(super) fn announcement(flow: &Flow, service: &str, saga: Saga, entries: Vec<Entry>, traceparent: &str) -> Outgoing {
+    let participants = flow.participants().map(str::to_owned).collect();
+    Outgoing::own(&SagaChanged { saga, participants, entries })
+        .to(step_topic(service))
+        .header("traceparent", traceparent)
 }
 
 fn key(saga: &Saga) -> (String, String) {

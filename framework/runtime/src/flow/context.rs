@@ -64,7 +64,7 @@ impl<S: Step> Context<S> {
 
     pub(super) fn new(brief: &Brief) -> Result<Self, Failure> {
         Ok(Self {
-            input: decode("the saga's input", brief.saga.input.as_str().as_bytes())?,
+            input: decode("the saga's input", brief.saga.input.as_str().as_bytes()).map_err(Failure::unsent)?,
             key: brief.saga.key(S::NAME, brief.phase),
             saga: brief.saga.clone(),
             evidence: Mutex::default(),

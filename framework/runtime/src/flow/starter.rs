@@ -73,7 +73,8 @@ pub(super) async fn start<F: Flow>(tx: &mut PgConnection, id: String, input: &F:
     let now: Timestamp = sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(&mut *tx).await?;
     let (saga, traceparent) = (amends_core::Saga::start(flow, id, input, now)?, trace::current());
     if ledger::begin(tx, flow.starter(), &saga, &traceparent).await? {
-        publish_all(tx, flow.starter(), vec![announcement(flow.starter(), saga, Vec::new(), &traceparent)]).await?;
+        publish_all(tx, flow.starter(), vec![announcement(flow, flow.starter(), saga, Vec::new(), &traceparent)])
+            .await?;
         return Ok(Started::Now);
     }
     // Compared as values, since a map need not encode in the same order twice.
@@ -99,7 +100,8 @@ pub(super) async fn cancel<F: Flow>(tx: &mut PgConnection, id: String, reason: &
             lines: &[],
         };
         ledger::write(tx, flow.starter(), &[view]).await?;
-        publish_all(tx, flow.starter(), vec![announcement(flow.starter(), saga, Vec::new(), &traceparent)]).await?;
+        publish_all(tx, flow.starter(), vec![announcement(flow, flow.starter(), saga, Vec::new(), &traceparent)])
+            .await?;
     }
     Ok(answer)
 }

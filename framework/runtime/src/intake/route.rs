@@ -1,6 +1,9 @@
 //! Which of a service's workers each record is for.
 
-use amends_core::wire::{COMMANDS_TOPIC, Command, STEP_TOPICS, SagaChanged};
+use amends_core::{
+    check_name,
+    wire::{COMMANDS_TOPIC, Command, STEP_TOPICS, SagaChanged},
+};
 
 use crate::{
     Delivery, Event,
@@ -64,15 +67,18 @@ impl<'a> Batch<'a> {
         if registry.flows().is_empty() {
             return;
         }
-        let Some(SagaChanged { saga, entries }) = read(received) else {
+        let Some(SagaChanged { saga, participants, entries }) = read(received) else {
             return self.queued.push(Routed::unordered(registry.name(registry::SAGA_NEWS), received));
         };
         let is_an_echo = entries.first().is_some_and(|entry| entry.service == registry.service);
-        if is_an_echo || !registry.flows().iter().any(|flow| flow.name() == saga.flow) {
+        if is_an_echo || !participants.contains(&registry.service) {
             return;
         }
         match registry.flow(&saga.flow, saga.version) {
             Some(flow) if saga.check(flow).is_ok() => self.news.push((News::new(saga, &received.record), received)),
+            _ if check_name("flow name", &saga.flow).is_err() => {
+                self.queued.push(Routed::unordered(registry.name(registry::SAGA_NEWS), received));
+            }
             _ => self.queued.push(Routed::unordered(registry.news_worker(&saga.flow, saga.version), received)),
         }
     }

@@ -7,7 +7,7 @@ use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 use amends_base::{
     Session,
-    database::{DEADLINE, OWN_SETTINGS, has_state, is_outage},
+    database::{DEADLINE, OWN_SETTINGS, has_state, is_blocked, is_outage},
 };
 use amends_core::rules::{Mishap, Outcome};
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, Row};
@@ -107,7 +107,7 @@ impl Group<'_> {
         if held.len() < tasks.len() {
             return Err(Break::Fenced(held));
         }
-        let finished: Vec<_> = self.finished.iter().collect();
+        let finished: Vec<_> = self.finished.iter().map(|(job, verdict)| (&job.task, job, verdict)).collect();
         let notes = database.bounded(settle::within(&mut tx, &self.runner.registry, &finished)).await?;
         database.bounded(tx.commit()).await?;
         database.bounded(outer.commit()).await?;
@@ -144,7 +144,8 @@ impl Group<'_> {
         if is_kept {
             return Ok(verdict);
         }
-        match self.runner.database.bounded(tx.execute("ROLLBACK TO member")).await {
+        // It waits behind any statement that the handler stopped waiting for.
+        match timeout(DEADLINE, tx.execute("ROLLBACK TO member")).await.map_err(|_| Break::Timeout(began.elapsed()))? {
             Ok(_) => Ok(verdict),
             Err(error) if is_outage(&error) => Err(error.into()),
             Err(_) if matches!(verdict, Verdict::Unsettled { .. }) => Err(Break::Member(verdict)),
@@ -169,7 +170,7 @@ impl Group<'_> {
                 self.cancel_statement().await;
                 return self.hand_back(results, &Verdict::shutdown);
             }
-            Break::Postgres(error) if is_outage(&error) => {
+            Break::Postgres(error) if is_outage(&error) || is_blocked(&error) => {
                 database.forget_idle();
                 return self.hand_back(results, &outage(&error));
             }

@@ -52,6 +52,7 @@ pub(crate) enum Verdict {
         mishap: Mishap,
         error: String,
         is_conflict: bool,
+        is_unsent: bool,
     },
 }
 
@@ -146,7 +147,12 @@ impl Job {
 
 impl Verdict {
     pub(super) fn mishap(mishap: Mishap, error: impl AsRef<str>) -> Self {
-        Self::Unsettled { mishap, error: one_line(error.as_ref(), MAX_ERROR_BYTES), is_conflict: false }
+        Self::Unsettled {
+            mishap,
+            error: one_line(error.as_ref(), MAX_ERROR_BYTES),
+            is_conflict: false,
+            is_unsent: false,
+        }
     }
 
     pub(super) fn shutdown() -> Self {
@@ -165,7 +171,12 @@ impl Verdict {
 impl From<Failure> for Verdict {
     fn from(failure: Failure) -> Self {
         let mishap = if failure.is_permanent() { Mishap::Permanent } else { Mishap::Error };
-        Self::Unsettled { mishap, error: failure.to_string(), is_conflict: failure.is_conflict() }
+        Self::Unsettled {
+            mishap,
+            error: failure.to_string(),
+            is_conflict: failure.is_conflict(),
+            is_unsent: failure.is_unsent(),
+        }
     }
 }
 

@@ -51,18 +51,10 @@ impl Leases {
 
     pub(super) async fn keep_alive(&self, database: &Database) {
         loop {
-            tokio::time::sleep(LEASE / 4).await;
             let held: Vec<_> = self.lock().values().map(|held| (held.task, held.lease)).collect();
-            if held.is_empty() {
-                continue;
-            }
-            let renew = async {
-                let mut tx = database.begin().await?;
-                tasks::renew(&mut tx, &held).await?;
-                tx.commit().await
-            };
             // The dispatcher reports an outage, and the fence deals with a lease that is lost.
-            let _outage = database.bounded(renew).await;
+            let all_renewed = held.is_empty() || tasks::renew(database, &held).await.unwrap_or(false);
+            tokio::time::sleep(if all_renewed { LEASE / 4 } else { LEASE / 40 }).await;
         }
     }
 

@@ -20,7 +20,7 @@ use crate::{
     flow::Book,
     metrics::Metrics,
     registry::{Registry, Role, Worker},
-    tasks::{self, Postponed},
+    tasks::{self, Postponed, Task},
 };
 
 /// What to log and count once the transaction has committed.
@@ -44,36 +44,37 @@ enum Next {
     Person { tally: Tally, error: String },
 }
 
-/// Records `results` in a transaction of their own. Those whose leases are lost are left out.
+/// Records `results` in a transaction of their own.
+///
+/// Those whose leases are lost are left out, except a provider's answer: that is true whoever heard
+/// it, and may be the only receipt there will be.
 pub(super) async fn apart(runner: &Runner, results: &[(Job, Verdict)]) -> sqlx::Result<()> {
     let mut tx = runner.database.begin().await?;
-    let held = tasks::fence(&mut tx, &results.iter().map(|(job, _)| &job.task).collect::<Vec<_>>()).await?;
-    let (ours, lost): (Vec<_>, Vec<_>) = results.iter().partition(|(job, _)| held.contains(&job.task.id));
-    let notes = within(&mut tx, &runner.registry, &ours).await?;
+    let tasks = tasks::lock(&mut tx, results.iter().map(|(job, _)| job.task.id).collect()).await?;
+    let valid = results.iter().filter_map(|(job, verdict)| {
+        let task = tasks.iter().find(|task| task.id == job.task.id)?;
+        let is_an_answer = job.worker.is_external() && matches!(verdict, Verdict::Settled(_));
+        (task.lease == job.task.lease || is_an_answer).then_some((task, job, verdict))
+    });
+    let notes = within(&mut tx, &runner.registry, &valid.collect::<Vec<_>>()).await?;
     tx.commit().await?;
     notes.publish(&runner.metrics);
-    for (job, verdict) in lost {
-        if let Verdict::Settled(Outcome::Succeeded { evidence, .. }) = verdict {
-            let (worker, saga, reference) = (&job.worker.name, &job.task.saga, &evidence.reference);
-            tracing::warn!(worker, saga, reference, "a call succeeded after its lease had passed to another instance");
-        }
-    }
     Ok(())
 }
 
-/// Records `results`, whose tasks `tx` has fenced.
+/// Records `results`, each with its task as `tx` has it locked.
 pub(super) async fn within(
     tx: &mut PgConnection,
     registry: &Registry,
-    results: &[&(Job, Verdict)],
+    results: &[(&Task, &Job, &Verdict)],
 ) -> sqlx::Result<Notes> {
-    let sagas = results.iter().filter_map(|(job, _)| job.task.flow.as_deref().zip(job.task.saga.as_deref()));
+    let sagas = results.iter().filter_map(|(task, ..)| task.flow.as_deref().zip(task.saga.as_deref()));
     let mut book = Book::open(tx, registry, sagas.collect()).await?;
     let (mut handled, mut finished, mut postponed, mut reports) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut notes = Notes::default();
 
-    for (job, verdict) in results {
-        let Job { task, worker, work, .. } = job;
+    for &(task, job, verdict) in results {
+        let Job { worker, work, .. } = job;
         let mut note = Note {
             worker: Arc::clone(worker),
             saga: task.saga.clone(),
@@ -81,7 +82,7 @@ pub(super) async fn within(
             error: None,
             case: None,
         };
-        match decide(&mut book, job, verdict) {
+        match decide(&mut book, task.tally(), job, verdict) {
             Next::Finish => {
                 finished.push(task.id);
                 if let Work::Record(head) = work {
@@ -123,13 +124,12 @@ pub(super) async fn within(
 }
 
 /// Judges the verdict, and enters it in the saga if the job is a step.
-fn decide(book: &mut Book<'_>, job: &Job, verdict: &Verdict) -> Next {
-    let before = job.task.tally();
+fn decide(book: &mut Book<'_>, before: Tally, job: &Job, verdict: &Verdict) -> Next {
     let (outcome, tally) = match verdict {
         Verdict::Settled(outcome) => (outcome.clone(), Tally { attempts: before.attempts + 1, suspect: false }),
-        Verdict::Unsettled { mishap, error, .. } => {
+        Verdict::Unsettled { mishap, error, is_unsent, .. } => {
             let (tally, last) = before.after(*mishap, job.worker.limits.attempts);
-            let (in_doubt, charged) = (job.worker.is_external(), tally.attempts > before.attempts);
+            let (in_doubt, charged) = (job.worker.is_external() && !is_unsent, tally.attempts > before.attempts);
             (Outcome::Setback(Setback { error: error.clone(), in_doubt, charged, last }), tally)
         }
     };

@@ -88,3 +88,16 @@ async fn a_member_that_hangs_is_put_out_of_its_group_with_no_attempt_spent() -> 
     rig.expect("SELECT FROM effects a JOIN effects b USING (tx) WHERE a.name LIKE 'culprit%' AND a.name <> b.name", [])
         .await
 }
+
+#[tokio::test]
+async fn a_quick_handler_that_turns_slow_leaves_a_transaction_to_the_others() -> Result {
+    let rig = Rig::new().await?;
+    let _running = rig.service("jobs --handlers a,b --concurrency 3")?;
+    rig.publish((0..20).map(|n| Job::new(&format!("warm {n}"), Act::Succeed))).await?;
+    rig.expect("SELECT count(*) FROM effects", ["40"]).await?;
+
+    rig.publish((0..20).map(|n| Job { only: Some("a".into()), ..Job::new(&format!("hangs {n}"), Act::Wait) })).await?;
+    rig.expect("SELECT count(*) FROM effects WHERE worker = 'b'", ["40"]).await?;
+    rig.publish([Job::new("later", Act::Succeed)]).await?;
+    rig.expect("SELECT worker FROM effects WHERE name = 'later'", ["b"]).await
+}

@@ -53,6 +53,12 @@ async fn a_handler_that_runs_out_of_time_has_its_statement_cancelled() -> Result
 }
 
 #[tokio::test]
+async fn a_statement_that_a_handler_abandons_is_its_failure_and_no_outage() -> Result {
+    assert_has(&leaves_nothing(Act::AbandonStatement, "--attempts 1").await?, "not finished within");
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_nul_in_an_error_id_key_or_header_does_not_stop_the_failure_being_recorded() -> Result {
     let rig = Rig::new().await?;
     let (_running, console) = (rig.service("jobs")?, Console::start(&rig).await?);

@@ -2,12 +2,12 @@
 
 use std::process::{Command, Stdio};
 
-use amends_test::Signal;
+use amends_test::{Signal, free_address};
 
 use super::{assert_in_key_order, backlog_becomes, metric_becomes, publish, publish_numbers};
 use crate::{
     Result,
-    support::{OwnKafka, OwnPostgres, Proxy, Rig, assert_has, becomes, get, pgbouncer, succeeded},
+    support::{OwnKafka, OwnPostgres, Proxy, Rig, Servers, assert_has, becomes, get, pgbouncer, succeeded},
 };
 
 #[tokio::test]
@@ -82,14 +82,13 @@ async fn a_long_outage_of_kafka_loses_and_parks_nothing() -> Result {
     kafka.process.kill();
     rig.sql(&publish_numbers("jobs", 100..200, 3)).await?;
     is_ready(503).await?;
-    // The relay's longest timeout has passed once it has given up on a producer.
-    becomes(true, async || Ok(relay.log().contains("being replaced"))).await?;
+    // The relay's last timeout has passed once it has stepped down.
+    becomes(true, async || Ok(relay.log().contains("leaves the lease"))).await?;
     assert_has(&relay.log(), "no answer from KAFKA_BROKERS");
     relay.restart()?;
     rig.sql(&publish_numbers("jobs", 200..300, 3)).await?;
     metric_becomes(&url, "amends_relay_pending 200").await?;
-    metric_becomes(&url, "amends_relay_leader 1").await?;
-    assert!(rig.json("outbox-relay status --json")?["oldest_pending_seconds"].as_f64() > Some(30.0));
+    assert!(rig.json("outbox-relay status --json")?["oldest_pending_seconds"].as_f64() > Some(15.0));
 
     kafka.restart().await?;
     assert_in_key_order(&rig.arrivals("jobs", 300).await?);
@@ -192,4 +191,41 @@ async fn relays_take_turns_park_and_answer_commands_through_pgbouncer() -> Resul
         assert!(!log.contains(r#""check":"outbox""#), "{log}");
     }
     Ok(())
+}
+
+#[tokio::test]
+async fn a_relay_that_cannot_reach_kafka_leaves_the_lease_to_one_that_can() -> Result {
+    let rig = Rig::new().await?;
+    let cut_off = rig.spawn(&rig.launch("outbox-relay").with("KAFKA_BROKERS", &free_address().to_string()))?;
+    becomes(true, async || Ok(cut_off.log().contains("no answer from KAFKA_BROKERS"))).await?;
+    let _sound = rig.start("outbox-relay")?;
+    rig.sql(&publish("jobs", &["k:1"])).await?;
+    rig.arrive("jobs", ["1"]).await
+}
+
+#[tokio::test]
+async fn a_cursor_read_from_a_lost_primary_is_not_stored_on_its_lagging_standby() -> Result {
+    let (mut primary, mut kafka) = (OwnPostgres::start().await?, OwnKafka::start().await?);
+    let rig = Rig::on(Servers { kafka: kafka.servers()?.kafka, ..primary.servers()? }).await?;
+    let proxy = Proxy::to(rig.database.url())?;
+    let mut relay = rig.spawn(&rig.launch("outbox-relay").with("DATABASE_URL", proxy.url()))?;
+    rig.sql(&publish("jobs", &["k:replicated"])).await?;
+    rig.arrive("jobs", ["replicated"]).await?;
+    let (standby, database) = (primary.standby().await?, rig.database.name());
+    standby.sql("postgres", "SELECT pg_promote()").await?;
+
+    // The relay reads a snapshot that the standby never heard of, and waits on Kafka with it.
+    kafka.process.signal(Signal::SIGSTOP)?;
+    primary.sql("postgres", SPEND_IDS).await?;
+    rig.sql(&publish("jobs", &["k:lost"])).await?;
+    becomes(true, async || Ok(relay.log().contains("not acknowledging"))).await?;
+    relay.signal(Signal::SIGSTOP)?;
+    primary.crash().await?;
+    proxy.redirect(&standby.url(database))?;
+    standby.sql(database, &publish("jobs", &["k:new"])).await?;
+    kafka.process.signal(Signal::SIGCONT)?;
+    relay.signal(Signal::SIGCONT)?;
+
+    becomes(true, async || Ok(rig.read("jobs")?.iter().any(|seen| seen.label() == "new"))).await?;
+    primary.restart().await
 }

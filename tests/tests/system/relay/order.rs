@@ -31,6 +31,7 @@ async fn an_event_that_commits_late_still_arrives_and_delays_no_other() -> Resul
 async fn an_open_transaction_neither_delays_events_nor_makes_polls_read_old_rows() -> Result {
     let rig = Rig::new().await?;
     let _unrelated = left_open(&rig, "INSERT INTO healed VALUES ('writing, with an old snapshot')").await?;
+    let _backfill = left_open(&rig, &publish_numbers("done", 0..5000, 10)).await?;
     let _relay = rig.start("outbox-relay")?;
     rig.sql(&publish_numbers("jobs", 0..20_000, 100)).await?;
     rig.arrivals("jobs", 20_000).await?;
@@ -162,4 +163,23 @@ async fn publish_refuses_what_could_never_be_sent_and_says_why() -> Result {
     let noise = "SELECT substr(string_agg(sha512(n::text::bytea), ''), 1, 999998) FROM generate_series(1, 16000) n";
     rig.sql(&format!("SELECT amends.publish('jobs', 'k', 't', ({noise}))")).await?;
     rig.arrivals("jobs", 1).await.map(drop)
+}
+
+#[tokio::test]
+async fn scheduled_events_neither_fail_an_old_snapshot_nor_wait_behind_another_keys_lock() -> Result {
+    let rig = Rig::new().await?;
+    let schedule = |key: &str, count: u32| {
+        format!("SELECT amends.schedule(now(), 'jobs', '{key}', 'test', n::text) FROM generate_series(1, {count}) n;")
+    };
+    rig.sql(&(schedule("locked", 600) + &schedule("free", 2))).await?;
+    let mut withdrawing =
+        left_open(&rig, "SELECT amends.unschedule(event_id) FROM amends.scheduled WHERE place = 1").await?;
+    let mut old = left_open(&rig, "SELECT 1").await?;
+    let _relay = rig.start("outbox-relay")?;
+    rig.arrive("jobs", ["1", "2"]).await?;
+
+    old.execute("SELECT amends.publish('jobs', 'free', 'test', '3'); COMMIT").await?;
+    withdrawing.execute("ROLLBACK").await?;
+    assert_in_key_order(&rig.arrivals("jobs", 603).await?);
+    Ok(())
 }

@@ -132,3 +132,17 @@ async fn an_event_that_stays_refused_opens_a_case_which_a_discard_or_a_delivery_
     assert_has(&rig.run("outbox-relay replay --since 1h --topic small")?, "again: 1");
     Ok(())
 }
+
+#[tokio::test]
+async fn many_mistaken_topics_starve_nothing_and_one_can_be_discarded_whole() -> Result {
+    let rig = Rig::new().await?;
+    rig.sql("SELECT amends.publish('mistake-' || n, 'k', 'test', '') FROM generate_series(1, 60) n").await?;
+    rig.sql(&format!("{}; {}", publish_numbers("mistake-1", 0..2500, 2), publish("zebra", &["k:last"]))).await?;
+    let _relay = rig.start("outbox-relay")?;
+    backlog_becomes(&rig, 0, 2561).await?;
+
+    rig.topics.add("zebra", 1, &[]).await?;
+    rig.arrive("zebra", ["last"]).await?;
+    assert_eq!(rig.run("outbox-relay parked discard --topic mistake-1 --yes")?, "Discarded: 2501\n");
+    backlog_becomes(&rig, 0, 59).await
+}

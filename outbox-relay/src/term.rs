@@ -1,0 +1,58 @@
+//! One spell of leadership, and the ways in which it ends.
+
+use std::time::Duration;
+
+use amends_base::{Database, Session, SettingError, database::OWN_SETTINGS};
+
+use crate::lease::Lease;
+
+/// The leader's access to Postgres.
+pub(crate) struct Term<'a> {
+    pub(crate) database: &'a Database,
+    pub(crate) lease: &'a Lease,
+    /// How long work may take whose size follows the backlog's. It grows while terms keep failing.
+    pub(crate) patience: Duration,
+}
+
+/// Why a term ended, or could not begin.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum TermError {
+    #[error("another relay took the lease")]
+    Deposed,
+    #[error("Kafka does not answer this relay, which leaves the lease to any that it does")]
+    CutOff,
+    #[error("the database was restarted or replaced")]
+    Restarted,
+    #[error("Postgres gave no answer within {0:?}")]
+    Unanswered(Duration),
+    #[error("the schema `amends` is missing or older than this relay: run `outbox-relay migrate`")]
+    NoSchema,
+    #[error("the outbox has no indexes yet, as during a restore")]
+    Restoring,
+    #[error(transparent)]
+    Postgres(#[from] sqlx::Error),
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+}
+
+impl Term<'_> {
+    /// Runs `work` for at most the term's patience.
+    pub(crate) async fn bounded<T>(&self, work: impl Future<Output = Result<T, TermError>>) -> Result<T, TermError> {
+        tokio::time::timeout(self.patience, work).await.map_err(|_| TermError::Unanswered(self.patience))?
+    }
+
+    /// Begins a transaction whose statements the server gives up on when this relay does.
+    pub(crate) async fn begin(&self) -> sqlx::Result<Session> {
+        let millis = self.patience.as_millis();
+        let begin =
+            format!("BEGIN ISOLATION LEVEL READ COMMITTED; {OWN_SETTINGS}; SET LOCAL statement_timeout = {millis}");
+        self.database.begin_with(&begin).await
+    }
+
+    /// Begins a transaction that can commit only within this term.
+    pub(crate) async fn begin_fenced(&self) -> Result<Session, TermError> {
+        let mut tx = self.begin().await?;
+        self.lease.fence(&mut tx).await?;
+        Ok(tx)
+    }
+}
