@@ -12,7 +12,7 @@ use crate::{
     cursor::Cursor,
     kafka::{Fate, Sender},
     metrics::Metrics,
-    outbox::{self, Event, Survey},
+    outbox::{self, Event, Pages, Survey},
     parked, scheduled,
     term::{Term, TermError},
 };
@@ -26,6 +26,7 @@ const UNPARK_BUDGET: Duration = Duration::from_millis(50);
 
 pub(crate) struct Leader<'a> {
     term: &'a Term<'a>,
+    postgres: &'a Check,
     metrics: &'a Metrics,
     options: Options,
     sender: Sender,
@@ -45,6 +46,7 @@ impl<'a> Leader<'a> {
     pub(crate) async fn take_over(
         term: &'a Term<'a>,
         sender: Sender,
+        postgres: &'a Check,
         metrics: &'a Metrics,
         options: Options,
     ) -> Result<Self, TermError> {
@@ -52,6 +54,7 @@ impl<'a> Leader<'a> {
             cursor: term.bounded(Cursor::load(term)).await?,
             source: outbox::source(term.database).await?,
             term,
+            postgres,
             metrics,
             options,
             sender,
@@ -64,15 +67,14 @@ impl<'a> Leader<'a> {
     }
 
     /// Relays until `shutdown` or an error.
-    pub(crate) async fn relay(&mut self, postgres: &Check, shutdown: &CancellationToken) -> Result<(), TermError> {
+    pub(crate) async fn relay(&mut self, shutdown: &CancellationToken) -> Result<(), TermError> {
         let mut last_event = Instant::now();
         while !shutdown.is_cancelled() {
             let survey = self.term.bounded(outbox::survey(self.term, &self.cursor)).await?;
-            let mut is_busy = !survey.ranges.is_empty();
+            let mut is_busy = !survey.stretches.is_empty();
             is_busy |= survey.scheduled_are_due && self.release_scheduled().await?;
             self.send_batch(survey, shutdown).await?;
             is_busy |= self.do_chores().await?;
-            postgres.pass();
             if is_busy {
                 last_event = Instant::now();
             } else {
@@ -83,15 +85,12 @@ impl<'a> Leader<'a> {
     }
 
     async fn send_batch(&mut self, survey: Survey, shutdown: &CancellationToken) -> Result<(), TermError> {
-        let Survey { snapshot, mut ranges, now: surveyed_at, .. } = survey;
-        let (database, began) = (self.term.database, Instant::now());
-        self.cursor.sending = snapshot;
-        let batch = self.cursor.clone();
-        let mut page = outbox::next_page(database, &batch, &mut ranges).await?;
-        while let Some(last) = page.last() {
-            let (fates, next) = tokio::try_join!(self.send(&page), async {
-                Ok(outbox::next_page(database, &batch, &mut ranges).await?)
-            })?;
+        let (surveyed_at, began) = (survey.now, Instant::now());
+        self.cursor.sending = survey.snapshot;
+        let mut pages = Pages::new(self.term.database, &self.cursor, survey.stretches);
+        while let Some(page) = pages.next().await? {
+            let Some(last) = page.last() else { continue };
+            let fates = self.send(&page).await?;
             self.count(&page, &fates, Some(surveyed_at + began.elapsed()));
             self.cursor.pass(last.id);
             self.unsaved_since.get_or_insert_with(Instant::now);
@@ -99,8 +98,7 @@ impl<'a> Leader<'a> {
                 self.save(&page, &fates).await?;
                 self.unpark_at.get_or_insert_with(|| Instant::now() + RECHECK_EVERY);
             }
-            page = next;
-            if !page.is_empty() {
+            if pages.has_more() {
                 if shutdown.is_cancelled() {
                     return Ok(());
                 }
@@ -128,6 +126,7 @@ impl<'a> Leader<'a> {
         if self.unsaved_since.is_some_and(|since| since.elapsed() >= SAVE_EVERY) {
             self.save(&[], &[]).await?;
         }
+        self.postgres.pass();
         if self.unpark_at.is_none_or(|at| at > Instant::now()) {
             return Ok(false);
         }
@@ -228,6 +227,6 @@ fn poll_interval(silence: Duration) -> Duration {
     if silence < Duration::from_secs(2) {
         (silence / 4).clamp(Duration::from_millis(1), Duration::from_millis(4))
     } else {
-        Duration::from_millis(100)
+        Duration::from_millis(120)
     }
 }

@@ -67,17 +67,16 @@ impl Metrics {
 
     /// Counts acknowledged events, each with its age. One that was parked has none.
     pub(crate) fn count_sent(&self, ages: impl Iterator<Item = Option<TimeDelta>>) {
-        for age in ages {
-            self.sent.inc();
-            if let Some(age) = age {
-                self.latency.observe(age.as_seconds_f64().max(0.0));
-            }
-        }
+        let observe =
+            |age: &Option<TimeDelta>| age.iter().for_each(|age| self.latency.observe(age.as_seconds_f64().max(0.0)));
+        self.sent.inc_by(ages.inspect(observe).count() as u64);
     }
 
-    /// Keeps the backlog's gauges current. Counting a large one is slow, and is then done less often.
-    pub(crate) async fn follow_backlog(&self, database: &Database) -> Infallible {
+    /// Gauges the backlog for each scrape. Counting a large one is slow, and is then done less often.
+    pub(crate) async fn follow_backlog(&self, database: &Database, health: &Health) -> Infallible {
+        let mut scrapes = health.scrapes();
         loop {
+            let scrape = scrapes.recv().await;
             let began = Instant::now();
             if let Ok(Ok(status)) = timeout(Duration::from_secs(60), Status::read(database)).await {
                 self.pending.set(status.pending);
@@ -88,7 +87,8 @@ impl Metrics {
                 // The gauges are stale now, and this is what an alert can see of that.
                 self.count_error("postgres");
             }
-            sleep((began.elapsed() * 20).clamp(Duration::from_secs(2), Duration::from_secs(30))).await;
+            drop(scrape);
+            sleep((began.elapsed() * 10).min(Duration::from_secs(30))).await;
         }
     }
 }

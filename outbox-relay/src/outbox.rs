@@ -3,11 +3,12 @@
 //! A cursor on the id would lose rows that commit late, and waiting for the oldest transaction
 //! would stall behind any open one. This does neither.
 
-use std::{collections::VecDeque, ops::RangeInclusive};
+use std::collections::VecDeque;
 
 use amends_base::Database;
 use amends_core::Timestamp;
-use sqlx::{FromRow, postgres::PgRow};
+use sqlx::{AssertSqlSafe, Executor, FromRow, postgres::PgRow};
+use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
 use crate::{
@@ -28,8 +29,8 @@ macro_rules! page_of {
             "SELECT id, created_at, event_id, topic, key, type, payload, headers FROM (
                  SELECT *, sum(size) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (
                      SELECT o.id, o.created_at, o.event_id, o.topic, o.key, o.type, o.payload, o.headers::text,
-                            coalesce(octet_length(o.payload), 0) + coalesce(octet_length(o.headers::text), 0)
-                            + coalesce(octet_length(o.key), 0) + octet_length(o.type) AS size
+                            octet_length(o.type) + coalesce(octet_length(o.key), 0)
+                            + coalesce(octet_length(o.payload), 0) + coalesce(octet_length(o.headers::text), 0) AS size
                      FROM ", $($rows,)+ " ORDER BY o.id LIMIT $1
                  ) sized
              ) summed WHERE bytes_before < $2 ORDER BY id"
@@ -56,11 +57,18 @@ pub(crate) struct Event {
 pub(crate) struct Survey {
     /// The snapshot that was looked at.
     pub(crate) snapshot: String,
-    /// Where its new rows lie, in order. None spans more than a page's worth of ids.
-    pub(crate) ranges: VecDeque<RangeInclusive<i64>>,
+    /// Where its new rows lie, in order.
+    pub(crate) stretches: VecDeque<Stretch>,
     pub(crate) scheduled_are_due: bool,
     /// The database's clock.
     pub(crate) now: Timestamp,
+}
+
+/// Ids that hold new rows, and no more of them than a page has.
+pub(crate) struct Stretch {
+    first: i64,
+    last: i64,
+    bytes: i64,
 }
 
 impl Event {
@@ -81,61 +89,86 @@ impl FromRow<'_, PgRow> for Event {
 /// Finds the rows that the cursor has not passed: the rest of its batch if it is in one, or else
 /// all that are committed now.
 pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor) -> Result<Survey, TermError> {
-    let survey = "
-        WITH upto AS MATERIALIZED (SELECT coalesce($2::text::pg_snapshot, pg_current_snapshot()) AS snapshot),
-        ranges AS (
-            SELECT min(id) AS first, max(id) AS last FROM amends.outbox
-            WHERE (xid >= pg_snapshot_xmax($1::text::pg_snapshot) AND xid < (SELECT pg_snapshot_xmax(snapshot) FROM upto)
-                   OR xid = ANY (ARRAY(SELECT was_open FROM pg_snapshot_xip($1::text::pg_snapshot) was_open, upto
-                                       WHERE pg_visible_in_snapshot(was_open, snapshot))))
-              AND id + 0 > $3 AND pg_visible_in_snapshot(xid, (SELECT snapshot FROM upto))
-            GROUP BY id / $4
-        )
-        SELECT (SELECT snapshot::text FROM upto),
-               coalesce(array_agg(first ORDER BY first), '{}'), coalesce(array_agg(last ORDER BY last), '{}'),
-               EXISTS (SELECT FROM amends.scheduled WHERE due_at <= now()),
-               clock_timestamp(), pg_postmaster_start_time()
-        FROM ranges";
-    let mut tx = term.begin().await?;
-    let (snapshot, firsts, lasts, scheduled_are_due, now, server_started): (_, Vec<i64>, Vec<i64>, _, _, Timestamp) =
-        sqlx::query_as(survey)
-            .bind(&cursor.sent)
-            .bind((cursor.through_id > 0).then_some(&cursor.sending))
-            .bind(cursor.through_id)
-            .bind(PAGE_ROWS)
-            .fetch_one(&mut *tx)
-            .await?;
-    tx.commit().await?;
+    type Row = (Timestamp, Timestamp, String, bool, Option<i64>, Option<i64>, Option<i64>);
+    // The snapshots are Postgres's own digits, colons and commas.
+    let Cursor { sent, sending, through_id, .. } = cursor;
+    let upto = if *through_id > 0 { format!("'{sending}'") } else { "pg_current_snapshot()".to_owned() };
+    let survey = format!(
+        "SET LOCAL statement_timeout = {};
+         SELECT pg_postmaster_start_time(), clock_timestamp(), * FROM amends.survey('{sent}', {upto}, {through_id}, {PAGE_ROWS})",
+        term.patience.as_millis()
+    );
+    let mut session = term.database.session().await?;
+    let rows = session.fetch_all(AssertSqlSafe(survey)).await?;
+    session.give_back();
+
+    let mut rows = rows.iter().map(Row::from_row).collect::<sqlx::Result<Vec<_>>>()?;
+    let stretch = |&(.., first, last, bytes): &Row| Some(Stretch { first: first?, last: last?, bytes: bytes? });
+    let stretches = rows.iter().filter_map(stretch).collect();
+    let (server_started, now, snapshot, scheduled_are_due, ..) = rows.pop().ok_or(sqlx::Error::RowNotFound)?;
     if server_started != cursor.server_started {
         return Err(TermError::Restarted);
     }
-    let ranges = firsts.into_iter().zip(lasts).map(|(first, last)| first..=last).collect();
-    Ok(Survey { snapshot, ranges, scheduled_are_due, now })
+    Ok(Survey { snapshot, stretches, scheduled_are_due, now })
 }
 
-/// Reads the next page of the cursor's batch, and takes it off the front of `ranges`. An empty page
-/// is the end.
-pub(crate) async fn next_page(
-    database: &Database,
-    batch: &Cursor,
-    ranges: &mut VecDeque<RangeInclusive<i64>>,
-) -> sqlx::Result<Vec<Event>> {
-    let page = page_of!(
-        "amends.outbox o WHERE o.id BETWEEN $3 AND $4
-         AND NOT pg_visible_in_snapshot(o.xid, (SELECT $5::text::pg_snapshot))
-         AND pg_visible_in_snapshot(o.xid, (SELECT $6::text::pg_snapshot))"
-    );
-    while let Some(range) = ranges.pop_front() {
-        let page = sqlx::query_as(page).bind(PAGE_ROWS).bind(PAGE_BYTES).bind(range.start()).bind(range.end());
-        let events: Vec<Event> = database.fetch_all(page.bind(&batch.sent).bind(&batch.sending)).await?;
-        if let Some(last) = events.last() {
-            if last.id < *range.end() {
-                ranges.push_front(last.id + 1..=*range.end());
-            }
-            return Ok(events);
-        }
+/// The pages of one batch, read one ahead of the caller.
+pub(crate) struct Pages {
+    next: Option<AbortOnDropHandle<sqlx::Result<(Vec<Event>, Reader)>>>,
+}
+
+struct Reader {
+    database: Database,
+    batch: Cursor,
+    stretches: VecDeque<Stretch>,
+}
+
+impl Pages {
+    /// Begins to read the rows of `batch` that lie in `stretches`.
+    pub(crate) fn new(database: &Database, batch: &Cursor, stretches: VecDeque<Stretch>) -> Self {
+        Self::ahead(Reader { database: database.clone(), batch: batch.clone(), stretches })
     }
-    Ok(Vec::new())
+
+    /// The next page. It may be empty, if its rows have been discarded.
+    pub(crate) async fn next(&mut self) -> sqlx::Result<Option<Vec<Event>>> {
+        let Some(reading) = self.next.take() else { return Ok(None) };
+        let (page, reader) = reading.await.map_err(std::io::Error::from)??;
+        *self = Self::ahead(reader);
+        Ok(Some(page))
+    }
+
+    pub(crate) fn has_more(&self) -> bool {
+        self.next.is_some()
+    }
+
+    fn ahead(mut reader: Reader) -> Self {
+        let stretch = reader.stretches.pop_front();
+        Self { next: stretch.map(|stretch| AbortOnDropHandle::new(tokio::spawn(reader.read(stretch)))) }
+    }
+}
+
+impl Reader {
+    async fn read(mut self, stretch: Stretch) -> sqlx::Result<(Vec<Event>, Self)> {
+        macro_rules! rows {
+            () => {
+                "amends.outbox o WHERE o.id BETWEEN $3 AND $4
+                 AND NOT pg_visible_in_snapshot(o.xid, (SELECT $5::text::pg_snapshot))
+                 AND pg_visible_in_snapshot(o.xid, (SELECT $6::text::pg_snapshot))"
+            };
+        }
+        let whole = concat!(
+            "SELECT id, created_at, event_id, topic, key, type, payload, headers::text FROM ",
+            rows!(),
+            " ORDER BY id"
+        );
+        let page = sqlx::query_as(if stretch.bytes <= PAGE_BYTES { whole } else { page_of!(rows!()) });
+        let page = page.bind(PAGE_ROWS).bind(PAGE_BYTES).bind(stretch.first).bind(stretch.last);
+        let events: Vec<Event> = self.database.fetch_all(page.bind(&self.batch.sent).bind(&self.batch.sending)).await?;
+        if let Some(last) = events.last().filter(|last| last.id < stretch.last) {
+            self.stretches.push_front(Stretch { first: last.id + 1, ..stretch });
+        }
+        Ok((events, self))
+    }
 }
 
 /// The CloudEvents source of events that name none.
@@ -166,10 +199,10 @@ mod tests {
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
         let term = Term { database: &database, lease: &lease, patience: DEADLINE };
         let mut cursor = Cursor::load(&term).await?;
-        let Survey { snapshot, mut ranges, .. } = survey(&term, &cursor).await?;
+        let Survey { snapshot, stretches, .. } = survey(&term, &cursor).await?;
         cursor.sending = snapshot;
-        let mut ids = Vec::new();
-        while let page @ [_, ..] = &next_page(&database, &cursor, &mut ranges).await?[..] {
+        let (mut pages, mut ids) = (Pages::new(&database, &cursor, stretches), Vec::new());
+        while let Some(page) = pages.next().await? {
             let bytes: usize = page.iter().filter_map(|event| event.payload.as_ref()).map(Vec::len).sum();
             assert!(page.len() <= 4096 && bytes <= 3_000_000, "a page of {} rows and {bytes} bytes", page.len());
             ids.extend(page.iter().map(|event| event.id));

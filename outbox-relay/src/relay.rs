@@ -37,6 +37,7 @@ pub struct Relay {
     kafka: Check,
     delivery: Check,
     reaches_kafka: watch::Sender<bool>,
+    health: Health,
     metrics: Metrics,
 }
 
@@ -75,6 +76,7 @@ impl Relay {
             delivery: health.check("delivery"),
             metrics: Metrics::register(health, &name),
             reaches_kafka: watch::Sender::new(false),
+            health: health.clone(),
             name,
             database,
             options,
@@ -88,7 +90,7 @@ impl Relay {
         tokio::select! {
             () = self.take_turns(&shutdown) => {}
             never = self.cluster.watch(&self.kafka, &self.reaches_kafka) => match never {},
-            never = self.metrics.follow_backlog(&self.database) => match never {},
+            never = self.metrics.follow_backlog(&self.database, &self.health) => match never {},
         }
     }
 
@@ -106,9 +108,11 @@ impl Relay {
                         self.lead(&Term { database: &self.database, lease: &lease, patience }, shutdown).await
                     {
                         self.report(&error);
-                        let was_sound = began.elapsed() > patience + Duration::from_secs(60);
-                        failed_terms = if was_sound { 0 } else { (failed_terms + 1).min(7) };
+                        if began.elapsed() > patience + Duration::from_secs(60) {
+                            failed_terms = 0;
+                        }
                         pause *= 1 << failed_terms;
+                        failed_terms = (failed_terms + 1).min(7);
                     }
                 }
             }
@@ -129,12 +133,12 @@ impl Relay {
 
     async fn lead(&self, term: &Term<'_>, shutdown: &CancellationToken) -> Result<(), TermError> {
         let relay = async {
-            let sender = Sender::new(self.cluster.clone(), self.delivery.clone(), self.metrics.clone());
-            let mut leader = Leader::take_over(term, sender, &self.metrics, self.options).await?;
+            let sender = Sender::new(self.cluster.clone(), self.delivery.clone(), self.metrics.clone())?;
+            let mut leader = Leader::take_over(term, sender, &self.postgres, &self.metrics, self.options).await?;
             self.metrics.leading.set(1);
             tracing::info!(relay = self.name, "leading");
             tokio::select! {
-                result = leader.relay(&self.postgres, shutdown) => result,
+                result = leader.relay(shutdown) => result,
                 never = retention::enforce(&self.database, self.options.retention, &self.metrics) => match never {},
             }
         };

@@ -181,6 +181,33 @@ CREATE TABLE amends.relay_cursor (
 );
 INSERT INTO amends.relay_cursor DEFAULT VALUES;
 
+-- Where the rows lie that `upto` sees and `sent` does not, beyond an id: one row for each stretch of
+-- ids, and one with no stretch if there is none. It has the rights of its caller. As a function it
+-- keeps its plan and makes a poll one round trip, through a pooler too.
+CREATE FUNCTION amends.survey(sent pg_snapshot, upto pg_snapshot, beyond bigint, stretch bigint)
+RETURNS TABLE (snapshot text, scheduled_are_due boolean, first bigint, last bigint, bytes bigint)
+LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET jit = off SET max_parallel_workers_per_gather = 0 SET plan_cache_mode = force_generic_plan
+AS $$
+BEGIN
+    RETURN QUERY
+    SELECT upto::text, (SELECT min(due_at) FROM amends.scheduled) <= now() IS TRUE, s.*
+    FROM (SELECT) always LEFT JOIN (
+        SELECT min(id), max(id), sum(size) FROM (
+            SELECT id, id / stretch AS place,
+                   octet_length(type) + coalesce(octet_length(key), 0) + coalesce(octet_length(payload), 0)
+                   + coalesce(octet_length(headers::text), 0) AS size
+            FROM amends.outbox
+            -- The rows of a transaction that is still open are not so much as looked at again.
+            WHERE (xid >= pg_snapshot_xmax(sent) AND xid < pg_snapshot_xmax(upto)
+                   OR xid = ANY (ARRAY(SELECT x FROM pg_snapshot_xip(sent) x WHERE pg_visible_in_snapshot(x, upto))))
+              AND pg_visible_in_snapshot(xid, upto) AND id + 0 > beyond
+            -- Kept apart, so that the planner does not size a hash table by the whole outbox.
+            OFFSET 0
+        ) new GROUP BY place
+    ) s ON true ORDER BY 3;
+END $$;
+
 -- Copies of the outbox rows that the cursor has passed but Kafka has not taken.
 CREATE TABLE amends.parked (
     id         bigint PRIMARY KEY,

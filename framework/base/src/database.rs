@@ -30,7 +30,8 @@ pub const DEADLINE: Duration = Duration::from_secs(10);
 /// Its tables swing between empty and huge faster than statistics follow, so a plan made for one
 /// must suit the other. A frozen process must not keep its locks, nor one locked row hold up a loop.
 pub const OWN_SETTINGS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; \
-    SET LOCAL enable_mergejoin = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan; \
+    SET LOCAL enable_mergejoin = off; SET LOCAL jit = off; \
+    SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL plan_cache_mode = force_generic_plan; \
     SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL lock_timeout = '2s'";
 
 /// The class of SQLSTATE that deadlocks and serialization failures have.

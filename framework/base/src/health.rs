@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     net::SocketAddr,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use amends_core::text::error_chain;
@@ -13,7 +14,11 @@ use axum::{
     routing::get,
 };
 use prometheus_client::{encoding::text::encode, registry::Registry};
-use tokio::net::TcpListener;
+use tokio::{
+    net::TcpListener,
+    sync::{mpsc, oneshot},
+    time::{Instant, timeout_at},
+};
 
 use crate::SettingError;
 
@@ -22,7 +27,11 @@ use crate::SettingError;
 pub struct Health {
     troubles: Arc<Mutex<BTreeMap<&'static str, String>>>,
     metrics: Arc<Mutex<Registry>>,
+    gaugers: Arc<Mutex<Vec<mpsc::Sender<Scrape>>>>,
 }
+
+/// A request for `/metrics` that waits, for a moment, until this is dropped.
+pub type Scrape = oneshot::Sender<()>;
 
 /// One thing that must work for the process to be ready.
 #[derive(Clone)]
@@ -45,6 +54,14 @@ impl Health {
         lock(&self.metrics)
     }
 
+    /// Tells of each request for `/metrics`, so that gauges which take a query cost nothing until
+    /// someone looks.
+    pub fn scrapes(&self) -> mpsc::Receiver<Scrape> {
+        let (gauger, scrapes) = mpsc::channel(1);
+        lock(&self.gaugers).push(gauger);
+        scrapes
+    }
+
     /// The three routes. `/readyz` names each failing check, and the log has the cause.
     pub fn routes(&self) -> Router {
         let (ready, metrics) = (self.clone(), self.clone());
@@ -52,7 +69,7 @@ impl Health {
         Router::new()
             .route("/healthz", get(async || "ok\n"))
             .route("/readyz", get(async move || ready.readiness()))
-            .route("/metrics", get(async move || (open_metrics, metrics.exposition())))
+            .route("/metrics", get(async move || (open_metrics, metrics.exposition().await)))
     }
 
     fn readiness(&self) -> (StatusCode, String) {
@@ -64,7 +81,14 @@ impl Health {
         (StatusCode::SERVICE_UNAVAILABLE, troubles.iter().map(line).collect())
     }
 
-    fn exposition(&self) -> String {
+    async fn exposition(&self) -> String {
+        let (gaugers, give_up) = (lock(&self.gaugers).clone(), Instant::now() + Duration::from_secs(2));
+        for gauger in gaugers {
+            let (scrape, gauged) = oneshot::channel();
+            if gauger.try_send(scrape).is_ok() {
+                let _fresh_or_late = timeout_at(give_up, gauged).await;
+            }
+        }
         let mut text = String::new();
         encode(&mut text, &self.metrics()).expect("writing to a String cannot fail");
         text

@@ -20,8 +20,9 @@ pub fn log_to_stderr() -> Result<(), SettingError> {
         _ => return Err(SettingError::new("AMENDS_LOG_FORMAT", "must be `json` or `text`")),
     };
     // Kafka's trouble is logged once by the health checks, where librdkafka logs each attempt.
-    let filter = EnvFilter::try_from_default_env()
-        .unwrap_or_else(|_| EnvFilter::new("info,librdkafka=off,rdkafka=off,sqlx=warn"));
+    // `RUST_LOG` comes last, and so can turn either on.
+    let wanted = std::env::var(EnvFilter::DEFAULT_ENV).unwrap_or_default();
+    let filter = EnvFilter::new(format!("info,librdkafka=off,rdkafka=off,sqlx=warn,{wanted}"));
     let logs = fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(terminal);
     let _already_installed = if json { logs.json().flatten_event(true).try_init() } else { logs.try_init() };
     Ok(())

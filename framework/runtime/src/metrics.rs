@@ -1,4 +1,4 @@
-use std::{convert::Infallible, time::Duration};
+use std::convert::Infallible;
 
 use amends_base::{Database, Health};
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
@@ -27,19 +27,20 @@ impl Metrics {
         self.attempts.get_or_create(&[("worker", worker.short_name().to_owned()), ("result", result.to_owned())]).inc();
     }
 
-    pub(crate) async fn follow_backlog(&self, database: &Database, registry: &Registry) -> Infallible {
+    pub(crate) async fn follow_backlog(&self, database: &Database, registry: &Registry, health: &Health) -> Infallible {
         // It counts tasks that this instance has no worker for, too: nobody may have.
         let count = "
             SELECT (SELECT count(*) FROM amends.tasks WHERE worker > $1 || '/' AND worker < $1 || '0' AND due_at <= now()),
                    (SELECT count(*) FROM amends.tasks
                     WHERE case_id IS NOT NULL AND due_at IS NULL AND starts_with(worker, $1 || '/'))";
+        let mut scrapes = health.scrapes();
         loop {
+            let _scrape = scrapes.recv().await;
             let count = sqlx::query_as(count).bind(&registry.service);
             if let Ok((due, with_a_person)) = database.fetch_one(count).await {
                 self.due.set(due);
                 self.with_a_person.set(with_a_person);
             }
-            tokio::time::sleep(Duration::from_secs(10)).await;
         }
     }
 }

@@ -165,7 +165,7 @@ impl Service {
         }
         tokio::select! {
             () = shutdown => stop.cancel(),
-            never = metrics.follow_backlog(&database, &registry) => match never {},
+            never = metrics.follow_backlog(&database, &registry, &health) => match never {},
             // No part ends by itself but through a bug, and then the rest must not look healthy.
             Some(Err(bug)) = parts.join_next() => std::panic::resume_unwind(bug.into_panic()),
         }

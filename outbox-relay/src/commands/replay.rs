@@ -69,7 +69,7 @@ impl Replay {
         let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} events, {eta} to go")?;
         let progress = ProgressBar::new(topics.iter().map(|topic| topic.1.unsigned_abs()).sum()).with_style(style);
         let source = outbox::source(database).await?;
-        let mut sender = Sender::new(cluster, Health::default().check("delivery"), Metrics::new());
+        let mut sender = Sender::new(cluster, Health::default().check("delivery"), Metrics::new())?;
         let page = page_of!(
             "amends.outbox o, amends.relay_cursor c WHERE o.id BETWEEN $3 AND $4 AND ",
             is_wanted!("$5", "$6")

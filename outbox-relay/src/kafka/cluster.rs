@@ -45,6 +45,8 @@ impl Cluster {
             Some(metadata.topics().first()?.error().map(RDKafkaErrorCode::from))
         };
         let error = off_thread(PATIENCE * 2, ask).await.flatten().ok_or_else(|| self.unreachable())?;
+        // Its reports would pile up if nobody read them.
+        self.prober.unanswered();
         Ok(error.map(|error| self.describe(topic, error)))
     }
 

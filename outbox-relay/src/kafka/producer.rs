@@ -1,43 +1,35 @@
 //! One librdkafka producer, used a wave at a time: hand events over, then wait for every answer.
 
 use std::{
-    collections::HashMap,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
 use amends_base::{KafkaSettings, SettingError};
+use foldhash::{HashMap, HashMapExt};
 use rdkafka::{
     ClientConfig, ClientContext,
     error::{KafkaError, RDKafkaErrorCode},
     producer::{BaseProducer, BaseRecord, DeliveryResult, Producer as _, ProducerContext, PurgeConfig},
 };
-use tokio::sync::Notify;
+use tokio::time::{Instant, sleep};
 
 use super::envelope;
 use crate::outbox::Event;
 
 pub(super) struct Producer {
-    client: Arc<BaseProducer<Answers>>,
+    client: Arc<BaseProducer<Reports>>,
     settings: KafkaSettings,
 }
 
 /// Kafka's answer about the event at some place in a page.
 pub(super) type Answer = (usize, Result<(), RDKafkaErrorCode>);
 
-/// Collects what librdkafka reports on its polling thread.
+/// Collects what librdkafka reports while it is polled.
 #[derive(Default)]
-pub(super) struct Answers {
-    wave: Mutex<Wave>,
-    complete: Notify,
+pub(super) struct Reports {
+    answers: Mutex<Vec<Answer>>,
     last_error: Mutex<Option<String>>,
-}
-
-#[derive(Default)]
-struct Wave {
-    answers: Vec<Answer>,
-    /// How many answers complete the wave, once all of it has been handed over.
-    size: Option<usize>,
 }
 
 impl Producer {
@@ -63,90 +55,80 @@ impl Producer {
 
     /// Hands over the events at `places`, in order, up to the first that librdkafka will not take.
     pub(super) fn begin_wave(&self, events: &[Event], places: &[usize], source: &str) {
-        let answers = self.client.context();
-        *lock(&answers.wave) = Wave { answers: Vec::with_capacity(places.len()), size: None };
         let mut topics = HashMap::new();
-        let mut size = 0;
         for &place in places {
             let event = &events[place];
             let topic = topics.entry(&event.topic).or_insert_with(|| self.settings.on_broker(&event.topic));
             let mut record = BaseRecord::with_opaque_to(topic, place).headers(envelope::headers(event, source));
             record.key = event.key.as_deref();
             record.payload = event.payload.as_deref();
-            size += 1;
             if let Err((error, _)) = self.client.send(record) {
-                answers.record(place, Err(code(&error)));
-                break;
+                return lock(&self.client.context().answers).push((place, Err(code(&error))));
             }
         }
-        lock(&answers.wave).size = Some(size);
     }
 
     /// Resolves when every event handed over has its answer.
+    ///
+    /// It polls on the thread that handed them over. A thread of its own for that would be simpler,
+    /// but each event would then be freed far from where it was made, and that is slow.
     pub(super) async fn wave_is_answered(&self) {
-        let answers = self.client.context();
-        while !lock(&answers.wave).is_complete() {
-            answers.complete.notified().await;
+        let began = Instant::now();
+        while self.unanswered() > 0 {
+            sleep((began.elapsed() / 20).min(Duration::from_millis(100))).await;
         }
     }
 
-    /// How many answers have come.
-    pub(super) fn answered(&self) -> usize {
-        lock(&self.client.context().wave).answers.len()
+    /// Takes in what librdkafka has to report, and returns how many events it still has.
+    pub(super) fn unanswered(&self) -> usize {
+        // The count includes the reports, and a poll takes one.
+        let mut before = usize::MAX;
+        loop {
+            self.client.poll(Duration::ZERO);
+            let now = self.client.in_flight_count().unsigned_abs() as usize;
+            if now == 0 || now >= before {
+                return now;
+            }
+            before = now;
+        }
     }
 
-    /// Ends the wave. If it is not complete, the producer must not be used again.
+    /// Ends the wave. If some of it is unanswered, the producer must not be used again.
     pub(super) fn take_answers(&self) -> Vec<Answer> {
-        std::mem::take(&mut *lock(&self.client.context().wave)).answers
+        std::mem::take(&mut lock(&self.client.context().answers))
     }
 
     /// What librdkafka last said of a broker, such as a failed handshake.
     pub(super) fn last_error(&self) -> Option<String> {
+        self.unanswered();
         lock(&self.client.context().last_error).clone()
     }
 
     /// The client, for calls that block.
-    pub(super) fn client(&self) -> Arc<BaseProducer<Answers>> {
+    pub(super) fn client(&self) -> Arc<BaseProducer<Reports>> {
         Arc::clone(&self.client)
     }
 
     fn start(settings: &KafkaSettings, config: &ClientConfig) -> Result<Self, SettingError> {
-        let client: Arc<BaseProducer<_>> =
-            Arc::new(config.create_with_context(Answers::default()).map_err(KafkaSettings::refusal)?);
-        let polled = Arc::clone(&client);
-        // This thread is the last owner, since dropping a client blocks.
-        std::thread::spawn(move || {
-            while Arc::strong_count(&polled) > 1 {
-                polled.poll(Duration::from_secs(1));
-            }
-        });
-        Ok(Self { client, settings: settings.clone() })
+        let client = config.create_with_context(Reports::default()).map_err(KafkaSettings::refusal)?;
+        Ok(Self { client: Arc::new(client), settings: settings.clone() })
     }
 }
 
 impl Drop for Producer {
     fn drop(&mut self) {
         self.client.purge(PurgeConfig::default().queue().inflight().non_blocking());
+        // Dropping a client blocks, so a thread waits to be its last owner.
+        let client = self.client();
+        std::thread::spawn(move || {
+            while Arc::strong_count(&client) > 1 {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+        });
     }
 }
 
-impl Wave {
-    fn is_complete(&self) -> bool {
-        self.size == Some(self.answers.len())
-    }
-}
-
-impl Answers {
-    fn record(&self, place: usize, answer: Result<(), RDKafkaErrorCode>) {
-        let mut wave = lock(&self.wave);
-        wave.answers.push((place, answer));
-        if wave.is_complete() {
-            self.complete.notify_one();
-        }
-    }
-}
-
-impl ClientContext for Answers {
+impl ClientContext for Reports {
     fn error(&self, error: KafkaError, reason: &str) {
         if let Some(cause) = KafkaSettings::cause(&error, reason) {
             *lock(&self.last_error) = Some(cause.to_owned());
@@ -154,11 +136,11 @@ impl ClientContext for Answers {
     }
 }
 
-impl ProducerContext for Answers {
+impl ProducerContext for Reports {
     type DeliveryOpaque = usize;
 
     fn delivery(&self, result: &DeliveryResult<'_>, place: usize) {
-        self.record(place, result.as_ref().map(drop).map_err(|(error, _)| code(error)));
+        lock(&self.answers).push((place, result.as_ref().map(drop).map_err(|(error, _)| code(error))));
     }
 }
 
@@ -168,7 +150,7 @@ fn base_config(settings: &KafkaSettings) -> ClientConfig {
         ("acks", "all"),
         ("partitioner", "murmur2_random"),
         ("message.timeout.ms", "0"),
-        ("linger.ms", "0"),
+        ("linger.ms", "1"),
         // The topic's limit is the one that counts.
         ("message.max.bytes", "100000000"),
         // An event for a topic that has gone is parked, and need not wait for it here.

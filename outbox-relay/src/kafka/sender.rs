@@ -5,13 +5,10 @@
 //! a refused batch. A hot key thus costs two round trips a page. If anything is refused, what is
 //! left of the page goes singly until an event is found that is to blame.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use amends_base::{Check, SettingError};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -70,9 +67,11 @@ struct Page<'a> {
 }
 
 impl Sender {
-    pub(crate) fn new(cluster: Cluster, delivery: Check, metrics: Metrics) -> Self {
+    pub(crate) fn new(cluster: Cluster, delivery: Check, metrics: Metrics) -> Result<Self, SettingError> {
         let batch_bytes = 512 * 1024;
-        Self { cluster, delivery, metrics, pipelined: None, single: None, batch_bytes, topics: HashMap::new() }
+        // Made now, because it takes half a second to get its producer id.
+        let pipelined = Some(Producer::pipelined(cluster.settings(), batch_bytes)?);
+        Ok(Self { cluster, delivery, metrics, pipelined, single: None, batch_bytes, topics: HashMap::new() })
     }
 
     /// Sends `events`, except those whose ids are in the sorted `held`. It waits out any outage.
@@ -188,10 +187,10 @@ impl Sender {
     /// Returns the answers, and whether they are all that will come.
     async fn send_wave(&self, producer: &Producer, page: &Page<'_>, wave: &[usize]) -> (Vec<Answer>, bool) {
         producer.begin_wave(page.events, wave, page.source);
-        let (mut answered, mut last_answer) = (0, Instant::now());
+        let (mut unanswered, mut last_answer) = (wave.len(), Instant::now());
         while timeout(SLOW, producer.wave_is_answered()).await.is_err() {
-            if producer.answered() > answered {
-                (answered, last_answer) = (producer.answered(), Instant::now());
+            if producer.unanswered() < unanswered {
+                (unanswered, last_answer) = (producer.unanswered(), Instant::now());
                 continue;
             }
             let cause = producer.last_error().unwrap_or_else(|| "a partition may have too few replicas".to_owned());
