@@ -190,8 +190,14 @@ LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET jit = off SET max_parallel_workers_per_gather = 0 SET plan_cache_mode = force_generic_plan
 AS $$
 BEGIN
+    snapshot := upto;
+    scheduled_are_due := (SELECT min(due_at) FROM amends.scheduled) <= now() IS TRUE;
+    IF snapshot = sent::text THEN
+        RETURN NEXT;
+        RETURN;
+    END IF;
     RETURN QUERY
-    SELECT upto::text, (SELECT min(due_at) FROM amends.scheduled) <= now() IS TRUE, s.*
+    SELECT snapshot, scheduled_are_due, s.*
     FROM (SELECT) always LEFT JOIN (
         SELECT min(id), max(id), sum(size) FROM (
             SELECT id, id / stretch AS place,
