@@ -84,11 +84,10 @@ impl Actor {
             Act::Sql(sql) => tx.execute(AssertSqlSafe(&**sql)).await.map(drop)?,
             Act::IgnoreErrorIn(sql) => drop(tx.execute(AssertSqlSafe(&**sql)).await),
             Act::CancelNestedBegin => {
-                tokio::select! {
-                    biased;
-                    _ = tx.begin() => {}
-                    () = std::future::ready(()) => {}
-                }
+                // The server is kept busy, or it could answer before there is time to give up.
+                let moment = Duration::from_millis(10);
+                let _busy = tokio::time::timeout(moment, tx.execute("SELECT pg_sleep(2)")).await;
+                drop(tokio::time::timeout(moment, tx.begin()).await);
                 self.write_effect(tx, name).await?;
             }
             Act::ConflictAtFirst(times) if tries <= *times => {
