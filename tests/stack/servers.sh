@@ -31,7 +31,7 @@ start_postgres() {
   mkdir -m 700 "$data"
   echo "$password" >"$data/password"
   ((UID != 0)) || chown -R nobody "$data"
-  as_postgres_user initdb --pgdata "$data/data" --username postgres --pwfile "$data/password" --auth md5 \
+  as_postgres_user initdb --pgdata "$data/data" --username postgres --pwfile "$data/password" --auth password \
     --encoding UTF8 --no-locale --no-sync >/dev/null
   printf '%s\n' "listen_addresses='127.0.0.1'" "port=$port" "unix_socket_directories=''" max_connections=400 "$@" \
     >>"$data/data/postgresql.conf"

@@ -96,7 +96,8 @@ need_kafka() {
   rm -rf "$KAFKA_JARS"
   mkdir -p "$KAFKA_JARS"
   cp tests/stack/kafka.xml "$KAFKA_JARS/pom.xml"
-  mvn --batch-mode --file "$KAFKA_JARS/pom.xml" dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory=. |
+  mvn --batch-mode --file "$KAFKA_JARS/pom.xml" "-Dmaven.repo.local=$cache/maven-repository" \
+    dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory=. |
     awk '/^.INFO. Downloaded.*\.jar/ { printf "."; fflush() } /ERROR/ { print } END { print "" }' >&2
   mv "$KAFKA_JARS/pom.xml" "$KAFKA_JARS/.complete"
 }

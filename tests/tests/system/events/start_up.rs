@@ -22,7 +22,11 @@ async fn eight_instances_start_at_once_beside_the_applications_own_migrations() 
         if application_first {
             own.run(rig.pool()).await?;
         }
+        let mut installers = (0..4).map(|_| rig.start("outbox-relay migrate")).collect::<Result<Vec<_>>>()?;
         let _instances = try_join_all((0..8).map(|_| rig.serve(rig.launch("fixture jobs")))).await?;
+        for installer in &mut installers {
+            assert!(installer.ended().await?.success());
+        }
         own.run(rig.pool()).await?;
         rig.expect("SELECT version FROM amends.migrations UNION ALL SELECT version FROM _sqlx_migrations", ["1", "1"])
             .await?;
