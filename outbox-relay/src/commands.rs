@@ -12,6 +12,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Options, Relay, status::Status};
 
+const AS_PUBLISHED: &str = "A topic goes by the name that it was published to, without AMENDS_NAMESPACE";
+
 /// Carries a Postgres outbox to Kafka. With no command, it runs until it is stopped.
 #[derive(Parser)]
 #[command(name = "outbox-relay", version)]

@@ -47,11 +47,11 @@ pub struct Relay {
 #[non_exhaustive]
 pub struct Options {
     /// How long sent events stay in the outbox, for `replay`
-    #[arg(long, env = "AMENDS_RETENTION", value_name = "DURATION", value_parser = duration("AMENDS_RETENTION"))]
+    #[arg(long, env = "AMENDS_RETENTION", value_name = "DURATION", value_parser = duration("AMENDS_RETENTION", RETENTION))]
     #[arg(default_value = RETENTION)]
     pub retention: Duration,
     /// How long Kafka may refuse an event before a case opens
-    #[arg(long, env = "AMENDS_CASE_AFTER", value_name = "DURATION", value_parser = duration("AMENDS_CASE_AFTER"))]
+    #[arg(long, env = "AMENDS_CASE_AFTER", value_name = "DURATION", value_parser = duration("AMENDS_CASE_AFTER", CASE_AFTER))]
     #[arg(default_value = CASE_AFTER)]
     pub case_after: Duration,
 }
@@ -72,8 +72,8 @@ impl Relay {
         let relay = Self {
             cluster: Cluster::connect(kafka)?,
             postgres: health.check("outbox"),
-            kafka: health.check("producer"),
-            delivery: health.check("delivery"),
+            kafka: health.check("kafka-producer"),
+            delivery: health.check("kafka-delivery"),
             metrics: Metrics::register(health, &name),
             reaches_kafka: watch::Sender::new(false),
             health: health.clone(),
@@ -185,9 +185,10 @@ impl Default for Options {
     }
 }
 
-fn duration(name: &'static str) -> impl Fn(&str) -> Result<Duration, SettingError> + Clone {
+fn duration(name: &'static str, default: &'static str) -> impl Fn(&str) -> Result<Duration, SettingError> + Clone {
     const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
     move |text| {
+        let text = if text.trim().is_empty() { default } else { text.trim() };
         let duration = humantime::parse_duration(text).ok().filter(|&duration| duration <= CENTURY);
         duration.ok_or_else(|| SettingError::new(name, "must be a duration under a century, such as 90s, 12h or 7d"))
     }

@@ -25,7 +25,9 @@ pub(crate) enum TermError {
     Restarted,
     #[error("Postgres gave no answer within {0:?}")]
     Unanswered(Duration),
-    #[error("the schema `amends` is missing or older than this relay: run `outbox-relay migrate`")]
+    #[error(
+        "waiting for the schema `amends`, which is missing or old: start the service, or run `outbox-relay migrate`"
+    )]
     NoSchema,
     #[error("the outbox has no indexes yet, as during a restore")]
     Restoring,

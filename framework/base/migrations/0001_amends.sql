@@ -24,7 +24,7 @@ CREATE INDEX outbox_xid ON amends.outbox (xid);
 
 CREATE TABLE amends.scheduled (
     event_id uuid PRIMARY KEY,
-    due_at   timestamptz NOT NULL CHECK (isfinite(due_at)),
+    due_at   timestamptz NOT NULL,
     place    bigint GENERATED ALWAYS AS IDENTITY,
     topic    text NOT NULL,
     key      bytea,
@@ -108,7 +108,8 @@ CREATE FUNCTION amends.schedule(
     due_at timestamptz, topic text, key text, type text, payload bytea, headers jsonb DEFAULT NULL
 ) RETURNS uuid LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    objection text := amends.objection(topic, key, type, payload, headers);
+    objection text := CASE WHEN isfinite(due_at) THEN amends.objection(topic, key, type, payload, headers)
+                           ELSE 'an event needs a time to be due at' END;
     new_id    uuid := gen_random_uuid();
 BEGIN
     IF objection IS NOT NULL THEN

@@ -1,7 +1,8 @@
 //! Logs, signals and exits.
 
-use std::{fmt::Display, io::IsTerminal, process::ExitCode, time::Duration};
+use std::{error::Error, io::IsTerminal, process::ExitCode, time::Duration};
 
+use amends_core::text::whole_error;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::{EnvFilter, fmt};
 
@@ -41,10 +42,10 @@ pub fn shutdown_signal() -> impl Future<Output = ()> + Send + 'static {
 }
 
 /// Turns a program's result into its exit code, and prints an error as a sentence.
-pub fn exit(result: Result<(), impl Display>) -> ExitCode {
+pub fn exit(result: Result<(), impl AsRef<dyn Error>>) -> ExitCode {
     result.map_or_else(
         |error| {
-            eprintln!("error: {error:#}");
+            eprintln!("error: {}", whole_error(error.as_ref()));
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

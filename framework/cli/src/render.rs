@@ -5,7 +5,7 @@ use amends_core::{
     Evidence, Phase, StepState, Timestamp,
     wire::{
         Entry, StepSummary, Subject,
-        console::{Case, Page, SagaDetail, SagaSummary},
+        console::{Case, CaseState, Page, SagaDetail, SagaSummary},
     },
 };
 
@@ -33,7 +33,8 @@ pub fn case(case: &Case) -> String {
             fields.push(("Key", stuck.key.clone()));
             let outcome =
                 if stuck.in_doubt { "unknown: a call may have taken effect" } else { "no attempt took effect" };
-            fields.push(("Outcome", outcome.to_owned()));
+            let is_closed = matches!(case.state, CaseState::Resolved | CaseState::Discarded);
+            fields.extend((!is_closed).then(|| ("Outcome", outcome.to_owned())));
             for (index, step) in stuck.steps.iter().enumerate() {
                 fields.push((if index == 0 { "Steps then" } else { "" }, standing(step)));
             }

@@ -29,8 +29,8 @@ struct Filter {
     /// Only those of this flow
     #[arg(long)]
     flow: Option<String>,
-    /// Only those that are running, completed, failed, compensating, compensated or intervention_required
-    #[arg(long)]
+    /// Only those that have this status
+    #[arg(long, value_parser = ["running", "completed", "failed", "compensating", "compensated", "intervention_required"])]
     status: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]

@@ -1,5 +1,7 @@
 //! Text from outside, made safe to store, log and print.
 
+use std::error::Error;
+
 /// The most bytes kept of an error's message.
 pub const MAX_ERROR_BYTES: usize = 2048;
 
@@ -27,16 +29,24 @@ pub fn one_line(text: &str, limit: usize) -> String {
 }
 
 /// An error and its sources, as one line of at most [`MAX_ERROR_BYTES`].
-pub fn error_chain(error: &(dyn std::error::Error + 'static)) -> String {
-    let mut chain = error.to_string();
-    for source in std::iter::successors(error.source(), |error| error.source()) {
-        let message = source.to_string();
+pub fn error_chain(error: &(dyn Error + 'static)) -> String {
+    one_line(&whole_error(error), MAX_ERROR_BYTES)
+}
+
+/// An error and its sources, each said once.
+pub fn whole_error(error: &(dyn Error + 'static)) -> String {
+    let mut chain = String::new();
+    for error in std::iter::successors(Some(error), |&error| error.source()) {
+        let message = error.to_string();
+        // sqlx ends a server's message with a line of Postgres's source, which reads like one of the user's.
+        let is_a_number = |&(_, line): &(&str, &str)| line.parse::<u32>().is_ok();
+        let message = message.rsplit_once(" at line ").filter(is_a_number).map_or(&*message, |(message, _)| message);
         // Many errors print their source as well as returning it.
-        if !chain.contains(&message) {
-            chain = format!("{chain}: {message}");
+        if !chain.contains(message) {
+            chain.extend([if chain.is_empty() { "" } else { ": " }, message]);
         }
     }
-    one_line(&chain, MAX_ERROR_BYTES)
+    chain
 }
 
 #[cfg(test)]
@@ -46,6 +56,16 @@ mod tests {
     #[test]
     fn control_characters_become_escapes() {
         assert_eq!(one_line("a\0b\n\x1b[2J\u{202e}", 99), r"a\0b\n\u{1b}[2J\u{202e}");
+    }
+
+    #[test]
+    fn a_chain_says_each_cause_once() {
+        #[derive(Debug, thiserror::Error)]
+        #[error("cannot migrate: {0}")]
+        struct Outer(#[source] std::io::Error);
+
+        assert_eq!(error_chain(&Outer(std::io::Error::other("denied at line 3655"))), "cannot migrate: denied");
+        assert_eq!(error_chain(&std::io::Error::other("at fault at line 1 column 2")), "at fault at line 1 column 2");
     }
 
     #[test]

@@ -49,7 +49,7 @@ async fn main() -> anyhow::Result<()> {
     sqlx::query(holds).execute(&stock.pool()).await?;
 
     let (pool, id) = (orders.pool(), format!("order-{}", std::process::id()));
-    let order = Order { cents: std::env::args().nth(1).unwrap_or_default().parse()? };
+    let order = Order { cents: std::env::args().nth(1).map_or(Ok(500), |cents| cents.parse())? };
     let mut tx = pool.begin().await?;
     Checkout::start(&mut tx, &id, &order).await?; // It starts only if your transaction commits.
     tx.commit().await?;

@@ -49,7 +49,7 @@ impl Intake {
         health: &Health,
     ) -> Result<Self, SettingError> {
         let consumer = Some(Consumer::subscribe(&settings, &registry)?);
-        let (kafka, postgres) = (health.check("consumer"), health.check("inbox"));
+        let (kafka, postgres) = (health.check("kafka-consumer"), health.check("inbox"));
         postgres.pass();
         Ok(Self { database, registry, settings, runner, consumer, kafka, postgres })
     }

@@ -1,7 +1,11 @@
 use std::collections::BTreeSet;
 
 use amends_base::{Database, schema, settings, terminal};
-use amends_core::{text::one_line, wire::DEAD_LETTERS_TOPIC};
+use amends_core::{
+    check_topic,
+    text::{error_chain, one_line},
+    wire::DEAD_LETTERS_TOPIC,
+};
 use anyhow::ensure;
 
 use super::parked;
@@ -36,10 +40,16 @@ impl Doctor {
         let mut report = Report::default();
         let mut topics = BTreeSet::from_iter(self.topics.iter().cloned());
         if let Err(error) = check_postgres(settings, &mut report, &mut topics).await {
-            report.fault(&format!("{error:#}"), "check DATABASE_URL, and that the server takes connections from here");
+            report.fault(
+                &error_chain(error.as_ref()),
+                "check DATABASE_URL, and that the server takes connections from here",
+            );
         }
         if let Err(error) = check_kafka(settings, &mut report, &topics).await {
-            report.fault(&format!("{error:#}"), "check KAFKA_BROKERS, and the TLS and SASL settings in AMENDS_KAFKA_*");
+            report.fault(
+                &error_chain(error.as_ref()),
+                "check KAFKA_BROKERS, and the TLS and SASL settings in AMENDS_KAFKA_*",
+            );
         }
         terminal::print(report.lines.join("\n"))?;
         ensure!(report.faults == 0, "{} of the checks failed", report.faults);
@@ -94,8 +104,8 @@ async fn check_postgres(
 
     let status = Status::read(&database).await?;
     match status.leader {
-        Some(leader) => report.fine(&format!("{leader} leads, with {} events pending", status.pending)),
-        None => report.note(&format!("no relay is running, and {} events are pending", status.pending)),
+        Some(leader) => report.fine(&format!("{leader} leads. Pending: {}", status.pending)),
+        None => report.note(&format!("no relay leads. Pending: {}", status.pending)),
     }
     for parked in parked::by_topic(&database).await? {
         report.fault(&format!("events are parked, {parked}"), "remove the cause, or see `outbox-relay parked --help`");
@@ -117,6 +127,12 @@ async fn check_kafka(args: &settings::Args, report: &mut Report, topics: &BTreeS
     for topic in topics {
         match cluster.obstacle(topic).await? {
             None => report.fine(&format!("topic `{}` exists", settings.on_broker(topic))),
+            Some(obstacle) if check_topic(topic).is_err() => {
+                report.fault(
+                    &obstacle,
+                    "publish its events under a valid name, then `outbox-relay parked discard --topic`",
+                );
+            }
             Some(obstacle) => report.fault(&obstacle, "create it, and allow this Kafka user to write to it"),
         }
     }

@@ -2,10 +2,11 @@ use std::fmt;
 
 use amends_base::{Database, Session, terminal};
 use amends_core::{Timestamp, text::one_line, wire::Resolution};
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use serde::Serialize;
 use uuid::Uuid;
 
+use super::AS_PUBLISHED;
 use crate::{lease::Lease, parked};
 
 #[derive(clap::Subcommand)]
@@ -28,6 +29,7 @@ pub(super) enum Command {
         events: Vec<Uuid>,
     },
     /// Delete parked events for good, and let those behind them go
+    #[command(override_usage = "outbox-relay parked discard [--yes] <EVENTS>... | --topic <TOPIC>")]
     Discard {
         /// The events' ids
         #[arg(required_unless_present = "topic", conflicts_with = "topic")]
@@ -75,14 +77,19 @@ impl Command {
                     WHERE state = 'refused' AND (event_id = ANY ($1) OR cardinality($1) = 0)";
                 let count = sqlx::query(hurry).bind(events).execute(&mut *tx).await?.rows_affected();
                 tx.commit().await?;
-                Ok(terminal::print(format!("Refused events that the leading relay will try now: {count}"))?)
+                Ok(terminal::print(format!(
+                    "Refused events to be tried at once: {count}. A closed topic is tried every few seconds anyway."
+                ))?)
             }
             Self::Discard { events, topic, yes } => {
                 let which =
                     topic.as_ref().map_or(format!("{} event(s)", events.len()), |topic| format!("all of `{topic}`"));
                 terminal::confirm(*yes, &format!("Delete {which}, which Kafka has never had?"))?;
                 let discarded = match topic {
-                    Some(topic) => discard_topic(database, topic).await?,
+                    Some(topic) => match discard_topic(database, topic).await? {
+                        0 => bail!("nothing is parked for `{topic}`. {AS_PUBLISHED}"),
+                        discarded => discarded,
+                    },
                     None => {
                         let mut tx = database.begin().await?;
                         let ids = find(&mut tx, events).await?;
@@ -139,7 +146,7 @@ async fn list(database: &Database, topic: Option<&str>, limit: u32, json: bool) 
     let rows = events.into_iter().map(|event| {
         let why = event.error.unwrap_or_else(|| match &*event.state {
             "behind" => "an earlier event of its key is parked".to_owned(),
-            _ => "its topic, or its turn".to_owned(),
+            _ => "the oldest event of its topic goes first".to_owned(),
         });
         [event.id.to_string(), event.topic, event.key.unwrap_or_default(), event.bytes.to_string(), event.state, why]
     });

@@ -5,6 +5,7 @@ use amends_core::{Timestamp, wire::DEAD_LETTERS_TOPIC};
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::AS_PUBLISHED;
 use crate::{
     cursor::has_passed,
     kafka::{Cluster, Fate, Sender},
@@ -60,6 +61,9 @@ impl Replay {
         let topics: Vec<(String, i64, i64, i64)> =
             sqlx::query_as(survey).bind(since).bind(&self.topics).fetch_all(&mut *tx).await?;
         tx.commit().await?;
+        if let Some(absent) = self.topics.iter().find(|&wanted| !topics.iter().any(|(topic, ..)| topic == wanted)) {
+            bail!("the outbox has no sent event of `{absent}` since then, so nothing was sent. {AS_PUBLISHED}");
+        }
         for (topic, ..) in &topics {
             if let Some(obstacle) = cluster.obstacle(topic).await? {
                 bail!("{obstacle}, so nothing was sent: create it, or choose others with --topic");

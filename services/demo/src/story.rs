@@ -26,7 +26,8 @@ pub(crate) async fn play(system: &mut System, quiet: bool) -> anyhow::Result<Vec
 
     heading("1. Everything is available")?;
     say("A trip is a flight, a hotel, a car, a charge and an email. Each belongs to a different service,\n\
-         and none is in charge: each reads the others' events from Kafka, and acts when its turn has come.")?;
+         and none is in charge: each reads the others' events from Kafka, and acts when its turn has come.\n\
+         Each call to a provider has a key, by which the provider knows a repeat from a new request.")?;
     let first = system.at_rest(&system.post_trip("compact").await?, Status::Completed).await?;
     show(&first)?;
 
@@ -40,7 +41,7 @@ pub(crate) async fn play(system: &mut System, quiet: bool) -> anyhow::Result<Vec
     flights.restart()?;
     say(&format!(
         "The flights worker (pid {killed}) got SIGKILL while it waited for the airline's answer. Its successor\n\
-         (pid {}) waits for the lease to run out, and asks again under the same key.",
+         (pid {}) takes the work over once the dead worker's claim has lapsed, and asks again under the same key.",
         flights.id()
     ))?;
     system.set_fault(Provider::Airline, Operation::Cancel, None).await?;
@@ -63,7 +64,10 @@ pub(crate) async fn play(system: &mut System, quiet: bool) -> anyhow::Result<Vec
     system.set_fault(Provider::Hotel, Operation::Cancel, None).await?;
     show(&third)?;
     let case = third.cases.first().context("the trip has no case")?;
-    say(&format!("The flight was still cancelled. The hotel's dead letter opened a case:\n\n{}", render::case(case)))?;
+    say(&format!(
+        "The flight was still cancelled. The hotels service gave up, and opened a case for a person:\n\n{}",
+        render::case(case)
+    ))?;
     Ok(vec![first, second, third])
 }
 
@@ -90,16 +94,16 @@ The hotel has recovered, and everything is still running. In another terminal:
 
     export PATH="{programs}:$PATH" AMENDS_URL={console} AMENDS_TOKEN={token}
     amends cases list
-    amends cases retry {case}
+    amends cases retry {case} --yes
     amends sagas show {saga}
 
-Post a trip of your own. Ask for the car "{SOLD_OUT}" to see it compensated:
+Post a trip of your own. Then post another, with a new key and the car "{SOLD_OUT}", to see it compensated:
 
-    curl {bookings}/trips -H 'Idempotency-Key: mine-1' \
+    curl {bookings}/trips -w '\n' -H 'Idempotency-Key: mine-1' \
         -d '{{"customer": "C-18", "flight": "LX-318", "hotel": "harbour", "car": "compact"}}'
-    amends sagas list
+    sleep 1; amends sagas list
 
-The logs are in {logs}. Ctrl-C stops everything and removes it."#,
+The logs are in {logs}. Ctrl-C stops every process, and deletes the databases and the logs."#,
         programs = demo::program("amends").parent().context("a program is in a folder")?.display(),
         console = system.url("console"),
         token = system.token(),

@@ -22,8 +22,18 @@ async fn eight_instances_start_at_once_beside_the_applications_own_migrations() 
         if application_first {
             own.run(rig.pool()).await?;
         }
+        // All of them get as far as they can, and are then let go together.
+        let mut gate = rig.pool().begin().await?;
+        sqlx::query("CREATE SCHEMA amends").execute(&mut *gate).await?;
+        let open_gate = async {
+            let waiting =
+                "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+            rig.expect(waiting, ["12"]).await?;
+            Ok(gate.rollback().await?)
+        };
         let mut installers = (0..4).map(|_| rig.start("outbox-relay migrate")).collect::<Result<Vec<_>>>()?;
-        let _instances = try_join_all((0..8).map(|_| rig.serve(rig.launch("fixture jobs")))).await?;
+        let _instances =
+            tokio::try_join!(try_join_all((0..8).map(|_| rig.serve(rig.launch("fixture jobs")))), open_gate)?;
         for installer in &mut installers {
             assert!(installer.ended().await?.success());
         }
@@ -73,7 +83,7 @@ async fn a_service_is_not_ready_until_its_topics_exist_and_creates_none() -> Res
     let rig = Rig::bare(Servers::shared()?).await?;
     let (service, url) = rig.serve(rig.launch("fixture jobs")).await?;
     becomes(true, async || Ok(service.log().contains("amends topics apply"))).await?;
-    assert_eq!(get(&format!("{url}/readyz")).await?, (503, "consumer: failing\n".to_owned()));
+    assert_eq!(get(&format!("{url}/readyz")).await?, (503, "kafka-consumer: failing\n".to_owned()));
 
     let manifest = rig.folder.path().join("topics.toml");
     let apply = |text: &str| {

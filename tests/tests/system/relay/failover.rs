@@ -214,11 +214,12 @@ async fn a_cursor_read_from_a_lost_primary_is_not_stored_on_its_lagging_standby(
     let (standby, database) = (primary.standby().await?, rig.database.name());
     standby.sql("postgres", "SELECT pg_promote()").await?;
 
-    // The relay reads a snapshot that the standby never heard of, and waits on Kafka with it.
+    // The relay reads a snapshot that the standby never heard of, and waits on Kafka with it. The
+    // topic is missing, so the first thing that it does afterwards is to park and store its cursor.
     kafka.process.signal(Signal::SIGSTOP)?;
     primary.sql("postgres", SPEND_IDS).await?;
-    rig.sql(&publish("jobs", &["k:lost"])).await?;
-    becomes(true, async || Ok(relay.log().contains("not acknowledging"))).await?;
+    rig.sql(&publish("later", &["k:lost"])).await?;
+    becomes(true, async || Ok(relay.log().contains("no answer from KAFKA_BROKERS"))).await?;
     relay.signal(Signal::SIGSTOP)?;
     primary.crash().await?;
     proxy.redirect(&standby.url(database))?;
@@ -226,6 +227,8 @@ async fn a_cursor_read_from_a_lost_primary_is_not_stored_on_its_lagging_standby(
     kafka.process.signal(Signal::SIGCONT)?;
     relay.signal(Signal::SIGCONT)?;
 
-    becomes(true, async || Ok(rig.read("jobs")?.iter().any(|seen| seen.label() == "new"))).await?;
+    rig.arrive("jobs", ["replicated", "new"]).await?;
+    standby.sql(database, &publish("jobs", &["k:newer"])).await?;
+    rig.arrive("jobs", ["replicated", "new", "newer"]).await?;
     primary.restart().await
 }

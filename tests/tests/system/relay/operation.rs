@@ -54,6 +54,9 @@ async fn replay_rebuilds_lost_topics_from_a_time_and_leaves_the_unsent_to_the_re
     rig.recreate("jobs", 1).await?;
     let everything = failed(rig.launch("outbox-relay replay --since 2020-01-01").to_command().output()?)?;
     assert_has(&everything, "done` does not exist, so nothing was sent");
+    let mistaken =
+        failed(rig.launch("outbox-relay replay --since 1h --topic jobs --topic jbos").to_command().output()?)?;
+    assert_has(&mistaken, "no sent event of `jbos`");
     assert_eq!(rig.run(&format!("outbox-relay replay --since {since} --topic jobs"))?, "Events sent again: 9000\n");
     assert!(rig.read("jobs")? == sent[1..]);
     Ok(())
@@ -70,7 +73,8 @@ async fn a_relay_waits_for_the_schema_which_another_tool_can_install() -> Result
 
     let offline = rig.launch("outbox-relay migrate --print").with("DATABASE_URL", "").with("KAFKA_BROKERS", "");
     rig.sql(&succeeded(offline.to_command().output()?)?).await?;
-    assert_has(&rig.run("outbox-relay migrate")?, "was already at version 1");
+    let unset = rig.launch("outbox-relay migrate").with("AMENDS_RETENTION", "").with("AMENDS_CASE_AFTER", " ");
+    assert_has(&succeeded(unset.to_command().output()?)?, "was already at version 1");
     rig.sql(&publish("jobs", &["k:1", "k:2"])).await?;
     for line in ["amends_relay_sent_total 2", "amends_relay_publish_latency_seconds_count 2", "amends_relay_pending 0"]
     {
@@ -130,8 +134,5 @@ async fn the_doctor_says_how_to_mend_what_it_finds() -> Result {
     rig.sql(&publish("orders", &["k:1"])).await?;
     assert_has(&finds("RUST_LOG", "info")?, "orders` does not exist");
     rig.topics.add("orders", 1, &[]).await?;
-    becomes(true, async || {
-        Ok(rig.run("outbox-relay doctor")?.contains("no relay is running, and 1 events are pending"))
-    })
-    .await
+    becomes(true, async || Ok(rig.run("outbox-relay doctor")?.contains("no relay leads. Pending: 1"))).await
 }

@@ -121,7 +121,7 @@ async fn an_event_that_stays_refused_opens_a_case_which_a_discard_or_a_delivery_
     let relay = |line: &str| failed(rig.launch(&format!("outbox-relay parked {line}")).to_command().output()?);
     assert_has(&relay(&format!("discard {event}"))?, "pass --yes");
     assert_has(&relay(&format!("discard {event} {} --yes", uuid::Uuid::nil()))?, "is not parked");
-    assert_has(&rig.run(&format!("outbox-relay parked retry {event}"))?, "now: 1");
+    assert_has(&rig.run(&format!("outbox-relay parked retry {event}"))?, "at once: 1");
     rig.run(&format!("outbox-relay parked discard {event} --yes"))?;
     rig.arrive("small", ["2"]).await?;
     becomes(CaseState::Discarded, async || Ok(console.api.case(refused.id).await?.state)).await?;
@@ -144,5 +144,7 @@ async fn many_mistaken_topics_starve_nothing_and_one_can_be_discarded_whole() ->
     rig.topics.add("zebra", 1, &[]).await?;
     rig.arrive("zebra", ["last"]).await?;
     assert_eq!(rig.run("outbox-relay parked discard --topic mistake-1 --yes")?, "Discarded: 2501\n");
+    let again = rig.launch("outbox-relay parked discard --topic mistake-1 --yes").to_command().output()?;
+    assert_has(&failed(again)?, "nothing is parked for `mistake-1`");
     backlog_becomes(&rig, 0, 59).await
 }

@@ -142,7 +142,7 @@ async fn the_manuals_grants_are_enough_over_mutual_tls_to_postgres() -> Result {
     rig.arrive("jobs", ["now", "scheduled"]).await?;
     rig.arrivals("amends.dead-letters", 1).await?;
     let event = rig.rows("SELECT event_id FROM amends.parked WHERE key = 'j'").await?.remove(0);
-    for command in [&format!("parked discard {event} --yes"), "replay --since 1h --topic done", "status", "migrate"] {
+    for command in [&format!("parked discard {event} --yes"), "replay --since 1h", "status", "migrate"] {
         succeeded(as_relay(&format!("outbox-relay {command}"), "ca.crt")?.to_command().output()?)?;
     }
     rig.topics.add("later", 1, &[]).await?;
