@@ -114,8 +114,11 @@ pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor) -> Result<Survey, T
 
 /// The pages of one batch, read one ahead of the caller.
 pub(crate) struct Pages {
-    next: Option<AbortOnDropHandle<sqlx::Result<(Vec<Event>, Reader)>>>,
+    next: Option<AbortOnDropHandle<Read>>,
 }
+
+/// A page, and the reader of those after it.
+type Read = sqlx::Result<(Vec<Event>, Reader)>;
 
 struct Reader {
     database: Database,
@@ -148,7 +151,7 @@ impl Pages {
 }
 
 impl Reader {
-    async fn read(mut self, stretch: Stretch) -> sqlx::Result<(Vec<Event>, Self)> {
+    async fn read(mut self, stretch: Stretch) -> Read {
         macro_rules! rows {
             () => {
                 "amends.outbox o WHERE o.id BETWEEN $3 AND $4

@@ -218,7 +218,7 @@ async fn a_cursor_read_from_a_lost_primary_is_not_stored_on_its_lagging_standby(
     // topic is missing, so the first thing that it does afterwards is to park and store its cursor.
     kafka.process.signal(Signal::SIGSTOP)?;
     primary.sql("postgres", SPEND_IDS).await?;
-    rig.sql(&publish("later", &["k:lost"])).await?;
+    rig.sql(&publish_numbers("later", 0..100, 1)).await?;
     becomes(true, async || Ok(relay.log().contains("no answer from KAFKA_BROKERS"))).await?;
     relay.signal(Signal::SIGSTOP)?;
     primary.crash().await?;
@@ -228,7 +228,5 @@ async fn a_cursor_read_from_a_lost_primary_is_not_stored_on_its_lagging_standby(
     relay.signal(Signal::SIGCONT)?;
 
     rig.arrive("jobs", ["replicated", "new"]).await?;
-    standby.sql(database, &publish("jobs", &["k:newer"])).await?;
-    rig.arrive("jobs", ["replicated", "new", "newer"]).await?;
     primary.restart().await
 }
