@@ -109,9 +109,9 @@ impl Bench {
         consumer.pause(&consumer.assignment()?)?;
         self.relay.signal(Signal::SIGSTOP)?;
         let fill = format!(
-            "DO $$ BEGIN FOR first IN 0..{events} - 1 BY 100 LOOP
+            "DO $$ BEGIN FOR low IN 0..{events} - 1 BY 100 LOOP
                  PERFORM amends.publish('{topic}', (n % {keys})::text, 'bench', {PAYLOAD})
-                 FROM generate_series(first, least(first + 100, {events}) - 1) n;
+                 FROM generate_series(low, least(low + 100, {events}) - 1) n;
                  COMMIT;
              END LOOP; END $$"
         );

@@ -216,9 +216,11 @@ async fn a_cursor_read_from_a_lost_primary_is_not_stored_on_its_lagging_standby(
 
     // The relay reads a snapshot that the standby never heard of, and waits on Kafka with it. The
     // topic is missing, so the first thing that it does afterwards is to park and store its cursor.
-    kafka.process.signal(Signal::SIGSTOP)?;
     primary.sql("postgres", SPEND_IDS).await?;
-    rig.sql(&publish_numbers("later", 0..100, 1)).await?;
+    rig.sql(&publish("jobs", &["k:unreplicated"])).await?;
+    rig.arrive("jobs", ["replicated", "unreplicated"]).await?;
+    kafka.process.signal(Signal::SIGSTOP)?;
+    rig.sql(&publish("later", &["k:lost"])).await?;
     becomes(true, async || Ok(relay.log().contains("no answer from KAFKA_BROKERS"))).await?;
     relay.signal(Signal::SIGSTOP)?;
     primary.crash().await?;
@@ -227,6 +229,6 @@ async fn a_cursor_read_from_a_lost_primary_is_not_stored_on_its_lagging_standby(
     kafka.process.signal(Signal::SIGCONT)?;
     relay.signal(Signal::SIGCONT)?;
 
-    rig.arrive("jobs", ["replicated", "new"]).await?;
+    rig.arrive("jobs", ["replicated", "unreplicated", "new"]).await?;
     primary.restart().await
 }
