@@ -47,7 +47,7 @@ pub struct KafkaSettings {
 #[allow(missing_docs)]
 #[derive(Clone, clap::Args)]
 pub struct KafkaArgs {
-    /// Kafka's bootstrap servers, as HOST:PORT,HOST:PORT. AMENDS_KAFKA_<PROPERTY> sets any librdkafka property
+    /// Kafka's bootstrap servers, as HOST:PORT,HOST:PORT. `AMENDS_KAFKA_<PROPERTY>` sets any librdkafka property
     #[arg(long, env = "KAFKA_BROKERS", hide_env_values = true, value_name = "BROKERS", global = true)]
     kafka_brokers: Option<String>,
     /// Put NAME and a dot before every topic and consumer group, to share a cluster
