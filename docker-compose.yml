@@ -86,6 +86,8 @@ services:
     command: [providers]
     environment:
       AMENDS_LISTEN: 0.0.0.0:8080
+      WEBHOOKS: airline=http://flights:8080/webhook
+      WEBHOOK_SECRET: webhooks
     ports: ["127.0.0.1:8702:8080"]
 
   console:
@@ -110,7 +112,7 @@ services:
   flights:
     <<: *program
     command: [trips, flights]
-    environment: { <<: *trip-settings, DATABASE_URL: "postgres://flights:flights@postgres/flights" }
+    environment: { <<: *trip-settings, DATABASE_URL: "postgres://flights:flights@postgres/flights", WEBHOOK_SECRET: webhooks }
   flights-relay:
     <<: *program
     command: [outbox-relay]

@@ -31,7 +31,7 @@ pub(crate) struct Cursor {
     /// A later snapshot, whose rows have been sent or parked up to `through_id`.
     pub(crate) sending: String,
     pub(crate) through_id: i64,
-    highest_id: i64,
+    pub(crate) highest_id: i64,
     /// Snapshots that are not yet stored are good only while this server runs. After a failover,
     /// which a pooler can hide, their transaction ids may be issued again.
     pub(crate) server_started: Timestamp,

@@ -227,6 +227,6 @@ fn poll_interval(silence: Duration) -> Duration {
     if silence < Duration::from_secs(2) {
         (silence / 4).clamp(Duration::from_millis(1), Duration::from_millis(4))
     } else {
-        Duration::from_millis(125)
+        Duration::from_millis(135)
     }
 }

@@ -64,11 +64,12 @@ pub(crate) struct Survey {
     pub(crate) now: Timestamp,
 }
 
-/// Ids that hold new rows, and no more of them than a page has.
+/// Ids that hold new rows.
 pub(crate) struct Stretch {
     first: i64,
     last: i64,
-    bytes: i64,
+    /// Their size, if they were measured. Then there are no more of them than a page has.
+    bytes: Option<i64>,
 }
 
 impl Event {
@@ -91,11 +92,11 @@ impl FromRow<'_, PgRow> for Event {
 pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor) -> Result<Survey, TermError> {
     type Row = (Timestamp, Timestamp, String, bool, Option<i64>, Option<i64>, Option<i64>);
     // The snapshots are Postgres's own digits, colons and commas.
-    let Cursor { sent, sending, through_id, .. } = cursor;
+    let Cursor { sent, sending, through_id, highest_id, .. } = cursor;
     let upto = if *through_id > 0 { format!("'{sending}'") } else { "pg_current_snapshot()".to_owned() };
     let survey = format!(
         "SET LOCAL statement_timeout = {};
-         SELECT pg_postmaster_start_time(), clock_timestamp(), * FROM amends.survey('{sent}', {upto}, {through_id}, {PAGE_ROWS})",
+         SELECT pg_postmaster_start_time(), clock_timestamp(), * FROM amends.survey('{sent}', {upto}, {through_id}, {highest_id}, {PAGE_ROWS})",
         term.patience.as_millis()
     );
     let mut session = term.database.session().await?;
@@ -103,7 +104,7 @@ pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor) -> Result<Survey, T
     session.give_back();
 
     let mut rows = rows.iter().map(Row::from_row).collect::<sqlx::Result<Vec<_>>>()?;
-    let stretch = |&(.., first, last, bytes): &Row| Some(Stretch { first: first?, last: last?, bytes: bytes? });
+    let stretch = |&(.., first, last, bytes): &Row| Some(Stretch { first: first?, last: last?, bytes });
     let stretches = rows.iter().filter_map(stretch).collect();
     let (server_started, now, snapshot, scheduled_are_due, ..) = rows.pop().ok_or(sqlx::Error::RowNotFound)?;
     if server_started != cursor.server_started {
@@ -164,11 +165,24 @@ impl Reader {
             rows!(),
             " ORDER BY id"
         );
-        let page = sqlx::query_as(if stretch.bytes <= PAGE_BYTES { whole } else { page_of!(rows!()) });
-        let page = page.bind(PAGE_ROWS).bind(PAGE_BYTES).bind(stretch.first).bind(stretch.last);
+        let page = sqlx::query_as(if stretch.bytes.is_some_and(|bytes| bytes <= PAGE_BYTES) {
+            whole
+        } else {
+            page_of!(rows!())
+        });
+        // However many rows of other batches lie in a backlog's range, one read passes over only so many.
+        let end = stretch.last.min(stretch.first.saturating_add(16 * PAGE_ROWS));
+        let page = page.bind(PAGE_ROWS).bind(PAGE_BYTES).bind(stretch.first).bind(end);
         let events: Vec<Event> = self.database.fetch_all(page.bind(&self.batch.sent).bind(&self.batch.sending)).await?;
-        if let Some(last) = events.last().filter(|last| last.id < stretch.last) {
-            self.stretches.push_front(Stretch { first: last.id + 1, ..stretch });
+        let next = match events.last() {
+            Some(last) => Some(last.id + 1),
+            None => {
+                let next = sqlx::query_as("SELECT min(id) FROM amends.outbox WHERE id > $1").bind(end);
+                self.database.fetch_one::<(Option<i64>,)>(next).await?.0
+            }
+        };
+        if let Some(first) = next.filter(|&next| next <= stretch.last) {
+            self.stretches.push_front(Stretch { first, ..stretch });
         }
         Ok((events, self))
     }
@@ -211,6 +225,41 @@ mod tests {
             ids.extend(page.iter().map(|event| event.id));
         }
         assert!(ids.into_iter().eq(1..=20_030));
+        Ok(())
+    }
+
+    #[tokio::test]
+    async fn a_backlog_has_the_rows_that_committed_late_and_crosses_any_gap_in_the_ids() -> anyhow::Result<()> {
+        let scratch = ScratchDatabase::create(&std::env::var("DATABASE_URL")?, "late").await?;
+        let database = Database::connect(&DatabaseSettings::new(scratch.url())?).await?;
+        schema::AMENDS.migrate(&database).await?;
+        let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
+        let term = Term { database: &database, lease: &lease, patience: DEADLINE };
+        let mut cursor = Cursor::load(&term).await?;
+        let mut batch = async || {
+            let Survey { snapshot, stretches, .. } = survey(&term, &cursor).await?;
+            cursor.sending = snapshot;
+            let (mut pages, mut ids) = (Pages::new(&database, &cursor, stretches), Vec::new());
+            while let Some(page) = pages.next().await? {
+                ids.extend(page.iter().map(|event| event.id));
+            }
+            ids.iter().for_each(|&id| cursor.pass(id));
+            cursor.finish_batch();
+            anyhow::Ok(ids)
+        };
+        let publish = |count: i32| {
+            sqlx::query("SELECT count(amends.publish('topic', 'k', 'test', '')) FROM generate_series(1, $1)")
+                .bind(count)
+        };
+
+        let mut late = scratch.pool().begin().await?;
+        publish(1).execute(&mut *late).await?;
+        publish(2).execute(scratch.pool()).await?;
+        assert_eq!(batch().await?, [2, 3]);
+        late.commit().await?;
+        scratch.pool().execute("SELECT setval(pg_get_serial_sequence('amends.outbox', 'id'), 9000000000000)").await?;
+        publish(20_000).execute(scratch.pool()).await?;
+        assert!(batch().await?.into_iter().eq(std::iter::once(1).chain(9_000_000_000_001..=9_000_000_020_000)));
         Ok(())
     }
 }

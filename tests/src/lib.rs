@@ -91,6 +91,17 @@ flow! {
     Kept     Wire  = "wire"  in "depot" -> Result<(), Never>;
 }
 
+flow! {
+    /// Every kind of timer.
+    pub Timed(Script) = "timed", version 1, started by "shop", cancel_after Duration::from_hours(1), recovery Duration::from_secs(8);
+    /// The starter's.
+    Undoable Reserve = "reserve" in "shop"  -> Result<String, String>;
+    /// A local hold.
+    Hold     Earmark = "earmark" in "depot" -> Result<String, String>;
+    /// Running out of time compensates.
+    Kept     Ship    = "ship"    in "depot", within [Duration::from_secs(5)], if spent [Compensate] -> Result<String, String>;
+}
+
 impl Job {
     /// A job whose key is its name.
     pub fn new(name: &str, act: Act) -> Self {

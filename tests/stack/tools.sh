@@ -141,3 +141,10 @@ unpack_pgbouncer() (
     "$folder/files/usr/lib/$(uname -m)-linux-gnu" "$folder/files/usr/sbin/pgbouncer" >"$folder/bin/pgbouncer"
   chmod +x "$folder/bin/pgbouncer"
 )
+
+# For the test that shifts one worker's clock.
+need_faketime() {
+  [[ $(uname) == Linux ]] || return 0
+  fetch faketime libfaketime
+  export FAKETIME_LIBRARY=$cache/faketime/lib/faketime/libfaketimeMT.so.1
+}

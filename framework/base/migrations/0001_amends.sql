@@ -20,7 +20,7 @@ CREATE TABLE amends.outbox (
     payload    bytea,
     headers    jsonb
 ) WITH (autovacuum_vacuum_scale_factor = 0.02);
-CREATE INDEX outbox_xid ON amends.outbox (xid);
+CREATE INDEX outbox_xid ON amends.outbox (xid, id);
 
 CREATE TABLE amends.scheduled (
     event_id uuid PRIMARY KEY,
@@ -183,13 +183,20 @@ CREATE TABLE amends.relay_cursor (
 INSERT INTO amends.relay_cursor DEFAULT VALUES;
 
 -- Where the rows lie that `upto` sees and `sent` does not, beyond an id: one row for each stretch of
--- ids, and one with no stretch if there is none. It has the rights of its caller. As a function it
--- keeps its plan and makes a poll one round trip, through a pooler too.
-CREATE FUNCTION amends.survey(sent pg_snapshot, upto pg_snapshot, beyond bigint, stretch bigint)
+-- ids, and one with no stretch if there is none. A backlog of more than four stretches is not measured:
+-- it comes as one range with no size, so that sending can begin at once. `highest` is the cursor's.
+--
+-- It has the rights of its caller. As a function it keeps its plans and makes a poll one round trip,
+-- through a pooler too.
+CREATE FUNCTION amends.survey(sent pg_snapshot, upto pg_snapshot, beyond bigint, highest bigint, stretch bigint)
 RETURNS TABLE (snapshot text, scheduled_are_due boolean, first bigint, last bigint, bytes bigint)
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET jit = off SET max_parallel_workers_per_gather = 0 SET plan_cache_mode = force_generic_plan
 AS $$
+DECLARE
+    -- The rows of a transaction that is still open are not so much as looked at again.
+    since_ended xid8[];
+    found_rows  bigint;
 BEGIN
     snapshot := upto;
     scheduled_are_due := (SELECT min(due_at) FROM amends.scheduled) <= now() IS TRUE;
@@ -197,22 +204,33 @@ BEGIN
         RETURN NEXT;
         RETURN;
     END IF;
-    RETURN QUERY
-    SELECT snapshot, scheduled_are_due, s.*
-    FROM (SELECT) always LEFT JOIN (
-        SELECT min(id), max(id), sum(size) FROM (
-            SELECT id, id / stretch AS place,
-                   octet_length(type) + coalesce(octet_length(key), 0) + coalesce(octet_length(payload), 0)
-                   + coalesce(octet_length(headers::text), 0) AS size
+    since_ended := ARRAY(SELECT x FROM pg_snapshot_xip(sent) x WHERE pg_visible_in_snapshot(x, upto));
+    FOR first, last, bytes, found_rows IN
+        SELECT min(id), max(id), sum(size), sum(count(*)) OVER () FROM (
+            SELECT id, octet_length(type) + coalesce(octet_length(key), 0) + coalesce(octet_length(payload), 0)
+                       + coalesce(octet_length(headers::text), 0) AS size
             FROM amends.outbox
-            -- The rows of a transaction that is still open are not so much as looked at again.
-            WHERE (xid >= pg_snapshot_xmax(sent) AND xid < pg_snapshot_xmax(upto)
-                   OR xid = ANY (ARRAY(SELECT x FROM pg_snapshot_xip(sent) x WHERE pg_visible_in_snapshot(x, upto))))
+            WHERE (xid >= pg_snapshot_xmax(sent) AND xid < pg_snapshot_xmax(upto) OR xid = ANY (since_ended))
               AND pg_visible_in_snapshot(xid, upto) AND id + 0 > beyond
-            -- Kept apart, so that the planner does not size a hash table by the whole outbox.
+            LIMIT 4 * stretch + 1
+        ) new GROUP BY id / stretch ORDER BY 1
+    LOOP
+        EXIT WHEN found_rows > 4 * stretch;
+        RETURN NEXT;
+    END LOOP;
+    IF found_rows > 4 * stretch THEN
+        -- Only a row that committed late can lie below those that have been sent, and the index finds it.
+        SELECT least(min(id), greatest(highest, beyond) + 1), (SELECT max(id) FROM amends.outbox), NULL INTO first, last, bytes
+        FROM (
+            SELECT id FROM amends.outbox WHERE xid >= pg_snapshot_xmax(sent) AND xid < pg_snapshot_xmax(upto) AND id <= highest
+            UNION ALL
+            SELECT id FROM amends.outbox WHERE xid = ANY (since_ended) AND id <= highest
             OFFSET 0
-        ) new GROUP BY place
-    ) s ON true ORDER BY 3;
+        ) late WHERE id > beyond;
+        RETURN NEXT;
+    ELSIF found_rows IS NULL THEN
+        RETURN NEXT;
+    END IF;
 END $$;
 
 -- Copies of the outbox rows that the cursor has passed but Kafka has not taken.
@@ -240,32 +258,46 @@ CREATE INDEX parked_without_case ON amends.parked (refused_at) WHERE refused_at 
 
 -- Handling events -------------------------------------------------------------------------------
 
--- One row for each (service, handler, source, event id) ever taken in. `mark` is their SHA-256.
+-- One row for each (service, handler, source, event id) taken in. `mark` is their SHA-256.
 CREATE TABLE amends.inbox (
-    mark        bytea PRIMARY KEY,
-    received_at timestamptz NOT NULL DEFAULT now()
+    mark       bytea PRIMARY KEY,
+    -- The worker and the topic.
+    stream     text NOT NULL,
+    event_time timestamptz,
+    -- When its retention began. An event that does not say when it happened is remembered for good,
+    -- since no horizon could tell a copy of it from news.
+    kept_from  timestamptz
+);
+CREATE INDEX inbox_oldest ON amends.inbox (kept_from) WHERE kept_from IS NOT NULL;
+
+-- The newest event of a stream, or the newest saga of a service's flow, that has been cleaned up.
+CREATE TABLE amends.horizons (
+    stream  text PRIMARY KEY,
+    horizon timestamptz NOT NULL
 );
 
--- Something to do: a key's next event, a step, a compensation, or another look at a saga.
+-- Something to do: a key's next event, a phase of a step, or another look at a saga.
 CREATE TABLE amends.tasks (
     id           uuid PRIMARY KEY,
     -- The service, then the handler or step that can do it.
     worker       text COLLATE "C" NOT NULL,
-    -- When to claim it. Under a lease, when that runs out. NULL while it is with a person.
+    -- When to claim it. Under a lease, when that runs out. NULL while it waits for an answer or a person.
     due_at       timestamptz DEFAULT now(),
     lease        uuid,
     -- Attempts spent of the current allowance.
     attempts     integer NOT NULL DEFAULT 0,
     -- Its last attempt ended with the death of its process, which it may have caused.
     suspect      boolean NOT NULL DEFAULT false,
-    first_try_at timestamptz,
+    tried_at     timestamptz NOT NULL DEFAULT now(),
     last_error   text,
     case_id      uuid,
     case_version integer NOT NULL DEFAULT 0,
     flow         text,
     saga         text,
-    -- For an external step: its key, request fingerprint and contract, as JSON.
-    intent       text
+    step         text,
+    phase        text,
+    -- Of the request that an external step has named.
+    fingerprint  text
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
 CREATE INDEX tasks_due ON amends.tasks (worker, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX tasks_suspect ON amends.tasks (due_at) WHERE suspect;
@@ -281,6 +313,7 @@ CREATE TABLE amends.queue (
     key       bytea,
     headers   text NOT NULL,
     payload   bytea,
+    is_behind_horizon boolean NOT NULL,
     PRIMARY KEY (task, place)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
 
@@ -296,31 +329,63 @@ CREATE TABLE amends.partitions (
 -- Flows -----------------------------------------------------------------------------------------
 
 -- JSON is kept as text here, because jsonb rewrites numbers and refuses \u0000.
+
+-- Every version of a flow that a service has run.
+CREATE TABLE amends.flows (
+    service     text NOT NULL,
+    name        text NOT NULL,
+    version     integer NOT NULL,
+    declaration text NOT NULL,
+    PRIMARY KEY (service, name, version)
+);
+
 CREATE TABLE amends.sagas (
     service     text NOT NULL,
     flow        text NOT NULL,
+    version     integer NOT NULL,
     id          text NOT NULL,
     status      text NOT NULL,
     view        text NOT NULL,
-    heard_at    timestamptz NOT NULL DEFAULT now(),
     traceparent text NOT NULL,
+    started_at  timestamptz NOT NULL,
+    -- When the view last changed.
+    heard_at    timestamptz NOT NULL,
+    -- The service's next timer for it.
+    review_at   timestamptz,
+    ended_at    timestamptz,
     PRIMARY KEY (id, flow, service)
 ) WITH (fillfactor = 70);
+CREATE INDEX sagas_open ON amends.sagas (service, flow, version, id) WHERE ended_at IS NULL OR review_at IS NOT NULL;
+CREATE INDEX sagas_closed ON amends.sagas (service, ended_at) WHERE ended_at IS NOT NULL AND review_at IS NULL;
 
--- The history of this database's own steps. Rows are only ever added.
+-- The history of this database's own steps. No row changes, and a saga's rows go only with the saga.
 CREATE TABLE amends.ledger (
+    service   text NOT NULL,
     flow      text NOT NULL,
     saga      text NOT NULL,
     step      text NOT NULL,
     version   bigint NOT NULL,
+    happening text NOT NULL,
     state     text NOT NULL,
-    at        timestamptz NOT NULL,
-    attempts  bigint NOT NULL,
     key       text,
     reference text,
-    note      text,
-    reason    text,
-    intent    text,
+    -- The whole line, as it was announced.
+    entry     text NOT NULL,
+    -- What the handler returned. It is not announced.
     receipt   text,
     PRIMARY KEY (saga, flow, step, version)
+);
+
+-- A step is paused while it has a `since`, and is probed if it has a `probe_at`. The row outlasts the
+-- pause, so that the version of its case only rises.
+CREATE TABLE amends.pauses (
+    service     text NOT NULL,
+    flow        text NOT NULL,
+    step        text NOT NULL,
+    version     bigint NOT NULL DEFAULT 1,
+    since       timestamptz,
+    reason      text NOT NULL,
+    probe_every interval,
+    probe_at    timestamptz,
+    PRIMARY KEY (service, flow, step)
 );

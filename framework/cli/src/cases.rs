@@ -1,25 +1,24 @@
-use std::{
-    io::{IsTerminal, Write},
-    time::Duration,
-};
+use std::io::{IsTerminal, Write};
 
 use amends_base::terminal;
 use amends_core::{
+    Json, Timestamp,
     text::{MAX_ERROR_BYTES, one_line},
     wire::{
-        Action,
-        console::{Case, CaseState, Decision},
+        Action, Decision, ManualReceipt,
+        console::{Case, CaseState},
     },
 };
-use anyhow::bail;
 use serde::Serialize;
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
-use crate::{Client, Output, Window, client::ClientArgs, render};
-
-/// How long to wait for a case's owner before saying that it has not finished.
-const PATIENCE: Duration = Duration::from_secs(5);
+use crate::{
+    Client, Output, Window,
+    asking::{self, Grounds, PATIENCE, POLL},
+    client::ClientArgs,
+    render,
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Cases {
@@ -33,7 +32,7 @@ pub(crate) struct Cases {
 enum Command {
     /// List the open cases, the longest waiting first
     List(Filter),
-    /// Show what happened, and what is still out there
+    /// Show what happened, what is still out there, and what is safe to do
     Show {
         /// The case's id
         id: Uuid,
@@ -43,6 +42,35 @@ enum Command {
     },
     /// Have the owner try again: the same handler, or the same call under the same key
     Retry(Ask),
+    /// Have the owner ask the provider what became of a call in doubt
+    LookUp(Ask),
+    /// Let a call that was sent to review go ahead
+    Approve {
+        #[command(flatten)]
+        ask: Ask,
+        /// The digest of what you reviewed, as the case shows it
+        #[arg(long)]
+        digest: String,
+    },
+    /// Do not let it. It needs --reason
+    Refuse(Ask),
+    /// Record what you did or found by hand
+    Receipt(Receipt),
+    /// Leave unfinished work as it is, and on record. It needs --reason
+    Accept {
+        #[command(flatten)]
+        ask: Ask,
+        /// Which of the flow's options, if it declares any
+        #[arg(long)]
+        option: Option<String>,
+        /// When the case opens again, such as 2027-03-01T09:00:00Z
+        #[arg(long, value_name = "TIME")]
+        review_at: Option<Timestamp>,
+    },
+    /// Send a correction although what it needs gone is to stay. It needs --reason
+    Correct(Ask),
+    /// End a step's pause
+    Resume(Ask),
     /// Have the owner go without a dead record, and let those behind it through
     Discard(Ask),
 }
@@ -61,50 +89,96 @@ struct Filter {
 struct Ask {
     /// The case's id
     id: Uuid,
-    /// Why, for the record
+    #[command(flatten)]
+    grounds: Grounds,
+}
+
+#[derive(clap::Args)]
+struct Receipt {
+    #[command(flatten)]
+    ask: Ask,
+    /// The work has not happened. This only ends the doubt about it, so that it can be retried
     #[arg(long)]
-    reason: Option<String>,
-    /// Do not ask first
+    did_not_happen: bool,
+    /// What you looked at or acted on
     #[arg(long)]
-    yes: bool,
+    target: String,
+    /// The state that you found it in
+    #[arg(long)]
+    observed: String,
+    /// What you did
+    #[arg(long)]
+    action: String,
+    /// The provider's name for that, or `none`
+    #[arg(long)]
+    reference: String,
+    /// Where the proof is
+    #[arg(long)]
+    evidence: String,
+    /// What remains as it was, or could not be checked
+    #[arg(long)]
+    limits: String,
+    /// For a step that has an output: that, which its undo and later steps are given
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Json>(text))]
+    output: Option<Json>,
 }
 
 impl Cases {
     pub(crate) async fn run(self, output: Output) -> anyhow::Result<()> {
-        let console = self.console.client()?;
-        match self.command {
-            Command::List(filter) => output.print(&console.cases(&filter).await?, render::cases),
-            Command::Show { id, payload: false } => output.print(&console.case(id).await?, render::case),
-            Command::Show { id, payload: true } => write_payload(&console.payload(id).await?),
-            Command::Retry(ask) => ask.run(&console, Action::Retry, output).await,
-            Command::Discard(ask) => ask.run(&console, Action::Discard, output).await,
-        }
+        let (console, plain) = (self.console.client()?, Decision::default());
+        let (action, ask, particulars) = match self.command {
+            Command::List(filter) => return output.print(&console.cases(&filter).await?, render::cases),
+            Command::Show { id, payload: false } => return output.print(&console.case(id).await?, render::case),
+            Command::Show { id, payload: true } => return write_payload(&console.payload(id).await?),
+            Command::Retry(ask) => (Action::Retry, ask, plain),
+            Command::LookUp(ask) => (Action::LookUp, ask, plain),
+            Command::Approve { ask, digest } => (Action::Approve, ask, Decision { digest: Some(digest), ..plain }),
+            Command::Refuse(ask) => (Action::Refuse, ask, plain),
+            Command::Receipt(Receipt {
+                ask,
+                did_not_happen,
+                target,
+                observed,
+                action,
+                reference,
+                evidence,
+                limits,
+                output,
+            }) => {
+                let reference = Some(reference).filter(|reference| !reference.eq_ignore_ascii_case("none"));
+                let receipt =
+                    ManualReceipt { happened: !did_not_happen, target, observed, action, reference, evidence, limits };
+                (Action::Receipt, ask, Decision { receipt: Some(receipt), output, ..plain })
+            }
+            Command::Accept { ask, option, review_at } => {
+                (Action::Accept, ask, Decision { option, review_at, ..plain })
+            }
+            Command::Correct(ask) => (Action::Correct, ask, plain),
+            Command::Resume(ask) => (Action::Resume, ask, plain),
+            Command::Discard(ask) => (Action::Discard, ask, plain),
+        };
+        output.print(&ask.run(&console, action, particulars).await?, outcome)
     }
 }
 
 impl Ask {
-    async fn run(self, console: &Client, action: Action, output: Output) -> anyhow::Result<()> {
+    async fn run(self, console: &Client, action: Action, particulars: Decision) -> anyhow::Result<Case> {
         let seen = console.case(self.id).await?;
-        if let Some(reason) = seen.subject.forbids(action) {
-            bail!(reason);
-        }
-        if !self.yes {
+        if !self.grounds.yes {
             eprintln!("{}\n", render::case(&seen));
         }
-        let question = if action == Action::Retry { "Try it again?" } else { "Go without this record for good?" };
-        terminal::confirm(self.yes, question)?;
-
-        let decision = Decision { version: Some(seen.version), reason: self.reason };
-        let mut case = console.ask(self.id, action, &decision).await?;
+        let Decision { author, reason, .. } =
+            self.grounds.confirm(seen.offers.iter().find(|offer| offer.action == action))?;
+        let decision = Decision { version: Some(seen.version), author, reason, ..particulars };
         let give_up = Instant::now() + PATIENCE;
-        while matches!(case.state, CaseState::Retrying | CaseState::Discarding) && Instant::now() < give_up {
-            sleep(Duration::from_millis(100)).await;
-            case = console.case(self.id).await?;
+        asking::answer(console, console.ask(self.id, action, &decision).await?).await?;
+        loop {
+            let case = console.case(self.id).await?;
+            if case.state != CaseState::InHand || Instant::now() > give_up {
+                return Ok(case);
+            }
+            sleep(POLL).await;
         }
-        if let Some(refusal) = case.request.as_ref().and_then(|request| request.refusal.as_ref()) {
-            bail!("{} refused: {}", one_line(&case.service, 128), one_line(refusal, MAX_ERROR_BYTES));
-        }
-        output.print(&case, outcome)
     }
 }
 
@@ -112,11 +186,11 @@ fn outcome(case: &Case) -> String {
     let Case { id, service, error, .. } = case;
     let line = match case.state {
         CaseState::Resolved | CaseState::Discarded => format!("The case is {}.", case.state),
-        CaseState::Open => format!("It failed again, and the case is open: {error}"),
-        _ if case.request.as_ref().is_some_and(|request| request.answered) => {
-            format!("{service} is trying again. Follow it with `amends cases show {id}`.")
+        CaseState::Open => format!("The case is open again: {error}"),
+        CaseState::InHand if case.request.as_ref().is_some_and(|request| request.answered) => {
+            format!("{service} is at work on it. Follow it with `amends cases show {id}`.")
         }
-        _ => {
+        CaseState::InHand => {
             format!("{service} has not answered yet, and will when it is up. Follow it with `amends cases show {id}`.")
         }
     };

@@ -4,8 +4,8 @@ use amends_base::{SettingError, settings::secret};
 use amends_core::{
     text::{MAX_ERROR_BYTES, one_line},
     wire::{
-        Action,
-        console::{Case, Decision, Page, Problem, SagaDetail, SagaSummary},
+        Action, Decision,
+        console::{Case, FlowVersion, Page, Problem, Request, SagaDetail, SagaSummary},
     },
 };
 use anyhow::{Context, anyhow, bail};
@@ -68,7 +68,7 @@ impl Client {
     }
 
     /// Asks a case's owner to do something.
-    pub async fn ask(&self, id: Uuid, action: Action, decision: &Decision) -> anyhow::Result<Case> {
+    pub async fn ask(&self, id: Uuid, action: Action, decision: &Decision) -> anyhow::Result<Request> {
         self.json(self.request(Method::POST, &["cases", &id.to_string(), &action.to_string()]).json(decision)).await
     }
 
@@ -80,6 +80,44 @@ impl Client {
     /// One saga. `flow` is needed only if several flows have the id.
     pub async fn saga(&self, id: &str, flow: Option<&str>) -> anyhow::Result<SagaDetail> {
         self.json(self.request(Method::GET, &["sagas", id]).query(&[("flow", flow)])).await
+    }
+
+    /// Asks something of a saga's starter, or of the owner of one of its steps.
+    pub async fn ask_saga(
+        &self,
+        saga: &SagaSummary,
+        step: Option<&str>,
+        action: Action,
+        decision: &Decision,
+    ) -> anyhow::Result<Request> {
+        let post = self.request(Method::POST, &["sagas", saga.id.as_str(), &action.to_string()]);
+        self.json(post.query(&[("flow", Some(&*saga.flow)), ("step", step)]).json(decision)).await
+    }
+
+    /// Every version of every flow.
+    pub async fn flows(&self) -> anyhow::Result<Page<FlowVersion>> {
+        self.json(self.request(Method::GET, &["flows"])).await
+    }
+
+    /// Asks a step's owner to pause or resume it.
+    pub async fn ask_step(
+        &self,
+        flow: &str,
+        step: &str,
+        action: Action,
+        decision: &Decision,
+    ) -> anyhow::Result<Request> {
+        self.json(self.request(Method::POST, &["flows", flow, "steps", step, &action.to_string()]).json(decision)).await
+    }
+
+    /// Asks every service to tell again of its flows, and of all that is open.
+    pub async fn announce(&self, decision: &Decision) -> anyhow::Result<Request> {
+        self.json(self.request(Method::POST, &["announce"]).json(decision)).await
+    }
+
+    /// A request as it stands now.
+    pub async fn follow(&self, request: Uuid) -> anyhow::Result<Request> {
+        self.json(self.request(Method::GET, &["requests", &request.to_string()])).await
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {

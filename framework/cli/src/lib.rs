@@ -1,7 +1,9 @@
 //! The `amends` command line, and the parts of it that other tools can use.
 
+mod asking;
 mod cases;
 mod client;
+mod flows;
 mod manifest;
 pub mod render;
 mod sagas;
@@ -11,7 +13,7 @@ use clap::{Parser, Subcommand};
 pub use client::Client;
 pub use manifest::{Manifest, Topic};
 
-/// Works the cases, sagas and topics of an Amends system.
+/// Works the cases, sagas, flows and topics of an Amends system.
 #[derive(Parser)]
 #[command(name = "amends", version)]
 pub struct Cli {
@@ -28,6 +30,10 @@ enum Command {
     Cases(cases::Cases),
     /// Sagas and their timelines
     Sagas(sagas::Sagas),
+    /// Flows, their versions, and pausing their steps
+    Flows(flows::Flows),
+    /// Have every service tell again of its open sagas and cases, after Kafka or the console's database is lost
+    Announce(flows::Announce),
     /// Kafka's topics
     Topics(topics::Topics),
 }
@@ -56,6 +62,8 @@ impl Cli {
         match self.command {
             Command::Cases(cases) => cases.run(output).await,
             Command::Sagas(sagas) => sagas.run(output).await,
+            Command::Flows(flows) => flows.run(output).await,
+            Command::Announce(announce) => announce.run(output).await,
             Command::Topics(topics) => topics.run(output).await,
         }
     }

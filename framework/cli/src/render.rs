@@ -1,19 +1,21 @@
-//! Cases and sagas, as text for people. Whatever came from an event is shown, never obeyed.
+//! Cases, sagas and flows, as text for people. Whatever came from an event is shown, never obeyed.
 
 use amends_base::terminal::table;
 use amends_core::{
-    Evidence, Phase, StepState, Timestamp,
+    StepState,
+    rules::Offer,
+    text::{one_line, time},
     wire::{
-        Entry, StepSummary, Subject,
-        console::{Case, CaseState, Page, SagaDetail, SagaSummary},
+        Action, Subject,
+        console::{Case, CaseState, FlowVersion, Page, SagaDetail, SagaSummary},
     },
 };
 
 /// A list of cases.
 pub fn cases(page: &Page<Case>) -> String {
     let row = |case: &Case| {
-        let error = amends_core::text::one_line(&case.error, 80);
-        [case.id.to_string(), case.state.to_string(), time(case.opened_at), case.service.clone(), about(case), error]
+        let (about, error) = (case.subject.to_string(), one_line(&case.error, 80));
+        [case.id.to_string(), case.state.to_string(), time(case.opened_at), case.service.clone(), about, error]
     };
     list(page, "cases", table(["CASE", "STATE", "SINCE", "SERVICE", "ABOUT", "ERROR"], page.items.iter().map(row)))
 }
@@ -22,22 +24,23 @@ pub fn cases(page: &Page<Case>) -> String {
 pub fn case(case: &Case) -> String {
     let mut fields = vec![
         ("Case", format!("{} ({})", case.id, case.state)),
-        ("About", about(case)),
+        ("About", case.subject.to_string()),
         ("Service", case.service.clone()),
         ("Since", time(case.opened_at)),
-        ("Attempts", case.attempts.to_string()),
-        ("Last error", case.error.clone()),
     ];
+    fields.extend((case.attempts > 0).then(|| ("Attempts", case.attempts.to_string())));
+    fields.push(("Why", case.error.clone()));
     match &case.subject {
         Subject::Step(stuck) => {
             fields.push(("Key", stuck.key.clone()));
-            let outcome =
-                if stuck.in_doubt { "unknown: a call may have taken effect" } else { "no attempt took effect" };
-            let is_closed = matches!(case.state, CaseState::Resolved | CaseState::Discarded);
-            fields.extend((!is_closed).then(|| ("Outcome", outcome.to_owned())));
-            for (index, step) in stuck.steps.iter().enumerate() {
-                fields.push((if index == 0 { "Steps then" } else { "" }, standing(step)));
-            }
+            let is_open = matches!(case.state, CaseState::Open | CaseState::InHand);
+            fields.extend(
+                (is_open && stuck.in_doubt).then(|| ("Outcome", "unknown: a call may have taken effect".to_owned())),
+            );
+            fields.extend(stuck.policy.clone().map(|policy| ("Policy", policy)));
+            fields.extend(stuck.escalate_to.clone().map(|owner| ("For", owner)));
+            fields.extend(stuck.respond_by.map(|moment| ("Respond by", time(moment))));
+            fields.extend(listed("Steps then", stuck.steps.iter().map(ToString::to_string)));
             fields.push(("Steps now", format!("amends sagas show {}", stuck.saga)));
         }
         Subject::Record(dead) => {
@@ -45,7 +48,7 @@ pub fn case(case: &Case) -> String {
             fields.push(("Key", dead.key.as_ref().map_or_else(|| "none".to_owned(), Clone::clone)));
             fields.push(("Bytes", format!("amends cases show {} --payload", case.id)));
         }
-        Subject::Overdue { .. } | Subject::Unsent { .. } => {}
+        _ => {}
     }
     if let Some(request) = &case.request {
         let reason = request.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
@@ -54,9 +57,28 @@ pub fn case(case: &Case) -> String {
             (None, true) => "accepted".to_owned(),
             (None, false) => "not answered yet".to_owned(),
         };
-        fields.push(("Last request", format!("{} at {}{reason}, {answer}", request.action, time(request.at))));
+        fields.push((
+            "Last request",
+            format!("{} by {} at {}{reason}, {answer}", request.action, request.author, time(request.at)),
+        ));
     }
+    let command = |offer: &Offer| {
+        let particulars =
+            offer.digest.iter().map(|digest| format!(" --digest {digest}")).filter(|_| offer.action == Action::Approve);
+        let options = (!offer.options.is_empty()).then(|| format!(" --option {}", offer.options.join("|")));
+        let command = match case.subject.saga().filter(|_| offer.step.is_none()) {
+            Some((_, saga)) => format!("amends sagas {} {saga}", offer.action),
+            None => format!("amends cases {} {}", offer.action, case.id),
+        };
+        command + &particulars.chain(options).collect::<String>()
+    };
+    fields.extend(listed("You can", case.offers.iter().map(command)));
     record(fields)
+}
+
+/// What an action would do.
+pub fn preview(offer: &Offer) -> String {
+    record(listed("This means", offer.preview.iter().cloned()).collect())
 }
 
 /// A list of sagas.
@@ -80,70 +102,35 @@ pub fn saga(saga: &SagaDetail) -> String {
         ("Status", status.to_string()),
         ("Started", time(*started_at)),
     ];
-    fields.extend(saga.cancel.iter().map(|cancel| ("Cancelled", format!("{}: {}", time(cancel.at), cancel.reason))));
-    fields.extend(saga.awaited.iter().map(|awaited| ("Waits for", awaited.to_string())));
-    fields.extend(saga.cases.iter().map(|case| ("Case", format!("{} ({})", case.id, case.state))));
+    fields.extend(listed("Links", saga.links.iter().map(ToString::to_string)));
+    fields.extend(listed("Waits for", saga.awaited.iter().map(ToString::to_string)));
+    let in_state = |state| saga.steps.iter().filter(move |step| step.state == state).map(ToString::to_string);
+    fields.extend(listed("Missing", in_state(StepState::Omitted)));
+    fields
+        .extend(listed("Residual", saga.steps.iter().filter(|step| step.residual.is_some()).map(ToString::to_string)));
+    fields.extend(listed("Cases", saga.cases.iter().map(|case| format!("{} ({})", case.id, case.state))));
+    let command =
+        |offer: &Offer| format!("amends sagas {} {id} {}", offer.action, offer.step.as_deref().unwrap_or_default());
+    fields.extend(listed("You can", saga.offers.iter().filter(|offer| offer.phase.is_none()).map(command)));
     format!("{}\n\n{}", record(fields), timeline(saga))
 }
 
 /// What happened in a saga, a line for each change.
 pub fn timeline(saga: &SagaDetail) -> String {
-    let row = |entry: &Entry| {
-        let seconds = (entry.at - saga.summary.started_at).as_seconds_f64();
-        [
-            format!("{seconds:+.2}s"),
-            entry.service.clone(),
-            entry.step.clone(),
-            entry.state.to_string(),
-            happening(entry),
-        ]
+    let rows = saga.story().into_iter().map(|line| {
+        let seconds = (line.at - saga.summary.started_at).as_seconds_f64();
+        [format!("{seconds:+.2}s"), line.service, line.step, line.state, line.details.join("; ")]
+    });
+    table(["TIME", "SERVICE", "STEP", "STATE", "DETAIL"], rows)
+}
+
+/// The versions of flows.
+pub fn flows(page: &Page<FlowVersion>) -> String {
+    let row = |FlowVersion { declaration: flow, in_flight, .. }: &FlowVersion| {
+        let steps: Vec<_> = flow.steps.iter().map(|step| &*step.name).collect();
+        [flow.name.clone(), flow.version.to_string(), in_flight.to_string(), flow.starter.clone(), steps.join(", ")]
     };
-    table(["TIME", "SERVICE", "STEP", "STATE", "DETAIL"], saga.timeline.iter().map(row))
-}
-
-fn happening(entry: &Entry) -> String {
-    let unsettled = entry.state.is_active() || entry.state.is_with_a_person();
-    let details = [
-        (unsettled && entry.attempts > 0).then(|| format!("attempts: {}", entry.attempts)),
-        entry.reason.clone(),
-        evidence(&entry.evidence),
-        entry.key.as_ref().filter(|_| unsettled).map(|key| format!("key {key}")),
-    ];
-    details.into_iter().flatten().collect::<Vec<_>>().join("; ")
-}
-
-fn standing(step: &StepSummary) -> String {
-    let state = match step.state {
-        StepState::Done => "done, and in effect".to_owned(),
-        state => state.to_string(),
-    };
-    let details = [
-        evidence(&step.effect),
-        evidence(&step.compensation).map(|undo| format!("undone by {undo}")),
-        step.rejection.clone(),
-    ];
-    details.into_iter().flatten().fold(format!("{}: {state}", step.step), |line, detail| format!("{line}; {detail}"))
-}
-
-fn evidence(evidence: &Evidence) -> Option<String> {
-    match (&evidence.reference, &evidence.note) {
-        (Some(reference), Some(note)) => Some(format!("{reference} ({note})")),
-        (reference, note) => reference.clone().or_else(|| note.clone()),
-    }
-}
-
-fn about(case: &Case) -> String {
-    match &case.subject {
-        Subject::Step(stuck) => {
-            let what = if stuck.phase == Phase::Compensation { "compensation of" } else { "step" };
-            format!("{what} `{}` in {} {}", stuck.step, stuck.flow, stuck.saga)
-        }
-        Subject::Record(dead) => {
-            format!("{} for handler `{}`", dead.event_type.as_deref().unwrap_or("a record with no type"), dead.handler)
-        }
-        Subject::Overdue { flow, saga, .. } => format!("overdue {flow} {saga}"),
-        Subject::Unsent { event, topic } => format!("event {event}, unsent to `{topic}`"),
-    }
+    list(page, "flows", table(["FLOW", "VERSION", "IN FLIGHT", "STARTER", "STEPS"], page.items.iter().map(row)))
 }
 
 fn list<T>(page: &Page<T>, things: &str, table: String) -> String {
@@ -154,10 +141,11 @@ fn list<T>(page: &Page<T>, things: &str, table: String) -> String {
     }
 }
 
-fn record(fields: Vec<(&str, String)>) -> String {
-    table(["", ""], fields.into_iter().map(|(name, value)| [name.to_owned(), value]))
+/// Several values under one name.
+fn listed(name: &str, values: impl Iterator<Item = String>) -> impl Iterator<Item = (&str, String)> {
+    values.enumerate().map(move |(index, value)| (if index == 0 { name } else { "" }, value))
 }
 
-fn time(time: Timestamp) -> String {
-    time.format("%F %TZ").to_string()
+fn record(fields: Vec<(&str, String)>) -> String {
+    table(["", ""], fields.into_iter().map(|(name, value)| [name.to_owned(), value]))
 }

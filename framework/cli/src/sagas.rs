@@ -1,6 +1,13 @@
+use amends_core::{rules::Status, wire::Action};
+use clap::builder::PossibleValuesParser;
 use serde::Serialize;
 
-use crate::{Output, Window, client::ClientArgs, render};
+use crate::{
+    Output, Window,
+    asking::{self, Grounds},
+    client::ClientArgs,
+    render,
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Sagas {
@@ -14,14 +21,38 @@ pub(crate) struct Sagas {
 enum Command {
     /// List sagas, the newest first
     List(Filter),
-    /// Show a saga's timeline, and whom it waits for
-    Show {
-        /// The saga's id
-        id: String,
-        /// Its flow, if several have a saga of that id
-        #[arg(long)]
-        flow: Option<String>,
+    /// Show a saga's timeline, whom it waits for, and what can be done
+    Show(Which),
+    /// Stop it, and undo what is done
+    Cancel(Ask),
+    /// Stop it, and keep what is done
+    Stop(Ask),
+    /// Undo one that is completed or stopped
+    TakeBack(Ask),
+    /// Send the correction of a step that cannot be taken back
+    Correct {
+        #[command(flatten)]
+        ask: Ask,
+        /// The step
+        step: String,
     },
+}
+
+#[derive(clap::Args)]
+struct Which {
+    /// The saga's id
+    id: String,
+    /// Its flow, if several have a saga of that id
+    #[arg(long)]
+    flow: Option<String>,
+}
+
+#[derive(clap::Args)]
+struct Ask {
+    #[command(flatten)]
+    saga: Which,
+    #[command(flatten)]
+    grounds: Grounds,
 }
 
 #[derive(clap::Args, Serialize)]
@@ -30,7 +61,7 @@ struct Filter {
     #[arg(long)]
     flow: Option<String>,
     /// Only those that have this status
-    #[arg(long, value_parser = ["running", "completed", "failed", "compensating", "compensated", "intervention_required"])]
+    #[arg(long, value_parser = PossibleValuesParser::new(Status::ALL.map(|status| status.to_string())))]
     status: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]
@@ -40,9 +71,20 @@ struct Filter {
 impl Sagas {
     pub(crate) async fn run(self, output: Output) -> anyhow::Result<()> {
         let console = self.console.client()?;
-        match self.command {
-            Command::List(filter) => output.print(&console.sagas(&filter).await?, render::sagas),
-            Command::Show { id, flow } => output.print(&console.saga(&id, flow.as_deref()).await?, render::saga),
-        }
+        let (action, Ask { saga, grounds }, step) = match self.command {
+            Command::List(filter) => return output.print(&console.sagas(&filter).await?, render::sagas),
+            Command::Show(Which { id, flow }) => {
+                return output.print(&console.saga(&id, flow.as_deref()).await?, render::saga);
+            }
+            Command::Cancel(ask) => (Action::Cancel, ask, None),
+            Command::Stop(ask) => (Action::Stop, ask, None),
+            Command::TakeBack(ask) => (Action::TakeBack, ask, None),
+            Command::Correct { ask, step } => (Action::Correct, ask, Some(step)),
+        };
+        let saga = console.saga(&saga.id, saga.flow.as_deref()).await?;
+        let decision =
+            grounds.confirm(saga.offers.iter().find(|offer| (offer.action, &offer.step) == (action, &step)))?;
+        let request = console.ask_saga(&saga.summary, step.as_deref(), action, &decision).await?;
+        output.print(&asking::answer(&console, request).await?, asking::outcome)
     }
 }

@@ -5,10 +5,12 @@ mod step_set;
 use std::time::Duration;
 
 pub use check::FlowError;
-pub use declaration::{Declaration, StepDeclaration, StepKind};
+pub use declaration::{Declaration, Policy, Repetition, StepDeclaration, StepKind};
 pub(crate) use step_set::StepSet;
 
-/// The most steps that a flow may declare. It keeps a saga's view within one Kafka record.
+use crate::seconds;
+
+/// The most steps that a flow may declare.
 pub const MAX_STEPS: usize = 32;
 
 /// A [`Declaration`] that has been checked, with its graphs worked out.
@@ -22,14 +24,12 @@ pub struct Flow {
 /// One step of a checked [`Flow`].
 #[derive(Debug, Clone)]
 pub struct Step {
-    name: String,
-    owner: String,
-    kind: StepKind,
+    pub(crate) declared: StepDeclaration,
     /// The empty last step that stands in as the pivot of a flow that declares none.
     pub(crate) closes: bool,
     /// Whether another step reads this one's output.
     pub(crate) is_read: bool,
-    pub(crate) after: StepSet,
+    pub(crate) instead_of: Option<usize>,
     pub(crate) ancestors: StepSet,
     pub(crate) undo_after: StepSet,
     pub(crate) undo_needs: StepSet,
@@ -56,9 +56,9 @@ impl Flow {
         &self.declaration.starter
     }
 
-    /// How long a saga may take before a person is told.
+    /// How long a saga may take, unless it is started with a deadline of its own.
     pub fn deadline(&self) -> Duration {
-        Duration::from_secs(self.declaration.deadline_seconds.into())
+        seconds(self.declaration.deadline_seconds)
     }
 
     /// The steps in the order declared, then the closing step if the flow needs one.
@@ -66,9 +66,10 @@ impl Flow {
         &self.steps
     }
 
-    /// The step of that name.
+    /// The step of that name. The name of one of its items, such as `flight.2`, finds it too.
     pub fn step(&self, name: &str) -> Option<&Step> {
-        self.steps.iter().find(|step| step.name == name)
+        let name = name.split_once('.').map_or(name, |(step, _)| step);
+        self.steps.iter().find(|step| step.name() == name)
     }
 
     /// The starter and every owner of a step. A service may come more than once.
@@ -77,7 +78,7 @@ impl Flow {
     }
 
     pub(crate) fn patience(&self) -> Duration {
-        Duration::from_secs(self.declaration.patience_seconds.into())
+        seconds(self.declaration.patience_seconds)
     }
 
     pub(crate) fn pivot(&self) -> usize {
@@ -86,18 +87,32 @@ impl Flow {
 }
 
 impl Step {
+    /// What was declared.
+    pub fn declaration(&self) -> &StepDeclaration {
+        &self.declared
+    }
+
     /// The step's name on the wire.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.declared.name
     }
 
     /// The one service that runs it and changes its state.
     pub fn owner(&self) -> &str {
-        &self.owner
+        &self.declared.owner
     }
 
     /// Its place around the pivot.
     pub fn kind(&self) -> StepKind {
-        self.kind
+        self.declared.kind
+    }
+
+    pub(crate) fn if_rejected(&self) -> Policy {
+        let usual = if self.kind() == StepKind::Retried { Policy::Ask } else { Policy::Compensate };
+        self.declared.if_rejected.unwrap_or(usual)
+    }
+
+    pub(crate) fn if_spent(&self) -> Policy {
+        self.declared.if_spent.unwrap_or(Policy::Ask)
     }
 }

@@ -6,6 +6,7 @@
 
 mod flow;
 mod json;
+mod key;
 mod name;
 pub mod rules;
 mod saga;
@@ -13,11 +14,32 @@ mod step;
 pub mod text;
 pub mod wire;
 
-pub use flow::{Declaration, Flow, FlowError, MAX_STEPS, Step, StepDeclaration, StepKind};
+use std::time::Duration;
+
+pub use flow::{Declaration, Flow, FlowError, MAX_STEPS, Policy, Repetition, Step, StepDeclaration, StepKind};
 pub use json::Json;
+pub use key::{InvalidKey, Key};
 pub use name::{InvalidName, SagaId, check_name, check_topic};
-pub use saga::{Cancel, MAX_INPUT_BYTES, Saga, SagaError};
-pub use step::{Evidence, MAX_SHARED_OUTPUT_BYTES, Phase, StepRecord, StepState};
+pub use saga::{Cancel, CancelMode, Link, MAX_INPUT_BYTES, MAX_RUNS, Saga, SagaError};
+pub use step::{
+    Cause, Evidence, Lookup, MAX_SHARED_OUTPUT_BYTES, Phase, Progress, Residual, StepRecord, StepState, Term, Terms,
+    Trouble, Wait,
+};
 
 /// A moment, as read from a database's clock.
 pub type Timestamp = chrono::DateTime<chrono::Utc>;
+
+/// The moment `delay` after `moment`. Nothing is further off than a century, which any database can store.
+pub fn later(moment: Timestamp, delay: Duration) -> Timestamp {
+    let delay = chrono::TimeDelta::from_std(delay.min(Duration::from_hours(100 * 365 * 24)));
+    delay.ok().and_then(|delay| moment.checked_add_signed(delay)).unwrap_or(moment)
+}
+
+fn seconds(seconds: u32) -> Duration {
+    Duration::from_secs(seconds.into())
+}
+
+/// What is left out of JSON.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -7,37 +7,21 @@
 mod advance;
 mod allowance;
 mod attempt;
+mod cancel;
+mod draft;
+mod late;
+mod obey;
+mod offers;
+mod outcome;
 mod situation;
 mod status;
+mod turns;
 
-pub use advance::{Advance, Cancelled, advance, cancel};
+pub use advance::{Advance, Owner, advance};
 pub use allowance::{Mishap, Tally};
-pub use attempt::{Misstep, Outcome, Setback, conclude, key_is_honoured, resume};
-pub use status::{Awaited, Status, awaited, status};
-
-use crate::{Evidence, Saga, Step, StepRecord, StepState, Timestamp, wire::Entry};
-
-/// Changes one step as its owner, and returns the history entry that says so.
-fn write(saga: &mut Saga, step: &Step, now: Timestamp, change: impl FnOnce(&mut StepRecord)) -> Entry {
-    let record = saga.steps.entry(step.name().to_owned()).or_default();
-    record.version = record.version.saturating_add(1);
-    change(record);
-    let record = record.clone();
-    let phase = record.state.phase().filter(|_| !step.closes);
-    Entry {
-        service: step.owner().to_owned(),
-        step: step.name().to_owned(),
-        version: record.version,
-        clock: saga.clock(),
-        at: now,
-        state: record.state,
-        attempts: record.attempts,
-        key: phase.map(|phase| saga.key(step.name(), phase)),
-        evidence: match record.state {
-            StepState::Done => record.effect,
-            StepState::Compensated => record.compensation,
-            _ => Evidence::default(),
-        },
-        reason: None,
-    }
-}
+pub use attempt::{conclude, errand};
+pub use cancel::{Cancelled, cancel, cancellation};
+pub use obey::obey;
+pub use offers::{Offer, offers};
+pub use outcome::{Attempt, Errand, Obstacle, Outcome, Pending, RetryAfter, Review, Setback};
+pub use status::{Awaited, Status, StepSummary, awaited, due, status, steps};

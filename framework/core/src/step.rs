@@ -1,53 +1,23 @@
-use std::fmt;
+//! What every participant may know of one step.
+
+mod state;
+mod terms;
+mod trouble;
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+pub(crate) use state::Stage;
+pub use state::{Phase, StepState};
+pub use terms::{Lookup, Term, Terms};
+pub use trouble::{Cause, Residual, Trouble};
 
-use crate::{Json, text::one_line};
+use crate::{Json, Timestamp, is_default, text::one_line};
 
 /// The largest output that other steps can read. A larger one stays whole in its owner's ledger.
 pub const MAX_SHARED_OUTPUT_BYTES: usize = 16 * 1024;
 
-/// Where a step stands. Only its owner moves it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum StepState {
-    /// Not started.
-    #[default]
-    Pending,
-    /// It will never run.
-    Skipped,
-    /// Its intent is recorded, and it is being tried.
-    Running,
-    /// A call may or may not have taken effect. It is repeated under the same key.
-    Unknown,
-    /// It could not be finished, and is with a person.
-    Stuck,
-    /// It was rejected, and had no effect.
-    Failed,
-    /// It took effect.
-    Done,
-    /// Its compensation's intent is recorded, and that is being tried.
-    Compensating,
-    /// A compensating call may or may not have taken effect. It is repeated under the same key.
-    CompensationUnknown,
-    /// Its compensation could not be finished, and is with a person.
-    CompensationStuck,
-    /// Its effect has been counteracted.
-    Compensated,
-}
-
-/// A step's two pieces of work. Each has its own key, attempts and receipt.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Phase {
-    /// The step itself.
-    Forward,
-    /// What counteracts it.
-    Compensation,
-}
-
-/// What every participant may know of one step.
+/// One step of one saga, or one item of it.
 ///
 /// Records are ordered by version first, and a view keeps the greatest that it has seen.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -57,24 +27,101 @@ pub struct StepRecord {
     pub version: u32,
     /// Where the step stands.
     pub state: StepState,
-    /// The attempts spent in the current phase.
-    #[serde(default)]
-    pub attempts: u32,
-    /// Whether a call of the current phase may have taken effect with no answer to show for it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub in_doubt: bool,
+    /// When its current phase began or, if none is under way, when the last one ended.
+    pub since: Timestamp,
+    /// How far that phase has got.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub progress: Progress,
+    /// The terms on which the step began. They hold for its undo too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub terms: Terms,
     /// What identifies the effect. It stays when the effect is counteracted.
-    #[serde(default, skip_serializing_if = "Evidence::is_empty")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub effect: Evidence,
-    /// What identifies the compensation.
-    #[serde(default, skip_serializing_if = "Evidence::is_empty")]
-    pub compensation: Evidence,
-    /// Why the step was rejected.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// What identifies its compensation, correction or confirmation.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sequel: Evidence,
+    /// Why the step did not happen.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub rejection: Option<String>,
     /// The step's output if another step reads it, or its typed rejection. A large one is left out.
-    #[serde(default, deserialize_with = "crate::json::present", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "crate::json::present", skip_serializing_if = "is_default")]
     pub output: Option<Json>,
+    /// For a hold, the earliest that its provider can have begun to count.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub held_from: Option<Timestamp>,
+    /// Whether the step put a question. An answer that comes too late is then only noted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub asked: bool,
+    /// Whether its undo goes by its key, because its outcome was never learned.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub voided: bool,
+    /// What is with a person. A phase that has ended can be, when late evidence contradicts it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub troubles: BTreeMap<Phase, Trouble>,
+    /// What a person has accepted as it is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub residual: Option<Residual>,
+}
+
+/// How far one phase of a step has got.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The attempts made.
+    #[serde(skip_serializing_if = "is_default")]
+    pub attempts: u32,
+    /// Those of them that count against the current allowance.
+    #[serde(skip_serializing_if = "is_default")]
+    pub spent: u32,
+    /// The external calls made under the current allowance.
+    #[serde(skip_serializing_if = "is_default")]
+    pub calls: u32,
+    /// When the first call began that may have taken effect with no answer to show for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub doubt_since: Option<Timestamp>,
+    /// When the next attempt is due.
+    #[serde(skip_serializing_if = "is_default")]
+    pub not_before: Option<Timestamp>,
+    /// The answer that is awaited.
+    #[serde(skip_serializing_if = "is_default")]
+    pub wait: Option<Wait>,
+    /// The last error.
+    #[serde(skip_serializing_if = "is_default")]
+    pub error: Option<String>,
+    /// The digest that a person has approved.
+    #[serde(skip_serializing_if = "is_default")]
+    pub approved: Option<String>,
+    /// Why the compensation began.
+    #[serde(skip_serializing_if = "is_default")]
+    pub motive: Option<String>,
+    /// Whether a person has sent it back from a case. Deadlines no longer stop it, and its case lasts until it ends.
+    #[serde(skip_serializing_if = "is_default")]
+    pub retried: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) look: Look,
+}
+
+/// Whether the next attempt is a lookup.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Look {
+    #[default]
+    No,
+    /// If it finds nothing, the call is repeated.
+    First,
+    /// If it finds nothing, a person is asked.
+    Last,
+}
+
+/// An answer that a step waits for, holding no worker.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Wait {
+    /// From whom.
+    pub whom: String,
+    /// Until when.
+    pub until: Timestamp,
 }
 
 /// The part of a receipt that is meant for people.
@@ -88,41 +135,51 @@ pub struct Evidence {
     pub note: Option<String>,
 }
 
-impl StepState {
-    /// The phase that the state belongs to, once the step has started.
-    pub fn phase(self) -> Option<Phase> {
-        match self {
-            Self::Pending | Self::Skipped => None,
-            Self::Running | Self::Unknown | Self::Stuck | Self::Failed | Self::Done => Some(Phase::Forward),
-            Self::Compensating | Self::CompensationUnknown | Self::CompensationStuck | Self::Compensated => {
-                Some(Phase::Compensation)
-            }
-        }
+impl StepRecord {
+    /// Whether a call of the current phase may have taken effect with no answer to show for it.
+    pub fn in_doubt(&self) -> bool {
+        self.progress.doubt_since.is_some()
     }
 
-    /// Whether the owner has an attempt to make.
-    pub fn is_active(self) -> bool {
-        matches!(self, Self::Running | Self::Unknown | Self::Compensating | Self::CompensationUnknown)
+    /// Whether the step is known to have taken effect, whatever has followed.
+    pub fn took_effect(&self) -> bool {
+        let left_in = self.residual.as_ref().filter(|_| self.state == StepState::Residual).map(|left| left.phase);
+        let has_moved_on = left_in.or(self.state.phase()) > Some(Phase::Forward);
+        !self.voided && (matches!(self.state, StepState::Done | StepState::Lapsed) || has_moved_on)
     }
 
-    /// Whether only a person can move the step on.
-    pub fn is_with_a_person(self) -> bool {
-        matches!(self, Self::Stuck | Self::CompensationStuck)
+    /// The phases that have work left, for a worker or for a person.
+    pub fn open_phases(&self) -> impl Iterator<Item = Phase> {
+        Phase::ALL.into_iter().filter(|phase| self.state.is_under_way_in(*phase) || self.troubles.contains_key(phase))
     }
-}
 
-impl fmt::Display for StepState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+    /// Whether `phase` has a case: it is with a person, or they have sent it back and it has yet to end.
+    pub fn has_case(&self, phase: Phase) -> bool {
+        self.troubles.contains_key(&phase) || (self.progress.retried && self.state.is_under_way_in(phase))
+    }
+
+    /// When a hold lapses.
+    pub fn lapses_at(&self) -> Option<Timestamp> {
+        Some(crate::later(self.held_from?, self.terms.hold?.lasts()))
+    }
+
+    /// Until when a hold leaves the pivot its margin.
+    pub(crate) fn usable_until(&self) -> Option<Timestamp> {
+        Some(crate::later(self.held_from?, self.terms.hold?.usable()))
+    }
+
+    /// Whether a call that begins at `moment` is safe. If one is in doubt, the provider must still
+    /// know its key when the repeat arrives, which can be as late as the call's timeout.
+    pub(crate) fn may_call_at(&self, moment: Timestamp) -> bool {
+        self.repeatable_until().is_none_or(|end| moment < end && !self.terms.repeat_window().is_zero())
+    }
+
+    pub(crate) fn repeatable_until(&self) -> Option<Timestamp> {
+        Some(crate::later(self.progress.doubt_since?, self.terms.repeat_window()))
     }
 }
 
 impl Evidence {
-    /// Whether there is neither a reference nor a note.
-    pub fn is_empty(&self) -> bool {
-        self.reference.is_none() && self.note.is_none()
-    }
-
     pub(crate) fn clipped(self) -> Self {
         Self {
             reference: self.reference.map(|text| one_line(&text, 256)),

@@ -5,13 +5,14 @@ use std::error::Error;
 /// The most bytes kept of an error's message.
 pub const MAX_ERROR_BYTES: usize = 2048;
 
-/// Returns `text` as one line of at most `limit` bytes.
+/// Returns `text` as one line of at most `limit` bytes, also when it is written as JSON.
 ///
 /// Control characters are written out as escapes: Postgres refuses a NUL, and a terminal obeys the
 /// others. So are the marks that reorder what a reader sees. Clipped text ends in `…`.
 pub fn one_line(text: &str, limit: usize) -> String {
-    let mut line = String::new();
+    let (mut line, mut size, mut fitting) = (String::new(), 0, 0);
     for character in text.chars() {
+        let start = line.len();
         match character {
             '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' => {
                 line.extend(character.escape_unicode());
@@ -19,13 +20,21 @@ pub fn one_line(text: &str, limit: usize) -> String {
             _ if character.is_control() => line.extend(character.escape_debug()),
             _ => line.push(character),
         }
-        if line.len() > limit {
-            line.truncate(line.floor_char_boundary(limit.saturating_sub('…'.len_utf8())));
+        size += line.len() - start + line[start..].matches(['"', '\\']).count();
+        if size > limit {
+            line.truncate(fitting);
             line.push('…');
             break;
+        } else if size <= limit.saturating_sub('…'.len_utf8()) {
+            fitting = line.len();
         }
     }
     line
+}
+
+/// A moment, to the second.
+pub fn time(moment: crate::Timestamp) -> String {
+    moment.format("%F %TZ").to_string()
 }
 
 /// An error and its sources, as one line of at most [`MAX_ERROR_BYTES`].

@@ -1,20 +1,21 @@
 //! What services tell each other. Each message is the JSON data of a CloudEvent.
 
 mod case;
+mod command;
 pub mod console;
 mod record;
 mod saga;
+mod words;
 
-pub use case::{
-    Action, CaseClosed, CaseOpened, CasePart, Command, CommandAnswered, DeadRecord, Resolution, StepSummary, StuckStep,
-    Subject,
-};
+pub use case::{CaseClosed, CaseOpened, CasePart, DeadRecord, Resolution, StuckStep, Subject};
+pub use command::{Action, Command, CommandAnswered, Decision, ManualReceipt, Signature, Target};
 pub use record::{Bytes, Header, Record};
-pub use saga::{Entry, SagaChanged};
+pub use saga::{Entry, Happening, SagaChanged};
+pub use words::Line;
 
 /// Cases, keyed by their ids.
 pub const DEAD_LETTERS_TOPIC: &str = "amends.dead-letters";
-/// What operators ask of a case's owner, keyed by the case's id. Only the console writes here.
+/// What operators ask of the services. Only the console writes here.
 pub const COMMANDS_TOPIC: &str = "amends.commands";
 /// Flow declarations, compacted, keyed by `name@version`.
 pub const FLOWS_TOPIC: &str = "amends.flows";
@@ -57,6 +58,6 @@ messages! {
     CaseOpened: DEAD_LETTERS_TOPIC, "amends.case.opened", |opened| opened.case;
     CasePart: DEAD_LETTERS_TOPIC, "amends.case.part", |part| part.case;
     CaseClosed: DEAD_LETTERS_TOPIC, "amends.case.closed", |closed| closed.case;
-    CommandAnswered: DEAD_LETTERS_TOPIC, "amends.command.answered", |answer| answer.case;
-    Command: COMMANDS_TOPIC, "amends.command", |command| command.case;
+    CommandAnswered: DEAD_LETTERS_TOPIC, "amends.command.answered", |answer| answer.case.unwrap_or(answer.command);
+    Command: COMMANDS_TOPIC, "amends.command", |command| command.case.unwrap_or(command.id);
 }

@@ -1,14 +1,21 @@
-//! The owner's side of a case: reporting it, and carrying out an operator's command.
+//! The owner's side of cases: reporting them, and what becomes of a dead record.
 
-use amends_core::wire::{Action, CaseClosed, CaseOpened, CasePart, Command, CommandAnswered, Resolution, StuckStep};
+use amends_core::wire::{
+    Action, CaseClosed, CaseOpened, CasePart, CommandAnswered, DeadRecord, Decision, Resolution, Subject,
+};
 use futures_util::future::BoxFuture;
 use sqlx::PgConnection;
+use uuid::Uuid;
 
 use crate::{
-    Failure, Outgoing,
-    events::{publish_all, queue},
-    flow,
-    registry::Registry,
+    Outgoing,
+    commands::Obeyed,
+    events::{
+        publish_all,
+        queue::{self, Head, Received},
+    },
+    flow::mail::{self, Mail},
+    registry::{self, Registry},
     tasks::{self, Task},
 };
 
@@ -43,45 +50,65 @@ pub(crate) async fn report(tx: &mut PgConnection, registry: &Registry, reports: 
     Ok(())
 }
 
-/// Carries `command` out or refuses it, and answers.
-pub(crate) async fn obey(tx: &mut PgConnection, registry: &Registry, command: Command) -> Result<(), Failure> {
-    let Command { id, case, version, action, .. } = command;
-    let task = tasks::with_a_person(tx, case).await?.filter(|task| task.worker.starts_with(&registry.name("")));
-    let refusal = match &task {
-        None => Some("the case is not waiting for a person: it is closed, or is being retried"),
-        Some(task) if task.case_version != version => Some("the case has changed since the operator saw it"),
-        Some(task) if action == Action::Retry && registry.worker(&task.worker).is_none() => {
-            Some("the service no longer has this handler or this version of the flow")
+/// The reports that open `case`, given as (id, version), for the first record of a task's lane.
+pub(crate) fn opening(
+    registry: &Registry,
+    task: &Task,
+    head: &Head,
+    (case, version): (Uuid, u32),
+    attempts: u32,
+    error: &str,
+) -> Vec<CaseReport> {
+    let Received { topic, partition, offset, record } = &head.received;
+    let (dead, parts) = DeadRecord::of(case, registry::short_name(&task.worker), (topic, *partition, *offset), record);
+    let subject = Subject::Record(DeadRecord { is_behind_horizon: head.is_behind_horizon, ..dead });
+    let (service, at, error) = (registry.service.clone(), task.tried_at, error.to_owned());
+    let opened = CaseOpened { case, version, service, at, attempts, error, subject };
+    parts.into_iter().map(CaseReport::Part).chain([CaseReport::Opened(opened)]).collect()
+}
+
+/// Retries or discards the dead record of `case`.
+pub(crate) async fn obey(
+    tx: &mut PgConnection,
+    registry: &Registry,
+    case: Uuid,
+    action: Action,
+    decision: &Decision,
+) -> sqlx::Result<Obeyed> {
+    let task =
+        tasks::dead_records(tx, &registry.service, case, 1).await?.pop().filter(|task| task.case_id == Some(case));
+    let head = queue::heads(tx, &Vec::from_iter(task.as_ref().map(|task| task.id))).await?.pop();
+    let refusal = match (task.zip(head), action) {
+        (None, _) => "the case is not waiting for a person: it is closed, or is being retried",
+        (Some((task, _)), _) if decision.version != Some(task.case_version) => {
+            "the case has changed since the operator saw it"
         }
-        Some(task) if action == Action::Retry => retry(tx, registry, task).await?,
-        Some(task) => discard(tx, task).await?,
+        (Some((_, (_, head))), Action::Retry) if head.is_behind_horizon => DeadRecord::BEHIND_HORIZON,
+        (Some((task, _)), Action::Retry) if registry.worker(&task.worker).is_none() => {
+            "the service no longer has this handler or this version of the flow"
+        }
+        (Some((task, _)), Action::Retry) => return tasks::resume(tx, task.id).await.map(Ok),
+        (Some((_, (lane, head))), Action::Discard) => {
+            queue::remove(tx, &[(lane, head.place)]).await?;
+            tasks::finish(tx, &[lane]).await?;
+            let closed = CaseClosed { case, resolution: Resolution::Discarded };
+            return report(tx, registry, vec![CaseReport::Closed(closed)]).await.map(Ok);
+        }
+        _ => "a dead record is retried or discarded",
     };
-    tracing::info!(%case, ?action, refusal, "answering an operator's command");
-
-    let answer = CommandAnswered { command: id, case, refusal: refusal.map(str::to_owned) };
-    let mut reports = vec![CaseReport::Answered(answer)];
-    if refusal.is_none() && action == Action::Discard {
-        reports.push(CaseReport::Closed(CaseClosed { case, resolution: Resolution::Discarded }));
-    }
-    Ok(report(tx, registry, reports).await?)
+    Ok(Err(refusal.to_owned()))
 }
 
-async fn retry(tx: &mut PgConnection, registry: &Registry, task: &Task) -> Result<Option<&'static str>, Failure> {
-    if task.saga.is_some()
-        && let Some(refusal) = flow::resume(tx, registry, task).await?
-    {
-        return Ok(Some(refusal));
+/// Reports some dead records again, from the case `from` on, and leaves word to go on with the rest.
+pub(crate) async fn announce(tx: &mut PgConnection, registry: &Registry, from: Uuid) -> sqlx::Result<()> {
+    let dead = tasks::dead_records(tx, &registry.service, from, 10).await?;
+    for task in &dead {
+        let (case, error) =
+            ((task.case_id.unwrap_or_default(), task.case_version), task.last_error.as_deref().unwrap_or_default());
+        for (_, head) in queue::heads(tx, &[task.id]).await? {
+            report(tx, registry, opening(registry, task, &head, case, task.attempts, error)).await?;
+        }
     }
-    tasks::resume(tx, task.id).await?;
-    Ok(None)
-}
-
-async fn discard(tx: &mut PgConnection, task: &Task) -> sqlx::Result<Option<&'static str>> {
-    if task.saga.is_some() {
-        return Ok(Some(StuckStep::NO_DISCARD));
-    }
-    let head: Vec<_> = queue::heads(tx, &[task.id]).await?.into_iter().map(|(lane, head)| (lane, head.place)).collect();
-    queue::remove(tx, &head).await?;
-    tasks::finish(tx, &[task.id]).await?;
-    Ok(None)
+    let Some(next) = dead.last().and_then(|task| task.case_id?.as_u128().checked_add(1)) else { return Ok(()) };
+    mail::post(tx, &registry.name(registry::COMMANDS), &Mail::AnnounceRecords { from: Uuid::from_u128(next) }).await
 }

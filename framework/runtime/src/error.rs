@@ -1,7 +1,7 @@
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use amends_base::{SettingError, database::CONFLICT_CLASS};
-use amends_core::{FlowError, InvalidName, SagaError, text::error_chain};
+use amends_core::{FlowError, InvalidName, SagaError, rules::RetryAfter, text::error_chain};
 use sqlx::error::DatabaseError;
 
 pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -33,9 +33,12 @@ pub enum Error {
     /// The starter has no saga of this id.
     #[error("there is no saga `{0}`")]
     NoSuchSaga(String),
-    /// The saga began under another version of its flow, and is reached through that version's type.
-    #[error("saga `{saga}` is under version {version} of its flow")]
-    OtherVersion {
+    /// An answer names a key under which this database has begun no such work.
+    #[error("no such work has begun under the key {0}")]
+    NoSuchKey(String),
+    /// The saga began under another version of its flow, which no service on this database has run.
+    #[error("saga `{saga}` is under version {version} of its flow, which its starter has never run")]
+    UnknownVersion {
         /// The saga's id.
         saga: String,
         /// The version that it began with.
@@ -57,12 +60,13 @@ pub struct Failure {
     source: BoxError,
     permanent: bool,
     unsent: bool,
+    retry_after: Option<RetryAfter>,
 }
 
 impl Failure {
     /// A failure that is worth another attempt.
     pub fn new(error: impl Into<BoxError>) -> Self {
-        Self { source: error.into(), permanent: false, unsent: false }
+        Self { source: error.into(), permanent: false, unsent: false, retry_after: None }
     }
 
     /// A failure that no further attempt can mend. The work goes to a person at once.
@@ -75,6 +79,19 @@ impl Failure {
     #[must_use]
     pub fn unsent(self) -> Self {
         Self { unsent: true, ..self }
+    }
+
+    /// Waits as a `Retry-After` header asks, in seconds or by a date, and spends no attempt. A value
+    /// that is neither changes nothing. For a 429, say that it was [`unsent`](Self::unsent) too.
+    #[must_use]
+    pub fn retry_after(self, header: &str) -> Self {
+        let delay = header.trim().parse().ok().map(|seconds| RetryAfter::In(Duration::from_secs(seconds)));
+        let date = || httpdate::parse_http_date(header.trim()).ok().map(|date| RetryAfter::At(date.into()));
+        Self { retry_after: delay.or_else(date), ..self }
+    }
+
+    pub(crate) fn asked_wait(&self) -> Option<RetryAfter> {
+        self.retry_after.filter(|_| !self.permanent)
     }
 
     pub(crate) fn is_unsent(&self) -> bool {
@@ -109,8 +126,12 @@ impl fmt::Display for Failure {
 
 impl fmt::Debug for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { source, permanent, unsent } = self;
-        f.debug_struct("Failure").field("source", source).field("permanent", permanent).field("unsent", unsent).finish()
+        let Self { source, permanent, unsent, .. } = self;
+        f.debug_struct("Failure")
+            .field("source", source)
+            .field("permanent", permanent)
+            .field("unsent", unsent)
+            .finish_non_exhaustive()
     }
 }
 
@@ -127,6 +148,15 @@ pub(crate) fn decode<T: serde::de::DeserializeOwned>(what: &str, json: &[u8]) ->
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn retry_after_is_read_in_both_its_forms() {
+        let read = |header| Failure::new("429").retry_after(header).asked_wait();
+        let date = "1994-11-06T08:49:37Z".parse().ok().map(RetryAfter::At);
+        assert_eq!(read(" 120 "), Some(RetryAfter::In(Duration::from_secs(120))));
+        assert_eq!([read("Sun, 06 Nov 1994 08:49:37 GMT"), read("Sunday, 06-Nov-94 08:49:37 GMT")], [date; 2]);
+        assert_eq!([read("-1"), read("soon")], [None; 2]);
+    }
 
     #[test]
     fn a_decoding_error_names_the_field_and_is_permanent() {

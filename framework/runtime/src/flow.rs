@@ -1,23 +1,39 @@
 //! The flow layer: typed declarations, the code of steps, and the ledger.
 
-mod action;
+mod answer;
+mod authority;
 mod book;
 mod brief;
+mod code;
 mod context;
 mod contract;
 mod declare;
 mod ledger;
+#[doc(hidden)]
+pub mod macro_support;
+mod macros;
+pub(crate) mod mail;
+mod news;
+mod page;
+pub(crate) mod pauses;
+mod result;
+mod saga;
 mod starter;
 mod step;
+pub(crate) mod versions;
 
-pub(crate) use action::{Action, Actions};
-pub use action::{ExternalStep, LocalStep};
-pub(crate) use book::{Book, News, hear, hear_alone, resume};
+pub use answer::Answer;
+pub use authority::Ruling;
+pub(crate) use book::{Book, Counted};
 pub(crate) use brief::{Brief, briefs};
+pub(crate) use code::Code;
+pub use code::{ExternalStep, LocalStep};
 pub use context::Context;
 pub use contract::Contract;
-pub(crate) use contract::KEY_EXPIRED;
 pub(crate) use declare::checked;
-pub use declare::{Flow, Never, Reads, Step, kind, macro_support};
-pub use starter::{Saga, Started};
-pub use step::{Call, CallUndo, Run, StepError, StepResult, Undo, UndoResult, reject};
+pub use declare::{Flow, Never, Reads, Step, kind};
+pub(crate) use news::{News, hear, hear_alone};
+pub use result::{Found, StepError, StepResult, UndoResult, accepted, ask, reject};
+pub use saga::Saga;
+pub use starter::{Start, Started};
+pub use step::{Call, CallConfirm, CallUndo, Confirm, Run, Undo};

@@ -108,10 +108,11 @@ impl Intake {
 
     async fn store(&self, batch: &Batch<'_>) -> sqlx::Result<()> {
         let mut tx = self.database.begin().await?;
+        let heard = flow::hear(&mut tx, &self.registry, batch.news.iter().map(|(news, _)| news).collect()).await?;
         let queued = queue::take_in(&mut tx, &batch.queued).await?;
-        let started = flow::hear(&mut tx, &self.registry, batch.news.iter().map(|(news, _)| news).collect()).await?;
         tx.commit().await?;
-        if queued || started {
+        self.runner.metrics.count_history(&heard.counted);
+        if queued || heard.has_work {
             self.runner.wake();
         }
         Ok(())

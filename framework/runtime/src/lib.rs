@@ -10,6 +10,8 @@
 //! A [`Service`] runs both. The `outbox-relay` sidecar carries what they publish to Kafka.
 
 mod cases;
+mod commands;
+mod digest;
 mod error;
 mod events;
 mod flow;
@@ -17,6 +19,7 @@ mod intake;
 mod limits;
 mod metrics;
 mod registry;
+mod retention;
 mod runner;
 mod service;
 mod sql;
@@ -25,16 +28,17 @@ mod trace;
 
 pub use amends_base::{Health, SettingError, Settings};
 pub use amends_core::{
-    Evidence, FlowError, StepState,
-    rules::{Awaited, Cancelled, Status},
-    wire::StepSummary,
+    Evidence, FlowError, Key, Link, Phase, StepState, Term,
+    rules::{Awaited, Cancelled, Obstacle, Offer, Status, StepSummary},
+    wire::{Entry, Happening, SagaChanged},
 };
 pub use cases::{CaseReport, CaseSink};
 pub use error::{Error, Failure};
 pub use events::{Delivery, Event, Handle, Handler, Outgoing, publish, schedule, unschedule};
 pub use flow::{
-    Call, CallUndo, Context, Contract, ExternalStep, Flow, LocalStep, Never, Reads, Run, Saga, Started, Step,
-    StepError, StepResult, Undo, UndoResult, kind, reject,
+    Answer, Call, CallConfirm, CallUndo, Confirm, Context, Contract, ExternalStep, Flow, Found, LocalStep, Never,
+    Reads, Ruling, Run, Saga, Start, Started, Step, StepError, StepResult, Undo, UndoResult, accepted, ask, kind,
+    reject,
 };
 pub use limits::Limits;
 pub use service::Service;
@@ -45,8 +49,9 @@ pub mod prelude {
     pub use sqlx::PgConnection;
 
     pub use crate::{
-        Call, CallUndo, Context, Contract, Delivery, Event, Failure, Flow, Handle, Handler, Limits, Never, Run,
-        Service, StepResult, Undo, UndoResult, flow, reject,
+        Call, CallConfirm, CallUndo, Confirm, Context, Contract, Delivery, Event, Failure, Flow, Found, Handle,
+        Handler, Limits, Never, Obstacle, Ruling, Run, Service, Step, StepResult, Term, Undo, UndoResult, accepted,
+        ask, flow, reject,
     };
 }
 
@@ -56,3 +61,7 @@ pub use flow::macro_support;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/services.md")]
 struct TheManualsExamplesCompile;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/compensations.md")]
+struct TheGuidesExamplesCompile;

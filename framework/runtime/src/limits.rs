@@ -3,7 +3,7 @@ use std::time::Duration;
 use backoff::{ExponentialBackoffBuilder, backoff::Backoff};
 
 /// Nothing waits longer than this, whatever it is told.
-const LONGEST: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+pub(crate) const LONGEST: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// How often and for how long a handler, step or compensation is tried before a person is asked.
 ///

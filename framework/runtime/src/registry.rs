@@ -4,16 +4,20 @@
 //! during a deploy, a task for a new flow or version waits for an instance that can do it.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::{Arc, atomic::AtomicBool},
+    collections::{BTreeMap, BTreeSet, HashSet},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::AtomicBool},
 };
 
 use amends_core::{
-    Flow, Phase, check_name, check_topic,
+    Flow, SagaId, check_name, check_topic,
     wire::{COMMANDS_TOPIC, step_topic},
 };
 
-use crate::{CaseSink, Error, Limits, events::Subscription, flow::Action};
+use crate::{
+    CaseSink, Error, Limits,
+    events::Subscription,
+    flow::{Code, pauses::Gate},
+};
 
 pub(crate) struct Registry {
     pub(crate) service: String,
@@ -30,20 +34,20 @@ pub(crate) struct Worker {
     pub(crate) role: Role,
     /// Whether its last attempt was quick enough to share a transaction.
     pub(crate) is_quick: AtomicBool,
+    /// The sagas for which its calls have failed since one was last answered.
+    failing: Mutex<HashSet<SagaId>>,
 }
 
 pub(crate) enum Role {
     /// A user's handler.
     Handler(Vec<Subscription>),
-    /// Operators' commands.
-    Commands,
-    /// News of sagas that could not be merged as it arrived.
-    SagaNews,
+    /// The framework's own messages: commands, mail, and news of sagas that could not be merged as it arrived.
+    Own,
     /// Records with no type, which can only become cases.
     Unreadable,
-    /// One phase of one step.
-    Step { flow: &'static Flow, step: &'static str, phase: Phase, action: Action },
-    /// Another look at a saga that waits on a silent owner.
+    /// Every phase of one step.
+    Step { flow: &'static Flow, step: &'static str, code: Box<Code> },
+    /// Another look at a saga whose next timer is due.
     Review,
 }
 
@@ -57,7 +61,7 @@ impl Registry {
         check_name("service name", service)?;
         let mut registry =
             Self { service: service.to_owned(), case_sink: None, workers: BTreeMap::new(), flows: Vec::new() };
-        for (name, role) in [(COMMANDS, Role::Commands), (SAGA_NEWS, Role::SagaNews), (UNREADABLE, Role::Unreadable)] {
+        for (name, role) in [(COMMANDS, Role::Own), (SAGA_NEWS, Role::Own), (UNREADABLE, Role::Unreadable)] {
             registry.add(registry.name(name), Limits::default().alone(), role)?;
         }
         Ok(registry)
@@ -84,7 +88,7 @@ impl Registry {
             Some(_) => Err(Error::Registration(format!("two different flows are version {version} of `{name}`"))),
             None => {
                 self.flows.push(flow);
-                self.add(self.news_worker(name, version), Limits::default().alone(), Role::SagaNews)?;
+                self.add(self.news_worker(name, version), Limits::default().alone(), Role::Own)?;
                 self.add(self.review_worker(flow), Limits::default(), Role::Review)
             }
         }
@@ -94,25 +98,25 @@ impl Registry {
         &mut self,
         flow: &'static Flow,
         step: &'static str,
-        phase: Phase,
         limits: Limits,
-        action: Action,
+        code: Code,
     ) -> Result<(), Error> {
         self.add_flow(flow)?;
         if flow.step(step).is_none_or(|step| step.owner() != self.service) {
             let (flow, service) = (flow.name(), &self.service);
             return Err(Error::Registration(format!("step `{step}` of `{flow}` does not belong to `{service}`")));
         }
-        self.add(self.step_worker(flow, step, phase), limits, Role::Step { flow, step, phase, action })
+        if code.terms.hold.is_some_and(|term| term.usable().is_zero()) {
+            return Err(Error::Registration(format!("the margin of the hold `{step}` leaves the pivot no time")));
+        }
+        self.add(self.step_worker(flow, step), limits, Role::Step { flow, step, code: code.into() })
     }
 
     /// Checks that no step of this service's is left without code.
     pub(crate) fn check(&self) -> Result<(), Error> {
         for flow in &self.flows {
             let mut own = flow.declaration().steps.iter().filter(|step| step.owner == self.service);
-            if let Some(step) =
-                own.find(|step| self.worker(&self.step_worker(flow, &step.name, Phase::Forward)).is_none())
-            {
+            if let Some(step) = own.find(|step| self.code(flow, &step.name).is_none()) {
                 return Err(Error::Registration(format!(
                     "`{}` owns step `{}` of `{}`: register it with `.step` or `.external_step`",
                     self.service,
@@ -162,23 +166,33 @@ impl Registry {
     }
 
     pub(crate) fn news_worker(&self, flow: &str, version: u32) -> String {
-        self.name(&format!("{flow}@{version}.news"))
+        news_worker(&self.service, flow, version)
     }
 
     pub(crate) fn review_worker(&self, flow: &Flow) -> String {
         self.name(&format!("{}@{}.review", flow.name(), flow.version()))
     }
 
-    pub(crate) fn step_worker(&self, flow: &Flow, step: &str, phase: Phase) -> String {
-        let undo = if phase == Phase::Compensation { "/undo" } else { "" };
-        self.name(&format!("{}@{}/{step}{undo}", flow.name(), flow.version()))
+    /// The items of a step share its worker.
+    pub(crate) fn step_worker(&self, flow: &Flow, step: &str) -> String {
+        self.name(&format!("{}@{}/{}", flow.name(), flow.version(), flow.step(step).map_or(step, |step| step.name())))
+    }
+
+    pub(crate) fn code(&self, flow: &Flow, step: &str) -> Option<&Code> {
+        self.worker(&self.step_worker(flow, step))?.code()
     }
 
     fn add(&mut self, name: String, limits: Limits, role: Role) -> Result<(), Error> {
         if limits.attempts == 0 || limits.timeout.is_zero() {
             return Err(Error::Registration(format!("the limits of `{name}` allow no attempt")));
         }
-        let worker = Arc::new(Worker { name: name.clone(), limits, role, is_quick: AtomicBool::new(false) });
+        let worker = Arc::new(Worker {
+            name: name.clone(),
+            limits,
+            role,
+            is_quick: AtomicBool::new(false),
+            failing: Mutex::default(),
+        });
         match self.workers.insert(name, worker) {
             Some(twin) => Err(Error::Registration(format!("`{}` is registered twice", twin.name))),
             None => Ok(()),
@@ -189,11 +203,28 @@ impl Registry {
 impl Worker {
     /// Whether its attempts call someone else, outside any transaction.
     pub(crate) fn is_external(&self) -> bool {
-        matches!(self.role, Role::Step { action: Action::External { .. }, .. })
+        self.code().is_some_and(|code| code.terms.external)
     }
 
-    /// Its name within its service.
-    pub(crate) fn short_name(&self) -> &str {
-        self.name.split_once('/').map_or(&self.name, |(_, name)| name)
+    pub(crate) fn code(&self) -> Option<&Code> {
+        if let Role::Step { code, .. } = &self.role { Some(code) } else { None }
     }
+
+    pub(crate) fn gate(&self) -> Option<Gate<'static>> {
+        if let Role::Step { flow, step, .. } = self.role { Some((flow.name(), step)) } else { None }
+    }
+
+    pub(crate) fn failing(&self) -> MutexGuard<'_, HashSet<SagaId>> {
+        self.failing.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The worker that takes the framework's messages about one version of a flow.
+pub(crate) fn news_worker(service: &str, flow: &str, version: u32) -> String {
+    format!("{service}/{flow}@{version}.news")
+}
+
+/// A worker's name within its service.
+pub(crate) fn short_name(worker: &str) -> &str {
+    worker.split_once('/').map_or(worker, |(_, name)| name)
 }

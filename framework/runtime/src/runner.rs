@@ -3,6 +3,7 @@
 mod group;
 mod job;
 mod leases;
+mod outage;
 mod ready;
 mod settle;
 
@@ -20,13 +21,14 @@ use amends_core::{rules::Mishap, text::error_chain};
 use tokio::{
     sync::{Notify, mpsc},
     task::JoinSet,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::job::Verdict;
 use self::{job::Job, leases::Leases, ready::Ready};
 use crate::{
+    flow::pauses,
     metrics::Metrics,
     registry::{Registry, Role, Worker},
     tasks::{self, Demand},
@@ -36,14 +38,16 @@ use crate::{
 const POLL: Duration = Duration::from_millis(200);
 /// How long work in hand may go on after the order to stop.
 const GRACE: Duration = Duration::from_secs(3);
-/// The most calls that one external step has in flight, and the most tasks that a quick worker holds.
+/// How often to look for paused steps that are due a probe.
+const PROBE_POLL: Duration = Duration::from_secs(1);
+/// The most tasks that a quick worker holds.
 const TASKS_PER_WORKER: usize = 64;
 
 pub(crate) struct Runner {
     database: Database,
     registry: Arc<Registry>,
     concurrency: usize,
-    metrics: Metrics,
+    pub(crate) metrics: Metrics,
     postgres: Check,
     wake: Arc<Notify>,
     leases: Arc<Leases>,
@@ -107,9 +111,14 @@ impl Runner {
     }
 
     async fn dispatch(self: Arc<Self>, results: Results, stop: CancellationToken) {
-        let mut calls = JoinSet::new();
+        let (mut calls, mut last_probe) = (JoinSet::new(), Instant::now());
+        let makes_calls = self.registry.workers().any(|worker| worker.is_external());
         while !stop.is_cancelled() {
-            let jobs = self.postgres.note(self.database.bounded(self.claim()).await);
+            let may_probe = makes_calls && last_probe.elapsed() >= PROBE_POLL;
+            if may_probe {
+                last_probe = Instant::now();
+            }
+            let jobs = self.postgres.note(self.database.bounded(self.claim(may_probe)).await);
             for job in jobs.unwrap_or_default() {
                 if let Some(verdict) = job.foregone() {
                     let _recorder_is_gone = results.send((job, verdict));
@@ -126,29 +135,35 @@ impl Runner {
         calls.join_all().await;
     }
 
-    async fn claim(&self) -> sqlx::Result<Vec<Job>> {
+    async fn claim(&self, may_probe: bool) -> sqlx::Result<Vec<Job>> {
+        let mut tx = self.database.begin().await?;
+        let probes = if may_probe { pauses::claim_probes(&mut tx, &self.registry).await? } else { Vec::new() };
+        let is_probed = |worker: &Worker| probes.iter().any(|(flow, step)| worker.gate() == Some((flow, step)));
+
         let held = self.leases.held();
         let mut counts = HashMap::<&str, usize>::new();
         held.iter().for_each(|held| *counts.entry(&held.worker.name).or_default() += 1);
         let demands: Vec<_> = (self.registry.workers())
-            .map(|worker| Demand {
-                worker: &worker.name,
-                room: self.share(worker).saturating_sub(counts.get(&*worker.name).copied().unwrap_or(0)) as i32,
-                isolates_suspects: !worker.is_external(),
+            .map(|worker| {
+                let room = self.share(worker).saturating_sub(counts.get(&*worker.name).copied().unwrap_or(0)) as i32;
+                let (room, gate) = if is_probed(worker) { (room.min(1), None) } else { (room, worker.gate()) };
+                Demand { worker: &worker.name, room, gate, isolates_suspects: !worker.is_external() }
             })
             .collect();
         let leases: Vec<_> = held.iter().map(|held| held.lease).collect();
         let suspect_is_welcome = !held.iter().any(|held| held.suspect && !held.worker.is_external());
 
-        let mut tx = self.database.begin().await?;
         let tasks = tasks::claim(&mut tx, &demands, &leases, suspect_is_welcome).await?;
-        let jobs = job::load(&mut tx, &self.registry, &self.leases, tasks).await?;
+        let mut jobs = job::load(&mut tx, self, tasks).await?;
+        jobs.iter_mut().for_each(|job| job.is_probe = is_probed(&job.worker));
         tx.commit().await.map(|()| jobs)
     }
 
     /// How many tasks `worker` may hold. A slow one leaves to other instances what it cannot begin.
     fn share(&self, worker: &Worker) -> usize {
-        if worker.is_external() || matches!(worker.role, Role::Review) || worker.is_quick.load(Relaxed) {
+        if let Some(code) = worker.code().filter(|code| code.terms.external) {
+            code.traffic.calls_in_flight
+        } else if matches!(worker.role, Role::Review) || worker.is_quick.load(Relaxed) {
             TASKS_PER_WORKER
         } else {
             self.ready.share()

@@ -9,17 +9,19 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    CaseSink, Contract, Error, ExternalStep, Flow, Handler, Limits, LocalStep, Outgoing, Step,
-    events::publish_all,
-    flow::{Actions, checked},
+    Call, CaseSink, Contract, Error, ExternalStep, Flow, Handler, Limits, LocalStep, Run, Step,
+    flow::{Code, checked, versions},
     intake::Intake,
     metrics::Metrics,
     registry::Registry,
+    retention,
     runner::Runner,
 };
 
 /// How long a shutdown may take. Work that cannot be handed back by then waits for its lease.
 const SHUTDOWN_LIMIT: Duration = Duration::from_secs(6);
+
+const RETENTION: Duration = Duration::from_hours(30 * 24);
 
 /// One instance of a service: its handlers and steps, on its own database.
 ///
@@ -35,6 +37,7 @@ pub struct Service {
     mistake: Option<Error>,
     routes: Option<Router>,
     concurrency: usize,
+    retention: Duration,
 }
 
 impl Service {
@@ -54,7 +57,17 @@ impl Service {
         schema::AMENDS.migrate(&database).await?;
         let pool = database.pool();
         let health = Health::default();
-        Ok(Self { settings, database, pool, health, registry, mistake: None, routes: None, concurrency: 8 })
+        Ok(Self {
+            settings,
+            database,
+            pool,
+            health,
+            registry,
+            mistake: None,
+            routes: None,
+            concurrency: 8,
+            retention: RETENTION,
+        })
     }
 
     /// A pool on the service's database, for the application's own work. The framework takes
@@ -85,7 +98,7 @@ impl Service {
     }
 
     /// Runs a step that writes to this service's database, and its undo if it has one.
-    pub fn step<S: Step, H>(self, step: S, code: H) -> Self
+    pub fn step<S: Step, H: Run<S>>(self, step: S, code: H) -> Self
     where
         S::Kind: LocalStep<S, H>,
     {
@@ -93,19 +106,19 @@ impl Service {
     }
 
     /// As [`step`](Self::step), under `limits`. The undo has an allowance of its own, of the same size.
-    pub fn step_with<S: Step, H>(self, _step: S, code: H, limits: Limits) -> Self
+    pub fn step_with<S: Step, H: Run<S>>(self, _step: S, code: H, limits: Limits) -> Self
     where
         S::Kind: LocalStep<S, H>,
     {
-        self.register_step::<S>(S::Kind::actions(code), limits)
+        self.register_step::<S>(Code::local::<S, H>(code), limits)
     }
 
     /// Runs a step that calls someone else, and its undo if it has one.
-    pub fn external_step<S: Step, H>(self, _step: S, code: H, contract: Contract) -> Self
+    pub fn external_step<S: Step, H: Call<S>>(self, _step: S, code: H, contract: Contract) -> Self
     where
         S::Kind: ExternalStep<S, H>,
     {
-        self.register_step::<S>(S::Kind::actions(code, contract), contract.limits)
+        self.register_step::<S>(Code::external::<S, H>(code, &contract), contract.limits)
     }
 
     /// Serves the application's routes beside the health endpoints, at `AMENDS_LISTEN`.
@@ -116,6 +129,13 @@ impl Service {
     /// How many transactions of handlers and local steps may be open at once. The default is 8.
     pub fn concurrency(self, transactions: usize) -> Self {
         Self { concurrency: transactions.max(1), ..self }
+    }
+
+    /// How long the inbox remembers an event, and the ledger a saga that has ended. The default is 30 days.
+    ///
+    /// Keep it above the retention of the topics and the outboxes. What comes again after it becomes a case.
+    pub fn retention(self, retention: Duration) -> Self {
+        Self { retention: retention.min(Duration::from_hours(100 * 365 * 24)), ..self }
     }
 
     /// Hands this service's cases to `sink`, not to the dead-letter topic. It is for the service
@@ -134,7 +154,7 @@ impl Service {
     ///
     /// Work in hand then gets three seconds. What is unfinished is handed back with no attempt spent.
     pub async fn run_until(self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self { settings, database, health, registry, mistake, routes, concurrency, .. } = self;
+        let Self { settings, database, health, registry, mistake, routes, concurrency, retention, .. } = self;
         mistake.map_or_else(|| registry.check(), Err)?;
         let listener = match settings.listen {
             Some(address) => Some(health::listen(address).await?),
@@ -145,7 +165,7 @@ impl Service {
             }
             None => None,
         };
-        announce_flows(&database, &registry).await?;
+        install_flows(&database, &registry).await?;
 
         let registry = Arc::new(registry);
         let metrics = Metrics::register(&health);
@@ -166,6 +186,7 @@ impl Service {
         tokio::select! {
             () = shutdown => stop.cancel(),
             never = metrics.follow_backlog(&database, &registry, &health) => match never {},
+            never = retention::keep_clean(&database, &registry.service, retention) => match never {},
             // No part ends by itself but through a bug, and then the rest must not look healthy.
             Some(Err(bug)) = parts.join_next() => std::panic::resume_unwind(bug.into_panic()),
         }
@@ -175,14 +196,8 @@ impl Service {
         Ok(())
     }
 
-    fn register_step<S: Step>(self, actions: Actions, limits: Limits) -> Self {
-        self.register(|registry| {
-            let flow = checked::<S::Flow>()?;
-            actions
-                .0
-                .into_iter()
-                .try_for_each(|(phase, action)| registry.add_step(flow, S::NAME, phase, limits, action))
-        })
+    fn register_step<S: Step>(self, code: Code, limits: Limits) -> Self {
+        self.register(|registry| registry.add_step(checked::<S::Flow>()?, S::NAME, limits, code))
     }
 
     fn register(mut self, add: impl FnOnce(&mut Registry) -> Result<(), Error>) -> Self {
@@ -191,13 +206,14 @@ impl Service {
     }
 }
 
-/// Tells the console of flows that it was not compiled with.
-async fn announce_flows(database: &Database, registry: &Registry) -> sqlx::Result<()> {
-    let declarations = registry.flows().iter().map(|flow| Outgoing::own(flow.declaration())).collect();
-    let announce = async {
+async fn install_flows(database: &Database, registry: &Registry) -> Result<(), Error> {
+    let install = async {
         let mut tx = database.begin().await?;
-        publish_all(&mut tx, &registry.service, declarations).await?;
-        tx.commit().await
+        let verdict = versions::install(&mut tx, registry).await?;
+        if verdict.is_ok() {
+            tx.commit().await?;
+        }
+        Ok(verdict)
     };
-    database.bounded(announce).await
+    database.bounded(install).await?
 }

@@ -1,14 +1,16 @@
 //! The table of things to do, and the leases under which they are done.
 
+mod sagas;
+
 use std::time::Duration;
 
 use amends_base::Database;
-use amends_core::rules::Tally;
-use sha2::{Digest, Sha256};
+use amends_core::{Phase, Timestamp, rules::Tally};
+pub(crate) use sagas::{Planned, bind, lock_idle, plan, remove};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use crate::sql::column;
+use crate::{flow::pauses::Gate, sql::column};
 
 /// How long the work of a dead process waits for another.
 pub(crate) const LEASE: Duration = Duration::from_secs(6);
@@ -24,21 +26,25 @@ pub(crate) struct Task {
     #[sqlx(try_from = "i32")]
     pub(crate) attempts: u32,
     pub(crate) suspect: bool,
-    pub(crate) seconds_since_first_try: f64,
+    /// When its attempt began. After a crash, when the attempt did that was cut short.
+    pub(crate) tried_at: Timestamp,
+    /// The database's clock when it was read.
+    pub(crate) now: Timestamp,
     pub(crate) last_error: Option<String>,
     pub(crate) case_id: Option<Uuid>,
     #[sqlx(try_from = "i32")]
     pub(crate) case_version: u32,
     pub(crate) flow: Option<String>,
     pub(crate) saga: Option<String>,
-    pub(crate) intent: Option<String>,
+    step: Option<String>,
+    phase: Option<String>,
 }
 
 /// SQL: the columns of a [`Task`] in the row `t`, except `crashed`.
 macro_rules! columns {
     () => {
         "t.id, t.worker, t.lease, t.attempts, t.suspect, t.last_error, t.case_id, t.case_version, t.flow, t.saga,
-         t.intent, greatest(date_part('epoch', now() - t.first_try_at), 0) AS seconds_since_first_try"
+         t.step, t.phase, t.tried_at, now()"
     };
 }
 
@@ -48,15 +54,8 @@ pub(crate) struct Demand<'a> {
     pub(crate) room: i32,
     /// Whether its suspects must take turns with all other such suspects.
     pub(crate) isolates_suspects: bool,
-}
-
-/// A step, compensation or review that is to be done.
-pub(crate) struct NewTask<'a> {
-    pub(crate) worker: &'a str,
-    pub(crate) flow: &'a str,
-    pub(crate) saga: &'a str,
-    pub(crate) delay: Duration,
-    pub(crate) intent: Option<&'a str>,
+    /// The step whose pause leaves it no room.
+    pub(crate) gate: Option<Gate<'a>>,
 }
 
 /// A task whose attempt settled nothing.
@@ -74,8 +73,10 @@ impl Task {
         Tally { attempts: self.attempts, suspect: self.suspect }
     }
 
-    pub(crate) fn since_first_try(&self) -> Duration {
-        Duration::from_secs_f64(self.seconds_since_first_try)
+    /// The step and the phase that it is for.
+    pub(crate) fn step(&self) -> Option<(&str, Phase)> {
+        let phase = Phase::ALL.into_iter().find(|phase| Some(phase.noun()) == self.phase.as_deref());
+        self.step.as_deref().zip(phase)
     }
 }
 
@@ -91,7 +92,13 @@ pub(crate) async fn claim(
     suspect_is_welcome: bool,
 ) -> sqlx::Result<Vec<Task>> {
     let claim = concat!(
-        "WITH demand AS (SELECT * FROM unnest($1::text[], $2::int[], $3::bool[]) d (worker, room, isolates)),
+        "WITH demand AS (
+             SELECT * FROM unnest($1::text[], $2::int[], $3::bool[], $7::text[], $8::text[]) d (worker, room, isolates, flow, step)
+             WHERE NOT EXISTS (
+                 SELECT FROM amends.pauses p
+                 WHERE (p.service, p.flow, p.step) = (split_part(d.worker, '/', 1), d.flow, d.step) AND p.since IS NOT NULL
+             )
+         ),
          one_suspect AS (
              SELECT id, lease FROM amends.tasks
              WHERE $5 AND suspect AND due_at <= now() AND lease IS NULL
@@ -110,7 +117,8 @@ pub(crate) async fn claim(
              ) t
          )
          UPDATE amends.tasks t
-         SET lease = gen_random_uuid(), due_at = now() + $6, first_try_at = coalesce(first_try_at, now())
+         SET lease = gen_random_uuid(), due_at = now() + $6, 
+             tried_at = CASE WHEN before.lease IS NULL THEN now() ELSE tried_at END
          FROM (TABLE due UNION ALL TABLE one_suspect) before WHERE t.id = before.id
          RETURNING before.lease IS NOT NULL AS crashed, ",
         columns!()
@@ -118,7 +126,8 @@ pub(crate) async fn claim(
     let (workers, rooms, isolates): (Vec<&str>, Vec<i32>, Vec<bool>) =
         demands.iter().map(|demand| (demand.worker, demand.room, demand.isolates_suspects)).collect();
     let claim = sqlx::query_as(claim).bind(workers).bind(rooms).bind(isolates);
-    claim.bind(held).bind(suspect_is_welcome).bind(LEASE).fetch_all(tx).await
+    let (flows, steps): (Vec<_>, Vec<_>) = demands.iter().map(|demand| demand.gate.unzip()).unzip();
+    claim.bind(held).bind(suspect_is_welcome).bind(LEASE).bind(flows).bind(steps).fetch_all(tx).await
 }
 
 /// SQL: locks the tasks `$1` that are still under the leases `$2`, in an order that all agree on.
@@ -138,42 +147,9 @@ pub(crate) async fn renew(database: &Database, held: &[(Uuid, Uuid)]) -> sqlx::R
 }
 
 /// Locks those of `tasks` whose leases are still ours, and returns their ids.
-pub(crate) async fn fence(tx: &mut PgConnection, tasks: &[&Task]) -> sqlx::Result<Vec<Uuid>> {
-    let (ids, leases): (Vec<_>, Vec<_>) = tasks.iter().map(|task| (task.id, task.lease)).unzip();
+pub(crate) async fn fence(tx: &mut PgConnection, tasks: impl Iterator<Item = &Task>) -> sqlx::Result<Vec<Uuid>> {
+    let (ids, leases): (Vec<_>, Vec<_>) = tasks.map(|task| (task.id, task.lease)).unzip();
     sqlx::query_scalar(lock_held!()).bind(ids).bind(leases).fetch_all(tx).await
-}
-
-/// Locks and reads those of the tasks that still exist, whoever has them.
-pub(crate) async fn lock(tx: &mut PgConnection, ids: Vec<Uuid>) -> sqlx::Result<Vec<Task>> {
-    let lock = concat!(
-        "SELECT false AS crashed, ",
-        columns!(),
-        " FROM amends.tasks t WHERE id = ANY ($1) ORDER BY id FOR UPDATE"
-    );
-    sqlx::query_as(lock).bind(ids).fetch_all(tx).await
-}
-
-/// Adds tasks. A worker has one task for a saga, so adding it again changes nothing.
-pub(crate) async fn add(tx: &mut PgConnection, tasks: &[NewTask<'_>]) -> sqlx::Result<()> {
-    if tasks.is_empty() {
-        return Ok(());
-    }
-    let add = "
-        INSERT INTO amends.tasks (id, worker, flow, saga, due_at, intent)
-        SELECT id, worker, flow, saga, now() + make_interval(secs => delay), intent
-        FROM unnest($1::uuid[], $2::text[], $3::text[], $4::text[], $5::float8[], $6::text[])
-             t (id, worker, flow, saga, delay, intent)
-        ON CONFLICT (id) DO NOTHING";
-    sqlx::query(add)
-        .bind(column(tasks, |task| task_id(&[task.worker.as_bytes(), task.saga.as_bytes()])))
-        .bind(column(tasks, |task| task.worker))
-        .bind(column(tasks, |task| task.flow))
-        .bind(column(tasks, |task| task.saga))
-        .bind(column(tasks, |task| task.delay.as_secs_f64()))
-        .bind(column(tasks, |task| task.intent))
-        .execute(tx)
-        .await
-        .map(drop)
 }
 
 /// Ends locked tasks. A lane with more records starts afresh on the next.
@@ -188,7 +164,7 @@ pub(crate) async fn finish(tx: &mut PgConnection, ids: &[Uuid]) -> sqlx::Result<
         ),
         ended AS (DELETE FROM amends.tasks t USING found f WHERE t.id = f.id AND NOT f.has_more)
         UPDATE amends.tasks t
-        SET due_at = now(), lease = NULL, attempts = 0, suspect = false, first_try_at = NULL, last_error = NULL,
+        SET due_at = now(), lease = NULL, attempts = 0, suspect = false, last_error = NULL,
             case_id = NULL, case_version = 0
         FROM found f WHERE t.id = f.id AND f.has_more";
     sqlx::query(finish).bind(ids).execute(tx).await.map(drop)
@@ -220,31 +196,24 @@ pub(crate) async fn postpone(tx: &mut PgConnection, tasks: &[Postponed]) -> sqlx
         .map(drop)
 }
 
-/// Locks the task that waits for a person under `case`.
-pub(crate) async fn with_a_person(tx: &mut PgConnection, case: Uuid) -> sqlx::Result<Option<Task>> {
+/// Locks some of a service's lanes that wait for a person, in the order of their cases and from the case `from` on.
+pub(crate) async fn dead_records(
+    tx: &mut PgConnection,
+    service: &str,
+    from: Uuid,
+    most: i64,
+) -> sqlx::Result<Vec<Task>> {
     let find = concat!(
         "SELECT false AS crashed, ",
         columns!(),
-        " FROM amends.tasks t WHERE case_id = $1 AND due_at IS NULL FOR UPDATE"
+        " FROM amends.tasks t WHERE case_id >= $2 AND due_at IS NULL AND saga IS NULL AND starts_with(worker, $1 || '/')
+          ORDER BY case_id LIMIT $3 FOR UPDATE"
     );
-    sqlx::query_as(find).bind(case).fetch_optional(tx).await
+    sqlx::query_as(find).bind(service).bind(from).bind(most).fetch_all(tx).await
 }
 
 /// Takes a locked task back from a person, with a fresh allowance. Its case stays until it ends.
 pub(crate) async fn resume(tx: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
     let resume = "UPDATE amends.tasks SET due_at = now(), attempts = 0 WHERE id = $1";
     sqlx::query(resume).bind(id).execute(tx).await.map(drop)
-}
-
-/// The id of the task that `parts` describe.
-pub(crate) fn task_id(parts: &[&[u8]]) -> Uuid {
-    Uuid::from_bytes(*digest(parts).first_chunk().expect("a digest is longer than a UUID"))
-}
-
-/// A hash under which no two lists of parts are alike.
-pub(crate) fn digest(parts: &[&[u8]]) -> [u8; 32] {
-    let hash = parts
-        .iter()
-        .fold(Sha256::new(), |hash, part| hash.chain_update((part.len() as u64).to_be_bytes()).chain_update(part));
-    hash.finalize().into()
 }

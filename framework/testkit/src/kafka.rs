@@ -59,7 +59,8 @@ impl ScratchTopics {
         results.into_iter().try_for_each(|result| result.map(drop)).map_err(|(name, error)| anyhow!("{name}: {error}"))
     }
 
-    async fn remove(&self) -> anyhow::Result<()> {
+    /// Deletes every topic in the namespace.
+    pub async fn clear(&self) -> anyhow::Result<()> {
         let is_ours = |name: &&str| self.settings.in_namespace(name).is_some();
         let topics: Vec<_> = {
             let cluster = self.admin.inner().fetch_metadata(None, PATIENCE)?;
@@ -77,6 +78,6 @@ impl ScratchTopics {
 
 impl Drop for ScratchTopics {
     fn drop(&mut self) {
-        clean_up(&format!("the topics of {}", self.namespace), self.remove());
+        clean_up(&format!("the topics of {}", self.namespace), self.clear());
     }
 }

@@ -1,12 +1,16 @@
 //! The JSON API. Every route asks for the token.
 
 mod cases;
+mod commands;
 mod sagas;
 
 use std::{sync::Arc, time::Duration};
 
 use amends_base::Database;
-use amends_core::{text::error_chain, wire::console::Problem};
+use amends_core::{
+    text::error_chain,
+    wire::console::{FlowVersion, Page, Problem},
+};
 use axum::{
     Json, Router,
     extract::{
@@ -33,12 +37,16 @@ pub(crate) fn routes(database: Database, token: &str) -> Router {
         .route("/cases/{id}", get(cases::show))
         .route("/cases/{id}/payload", get(cases::payload))
         .route("/cases/{id}/record", get(cases::record))
-        .route("/cases/{id}/retry", post(cases::retry))
-        .route("/cases/{id}/discard", post(cases::discard))
+        .route("/cases/{id}/{action}", post(commands::on_case))
         .route("/sagas", get(sagas::list))
         .route("/sagas/{id}", get(sagas::show))
+        .route("/sagas/{id}/{action}", post(commands::on_saga))
+        .route("/flows", get(list_flows))
+        .route("/flows/{flow}/steps/{step}/{action}", post(commands::on_step))
+        .route("/announce", post(commands::announce))
+        .route("/requests/{id}", get(commands::show))
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "the API has no such route"))
-        .layer(DefaultBodyLimit::max(16 * 1024))
+        .layer(DefaultBodyLimit::max(64 * 1024))
         .layer(middleware::from_fn_with_state(Arc::new(Semaphore::new(REQUESTS_AT_ONCE)), take_turns))
         .layer(middleware::from_fn_with_state(Sha256::digest(token).into(), authorize))
         .with_state(database);
@@ -52,6 +60,13 @@ struct Refusal {
 }
 
 type Answer<T> = Result<T, Refusal>;
+
+async fn list_flows(State(database): State<Database>) -> Answer<Json<Page<FlowVersion>>> {
+    let mut tx = database.snapshot().await?;
+    let items = crate::flows::list(&mut tx).await?;
+    tx.commit().await?;
+    Ok(Json(Page { total: items.len() as i64, items }))
+}
 
 async fn authorize(State(expected): State<[u8; 32]>, request: Request, next: Next) -> Response {
     let credentials =

@@ -3,10 +3,10 @@
 use amends::{CaseReport, prelude::*};
 use amends_core::{
     text::{MAX_ERROR_BYTES, one_line},
-    wire::{CaseClosed, CaseOpened, CasePart, CommandAnswered, Resolution, console::CaseState},
+    wire::{CaseClosed, CaseOpened, CasePart, CommandAnswered, Resolution, Subject, console::CaseState},
 };
 
-use crate::json;
+use crate::{json, requests};
 
 pub(crate) struct Queue;
 
@@ -20,19 +20,22 @@ pub(crate) async fn record(tx: &mut PgConnection, report: CaseReport) -> sqlx::R
     match report {
         CaseReport::Part(part) => add_part(tx, &part).await,
         CaseReport::Opened(opened) => open(tx, &opened).await,
-        CaseReport::Answered(answer) => note_answer(tx, &answer).await,
+        CaseReport::Answered(answer) => requests::note_answer(tx, &answer).await,
         CaseReport::Closed(closed) => close(tx, &closed).await,
     }
 }
 
 pub(crate) async fn open(tx: &mut PgConnection, opened: &CaseOpened) -> sqlx::Result<()> {
     let open = "
-        INSERT INTO console.cases AS c (id, version, state, service, opened_at, attempts, error, subject, flow, saga)
-        VALUES ($1, $2, 'open', $3, $4, $5, $6, $7, $8, $9)
+        INSERT INTO console.cases AS c (id, version, state, service, opened_at, attempts, error, subject, flow, saga, paused)
+        VALUES ($1, $2, 'open', $3, $4, $5, $6, $7, $8, $9, $10)
         ON CONFLICT (id) DO UPDATE
         SET version = $2, state = 'open', opened_at = $4, closed_at = NULL, attempts = $5, error = $6, subject = $7
         WHERE c.version < $2";
-    let (flow, saga) = opened.subject.saga().unzip();
+    let (flow, saga, paused) = match (&opened.subject, opened.subject.saga().unzip()) {
+        (Subject::Paused { flow, step, .. }, _) => (Some(&**flow), None, Some(step)),
+        (_, (flow, saga)) => (flow, saga, None),
+    };
     sqlx::query(open)
         .bind(opened.case)
         .bind(i64::from(opened.version))
@@ -43,6 +46,7 @@ pub(crate) async fn open(tx: &mut PgConnection, opened: &CaseOpened) -> sqlx::Re
         .bind(json::write(&opened.subject)?)
         .bind(flow)
         .bind(saga.map(|saga| saga.as_str()))
+        .bind(paused)
         .execute(tx)
         .await
         .map(drop)
@@ -62,13 +66,10 @@ async fn add_part(tx: &mut PgConnection, part: &CasePart) -> sqlx::Result<()> {
     add.bind(part.case).bind(i64::from(part.index)).bind(&part.text).execute(tx).await.map(drop)
 }
 
-/// A refusal puts the case back in the queue.
-async fn note_answer(tx: &mut PgConnection, answer: &CommandAnswered) -> sqlx::Result<()> {
-    let note = "
-        WITH answered AS (UPDATE console.requests SET answered = true, refusal = $3 WHERE id = $2)
-        UPDATE console.cases SET state = 'open' WHERE id = $1 AND request = $2 AND closed_at IS NULL AND $3 IS NOT NULL";
-    let refusal = answer.refusal.as_deref().map(|refusal| one_line(refusal, MAX_ERROR_BYTES));
-    sqlx::query(note).bind(answer.case).bind(answer.command).bind(refusal).execute(tx).await.map(drop)
+/// The steps of `flow` that are paused.
+pub(crate) async fn paused(tx: &mut PgConnection, flow: &str) -> sqlx::Result<Vec<String>> {
+    let list = "SELECT paused FROM console.cases WHERE flow = $1 AND paused IS NOT NULL AND closed_at IS NULL";
+    sqlx::query_scalar(list).bind(flow).fetch_all(tx).await
 }
 
 macro_rules! handle_as_reports {

@@ -4,14 +4,17 @@
 
 mod api;
 mod cases;
+mod flows;
 mod json;
 mod overdue;
+mod requests;
 mod sagas;
 
 use std::{net::SocketAddr, path::PathBuf, process::ExitCode};
 
 use amends::{Service, SettingError};
 use amends_base::{Database, process, schema::Schema, settings};
+use amends_core::wire::Decision;
 use clap::Parser;
 use outbox_relay::Relay;
 use tokio_util::sync::CancellationToken;
@@ -52,9 +55,10 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
     let service = Service::new(SERVICE, settings.clone()).await?;
     let database = Database::connect(&settings.database).await?;
     SCHEMA.migrate(&database).await?;
+    database.bounded(ask_if_new(&database)).await?;
     let relay = Relay::new(database.clone(), &settings.kafka, cli.relay, service.health())?;
     let service = service
-        .handler(sagas::flows())
+        .handler(flows::handler())
         .handler(sagas::timelines())
         .handler(cases::queue())
         .keep_cases(|tx, report| Box::pin(cases::record(tx, report)))
@@ -70,4 +74,16 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
     let (served, ..) =
         tokio::join!(serve, relay.run(stop.clone()), stop.run_until_cancelled(overdue::watch(&database)));
     Ok(served?)
+}
+
+/// A console with an empty database has the services tell it of all that is open.
+async fn ask_if_new(database: &Database) -> sqlx::Result<()> {
+    let mut tx = database.begin().await?;
+    if sqlx::query_scalar("SELECT NOT EXISTS (SELECT FROM console.requests)").fetch_one(&mut *tx).await? {
+        let reason = Some("the console's database is new".to_owned());
+        let command =
+            requests::announcement(Decision { author: Some(SERVICE.to_owned()), reason, ..Decision::default() });
+        requests::send(&mut tx, &command).await.map_err(sqlx::Error::decode)?;
+    }
+    tx.commit().await
 }

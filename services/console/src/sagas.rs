@@ -1,22 +1,19 @@
-//! Following sagas: their flows, their merged views and their timelines.
+//! Following sagas: their merged views and their timelines.
 
 use std::time::Duration;
 
 use amends::prelude::*;
 use amends_core::{
-    Declaration, Saga, rules,
+    Saga, StepState,
+    rules::{self, Awaited, Status},
     wire::{CaseClosed, Resolution, SagaChanged},
 };
 
-use crate::{cases, json};
+use crate::{cases, flows, json};
 
 pub(crate) const TIMELINES: &str = "timelines";
 
 pub(crate) struct Follower;
-
-pub(crate) fn flows() -> Handler<Follower> {
-    Handler::new("flows", Follower).on::<Declaration>()
-}
 
 pub(crate) fn timelines() -> Handler<Follower> {
     // A saga's news can come before its flow's declaration, which is on another topic.
@@ -24,29 +21,28 @@ pub(crate) fn timelines() -> Handler<Follower> {
     Handler::new(TIMELINES, Follower).on::<SagaChanged>().limits(patient)
 }
 
-/// A version of a flow, if some service has declared it.
-pub(crate) async fn flow(tx: &mut PgConnection, saga: &Saga) -> sqlx::Result<Option<amends_core::Flow>> {
-    let find = sqlx::query_scalar("SELECT declaration FROM console.flows WHERE name = $1 AND version = $2");
-    let found: Option<String> = find.bind(&saga.flow).bind(i64::from(saga.version)).fetch_optional(tx).await?;
-    found.map(|found| json::read::<Declaration>(&found)?.try_into().map_err(sqlx::Error::decode)).transpose()
-}
-
-impl Handle<Declaration> for Follower {
-    async fn handle(&self, tx: &mut PgConnection, declaration: Declaration, _: &Delivery<'_>) -> Result<(), Failure> {
-        let flow = amends_core::Flow::try_from(declaration).map_err(Failure::permanent)?;
-        let keep = "
-            INSERT INTO console.flows VALUES ($1, $2, $3)
-            ON CONFLICT (name, version) DO UPDATE SET declaration = excluded.declaration";
-        let keep = sqlx::query(keep).bind(flow.name()).bind(i64::from(flow.version()));
-        keep.bind(json::write(flow.declaration())?).execute(tx).await?;
-        Ok(())
+/// Whom `saga` waits for, and whether all of those are paused steps. A saga does not know of a pause.
+pub(crate) async fn awaited(
+    tx: &mut PgConnection,
+    flow: &amends_core::Flow,
+    saga: &Saga,
+) -> sqlx::Result<(Vec<Awaited>, bool)> {
+    let (paused, mut awaited) = (cases::paused(tx, &saga.flow).await?, rules::awaited(flow, saga));
+    let is_paused = |one: &Awaited| {
+        let may_try = one.state.is_active() || one.state == StepState::Pending;
+        may_try && flow.step(&one.step).is_some_and(|step| paused.iter().any(|name| name == step.name()))
+    };
+    let all_are_paused = !awaited.is_empty() && awaited.iter().all(is_paused);
+    for one in awaited.iter_mut().filter(|one| is_paused(one)) {
+        (one.waits_for, one.until) = (Some("its pause to end".to_owned()), None);
     }
+    Ok((awaited, all_are_paused))
 }
 
 impl Handle<SagaChanged> for Follower {
     async fn handle(&self, tx: &mut PgConnection, news: SagaChanged, _: &Delivery<'_>) -> Result<(), Failure> {
         let SagaChanged { mut saga, entries, .. } = news;
-        let flow = flow(tx, &saga).await?.ok_or("no service has declared this version of the saga's flow")?;
+        let flow = flows::of(tx, &saga).await?.ok_or("no service has declared this version of the saga's flow")?;
         saga.check(&flow).map_err(Failure::permanent)?;
 
         // The empty update locks a row that is there, so that either way it is ours until the commit.
@@ -64,16 +60,20 @@ impl Handle<SagaChanged> for Follower {
                 INSERT INTO console.entries SELECT $1, $2, * FROM unnest($6::text[], $7::bigint[], $8::text[])
                 ON CONFLICT DO NOTHING
             )
-            UPDATE console.sagas SET status = $3, view = $4, deadline = $5, heard_at = now() WHERE id = $1 AND flow = $2";
+            UPDATE console.sagas
+            SET status = $3, view = $4, deadline = $5, heard_at = now(), has_ended = $9,
+                overdue_case = CASE WHEN NOT $9 THEN overdue_case END
+            WHERE id = $1 AND flow = $2";
         sqlx::query(keep)
             .bind(saga.id.as_str())
             .bind(&saga.flow)
             .bind(status.to_string())
             .bind(json::write(&saga)?)
-            .bind((!status.has_ended()).then(|| saga.started_at + flow.deadline()))
+            .bind(rules::due(&flow, &saga).filter(|_| status != Status::InterventionRequired))
             .bind(entries.iter().map(|entry| &*entry.step).collect::<Vec<_>>())
             .bind(entries.iter().map(|entry| i64::from(entry.version)).collect::<Vec<_>>())
             .bind(entries.iter().map(json::write).collect::<sqlx::Result<Vec<_>>>()?)
+            .bind(status.has_ended())
             .execute(&mut *tx)
             .await?;
         if let Some(case) = overdue_case

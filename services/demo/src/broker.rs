@@ -1,14 +1,12 @@
 //! The Kafka that a system runs on, with its topics made.
 
-use std::path::Path;
-
 use amends_base::KafkaSettings;
 use amends_cli::Manifest;
 use amends_test::ScratchTopics;
 use anyhow::ensure;
 use rdkafka::{mocking::MockCluster, producer::DefaultProducerContext};
 
-use crate::{Launch, topic_setup};
+use crate::{Example, Launch, topic_setup};
 
 /// A broker that has the manifest's topics, and loses them when this is dropped.
 pub enum Broker {
@@ -19,24 +17,37 @@ pub enum Broker {
 }
 
 impl Broker {
-    /// Creates the topics on a real cluster with `amends topics apply`.
-    pub fn real(settings: KafkaSettings) -> anyhow::Result<Self> {
-        let topics = ScratchTopics::create(settings, "amends-demo")?;
-        let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../topics/topics.toml");
-        let setup = topic_setup(topics.settings().brokers(), &manifest.to_string_lossy(), topics.brokers().min(3));
-        let broker = Self::Real(Box::new(topics));
-        let output = broker.adapt(setup).to_command().output()?;
-        ensure!(output.status.success(), "cannot create the topics: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(broker)
+    /// Creates the topics of `example` on a real cluster.
+    pub fn real(example: Example, settings: KafkaSettings) -> anyhow::Result<Self> {
+        let broker = Self::Real(Box::new(ScratchTopics::create(settings, "amends-demo")?));
+        broker.create_topics(example).map(|()| broker)
     }
 
-    /// Starts the stand-in. It takes no admin requests, so its topics are made directly.
-    pub fn in_process() -> anyhow::Result<Self> {
-        let cluster = MockCluster::new(1)?;
-        for topic in topics::MANIFEST.parse::<Manifest>()?.topics {
-            cluster.create_topic(&topic.name, topic.partitions, 1)?;
+    /// Starts the stand-in, with the topics of `example`.
+    pub fn in_process(example: Example) -> anyhow::Result<Self> {
+        let broker = Self::InProcess(MockCluster::new(1)?);
+        broker.create_topics(example).map(|()| broker)
+    }
+
+    /// A real cluster gets them by `amends topics apply`. The stand-in takes no admin requests.
+    pub(crate) fn create_topics(&self, example: Example) -> anyhow::Result<()> {
+        match self {
+            Self::Real(topics) => {
+                let setup = topic_setup(topics.settings().brokers(), &example.manifest(), topics.brokers().min(3));
+                let output = self.adapt(setup).to_command().output()?;
+                ensure!(
+                    output.status.success(),
+                    "cannot create the topics: {}",
+                    String::from_utf8_lossy(&output.stderr)
+                );
+            }
+            Self::InProcess(cluster) => {
+                for topic in std::fs::read_to_string(example.manifest())?.parse::<Manifest>()?.topics {
+                    cluster.create_topic(&topic.name, topic.partitions, 1)?;
+                }
+            }
         }
-        Ok(Self::InProcess(cluster))
+        Ok(())
     }
 
     /// `KAFKA_BROKERS`.

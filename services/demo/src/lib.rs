@@ -1,9 +1,10 @@
-//! Runs the trip system as real processes. The demo and the tests both start it from here.
+//! Runs an example system as real processes. The demo and the tests both start it from here.
 
 mod broker;
+mod handles;
 mod plan;
 mod system;
 
 pub use broker::Broker;
-pub use plan::{Launch, Places, SERVICES, plan, program, topic_setup};
+pub use plan::{Example, Launch, Places, program, topic_setup};
 pub use system::System;

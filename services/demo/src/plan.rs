@@ -1,10 +1,16 @@
-//! Which processes make up the trip system, and what each is told. `docker-compose.yml` says the
-//! same, and a test keeps it so.
+//! Which processes make up an example system, and what each is told. `docker-compose.yml` says the
+//! same of the trip system, and a test keeps it so.
 
 use std::{collections::BTreeMap, path::PathBuf, process::Command};
 
-/// The trip services. Each has a database and a relay.
-pub const SERVICES: [&str; 6] = ["bookings", "flights", "hotels", "cars", "payments", "notifications"];
+/// An example system.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[allow(missing_docs)]
+pub enum Example {
+    Trips,
+    Documents,
+    Onboarding,
+}
 
 /// One process.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,31 +29,68 @@ pub struct Places<'a> {
     pub brokers: &'a str,
     /// The console's token.
     pub token: &'a str,
-    /// Where the services find the providers.
-    pub providers_url: &'a str,
+    /// What the providers' webhooks carry.
+    pub webhook_secret: &'a str,
     /// The URL of the named process's database.
     pub database: &'a dyn Fn(&str) -> String,
     /// Where the named process listens.
     pub listen: &'a dyn Fn(&str) -> String,
+    /// Where the others find the named process.
+    pub url: &'a dyn Fn(&str) -> String,
 }
 
-/// The processes that keep running.
-pub fn plan(places: &Places<'_>) -> Vec<Launch> {
-    let on_database = |name: &str, owner: &str, command: &[&str]| {
-        Launch::new(name, command)
-            .with("AMENDS_LISTEN", &(places.listen)(name))
-            .with("DATABASE_URL", &(places.database)(owner))
-            .with("KAFKA_BROKERS", places.brokers)
-    };
-    let mut plan = vec![
-        Launch::new("providers", &["providers"]).with("AMENDS_LISTEN", &(places.listen)("providers")),
-        on_database("console", "console", &["amends-console"]).with("AMENDS_ADMIN_TOKEN", places.token),
-    ];
-    for service in SERVICES {
-        plan.push(on_database(service, service, &["trips", service]).with("PROVIDERS_URL", places.providers_url));
-        plan.push(on_database(&format!("{service}-relay"), service, &["outbox-relay"]));
+impl Example {
+    /// Its services, the starter first. Each has a database and a relay.
+    pub fn services(self) -> &'static [&'static str] {
+        match self {
+            Self::Trips => &["bookings", "flights", "hotels", "cars", "payments", "notifications"],
+            Self::Documents => &["desk", "delivery", "notices", "archive"],
+            Self::Onboarding => &["crm", "accounts", "contracts", "mail", "scheduler"],
+        }
     }
-    plan
+
+    /// Its program.
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Trips => "trips",
+            Self::Documents => "documents",
+            Self::Onboarding => "onboarding",
+        }
+    }
+
+    /// Its topic manifest.
+    pub fn manifest(self) -> String {
+        let name = if self == Self::Trips { "topics" } else { self.program() };
+        format!("{}/../../topics/{name}.toml", env!("CARGO_MANIFEST_DIR"))
+    }
+
+    /// The processes that keep running.
+    pub fn plan(self, places: &Places<'_>) -> Vec<Launch> {
+        let on_database = |name: &str, owner: &str, command: &[&str]| {
+            Launch::new(name, command)
+                .with("AMENDS_LISTEN", &(places.listen)(name))
+                .with("DATABASE_URL", &(places.database)(owner))
+                .with("KAFKA_BROKERS", places.brokers)
+        };
+        let mut providers =
+            Launch::new("providers", &["providers"]).with("AMENDS_LISTEN", &(places.listen)("providers"));
+        let mut plan =
+            vec![on_database("console", "console", &["amends-console"]).with("AMENDS_ADMIN_TOKEN", places.token)];
+        for &name in self.services() {
+            let mut service =
+                on_database(name, name, &[self.program(), name]).with("PROVIDERS_URL", &(places.url)("providers"));
+            if let Some((provider, _)) =
+                [("airline", "flights"), ("courier", "delivery")].into_iter().find(|hook| hook.1 == name)
+            {
+                let webhook = format!("{provider}={}/webhook", (places.url)(name));
+                providers = providers.with("WEBHOOKS", &webhook).with("WEBHOOK_SECRET", places.webhook_secret);
+                service = service.with("WEBHOOK_SECRET", places.webhook_secret);
+            }
+            plan.extend([service, on_database(&format!("{name}-relay"), name, &["outbox-relay"])]);
+        }
+        plan.push(providers);
+        plan
+    }
 }
 
 /// The process that creates the topics, and ends.
@@ -75,6 +118,12 @@ impl Launch {
     pub fn with(mut self, variable: &str, value: &str) -> Self {
         self.environment.insert(variable.to_owned(), value.to_owned());
         self
+    }
+
+    /// Adds several.
+    #[must_use]
+    pub fn with_all(self, settings: &[(&str, &str)]) -> Self {
+        settings.iter().fold(self, |launch, (variable, value)| launch.with(variable, value))
     }
 
     /// The command that runs it on this machine. It inherits none of the caller's own settings.

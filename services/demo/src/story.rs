@@ -1,74 +1,55 @@
-//! Three trips: one that works, one that is compensated through a crash, and one that needs a person.
+//! The stories of the example systems. Each is played through the real processes, and read back from them.
+
+mod documents;
+mod onboarding;
+mod trips;
 
 use amends_base::terminal;
 use amends_cli::render;
-use amends_core::{
-    rules::Status,
-    wire::{Subject, console::SagaDetail},
-};
+use amends_core::wire::{Subject, console::SagaDetail};
 use anyhow::Context;
-use demo::System;
-use providers::{Fault, Operation, Provider, SOLD_OUT};
+use demo::{Example, System};
 use serde_json::{Value, json};
 
-/// Plays the story. When `quiet`, only its headings are shown, as progress.
+/// What the stories' services are told, so that nobody has to wait a quarter of an hour.
+pub(crate) const SETTINGS: &[(&str, &str)] = &[("HOLD_TIME", "3s")];
+
+/// Tells a story. When `quiet`, only its headings are shown, as progress.
+struct Narrator {
+    quiet: bool,
+    sagas: Vec<SagaDetail>,
+}
+
+/// Plays the story of `system`, and returns its sagas.
 pub(crate) async fn play(system: &mut System, quiet: bool) -> anyhow::Result<Vec<SagaDetail>> {
-    let say = |text: &str| if quiet { Ok(()) } else { terminal::print(text) };
-    let heading = |text: &str| {
-        if quiet {
+    let mut narrator = Narrator { quiet, sagas: Vec::new() };
+    match system.example {
+        Example::Trips => trips::play(system, &mut narrator).await?,
+        Example::Documents => documents::play(system, &mut narrator).await?,
+        Example::Onboarding => onboarding::play(system, &mut narrator).await?,
+    }
+    Ok(narrator.sagas)
+}
+
+impl Narrator {
+    fn say(&self, text: &str) -> anyhow::Result<()> {
+        Ok(if self.quiet { Ok(()) } else { terminal::print(text) }?)
+    }
+
+    fn heading(&self, text: &str) -> anyhow::Result<()> {
+        let text = format!("{}. {text}", self.sagas.len() + 1);
+        if self.quiet {
             eprintln!("{text}");
         }
-        say(&format!("\n── {text} ──\n"))
-    };
-    let show = |saga: &SagaDetail| {
-        say(&format!("\n{}\n\n{} is {}.", render::timeline(saga), saga.summary.id, saga.summary.status))
-    };
+        self.say(&format!("\n── {text} ──\n"))
+    }
 
-    heading("1. Everything is available")?;
-    say("A trip is a flight, a hotel, a car, a charge and an email. Each belongs to a different service,\n\
-         and none is in charge: each reads the others' events from Kafka, and acts when its turn has come.\n\
-         Each call to a provider has a key, by which the provider knows a repeat from a new request.")?;
-    let first = system.at_rest(&system.post_trip("compact").await?, Status::Completed).await?;
-    show(&first)?;
-
-    heading("2. No car is left, and a worker dies")?;
-    say("The hotel and then the flight have to be cancelled, each by the service that booked it.")?;
-    system.set_fault(Provider::Airline, Operation::Cancel, Some(Fault::LoseReply)).await?;
-    let id = system.post_trip(SOLD_OUT).await?;
-    system.called(&format!("trip:{id}:flight:v1:undo")).await?;
-    let flights = system.process("flights");
-    let killed = flights.id();
-    flights.restart()?;
-    say(&format!(
-        "The flights worker (pid {killed}) got SIGKILL while it waited for the airline's answer. Its successor\n\
-         (pid {}) takes the work over once the dead worker's claim has lapsed, and asks again under the same key.",
-        flights.id()
-    ))?;
-    system.set_fault(Provider::Airline, Operation::Cancel, None).await?;
-    let second = system.at_rest(&id, Status::Compensated).await?;
-    show(&second)?;
-    let effects = system.books().await?.effects;
-    let cancellations = effects
-        .iter()
-        .filter(|done| (done.call.provider, done.call.operation) == (Provider::Airline, Operation::Cancel));
-    say(&format!(
-        "Cancellations in the airline's own books: {}. The bookings stay in the history, beside what\n\
-         counteracted them, and so does the fee.",
-        cancellations.count()
-    ))?;
-
-    heading("3. No car is left, and the hotel does not answer")?;
-    say("A compensation is a side effect too, and can fail. A timeout is not a no: the outcome is unknown.")?;
-    system.set_fault(Provider::Hotel, Operation::Cancel, Some(Fault::Stall)).await?;
-    let third = system.at_rest(&system.post_trip(SOLD_OUT).await?, Status::InterventionRequired).await?;
-    system.set_fault(Provider::Hotel, Operation::Cancel, None).await?;
-    show(&third)?;
-    let case = third.cases.first().context("the trip has no case")?;
-    say(&format!(
-        "The flight was still cancelled. The hotels service gave up, and opened a case for a person:\n\n{}",
-        render::case(case)
-    ))?;
-    Ok(vec![first, second, third])
+    /// Ends a chapter.
+    fn show(&mut self, saga: SagaDetail) -> anyhow::Result<()> {
+        self.say(&format!("\n{}\n\n{} is {}.", render::timeline(&saga), saga.summary.id, saga.summary.status))?;
+        self.sagas.push(saga);
+        Ok(())
+    }
 }
 
 /// The story's result for programs, as the console has it.
@@ -83,31 +64,52 @@ pub(crate) async fn summary(system: &System, sagas: &[SagaDetail]) -> anyhow::Re
 }
 
 /// What a person can try while the system stays up.
-pub(crate) fn invitation(system: &System, sagas: &[SagaDetail]) -> anyhow::Result<String> {
-    let (saga, case) =
-        sagas.iter().find_map(|saga| Some((&saga.summary.id, saga.cases.first()?.id))).context("no case")?;
+pub(crate) async fn invitation(system: &System) -> anyhow::Result<String> {
+    let case = system.console().cases(&()).await?.items.pop().context("the story has left no case")?;
+    let (id, saga) = (case.id, case.subject.saga().context("the case has no saga")?.1);
+    let door = system.url(system.example.services()[0]);
+    let (answer, start) = match system.example {
+        Example::Trips => (
+            format!("retry {id} --yes"),
+            format!(
+                r#"curl {door}/trips -w '\n' -H 'Idempotency-Key: mine-1' \
+        -d '{{"customer": "C-18", "flight": "LX-318", "hotel": "harbour", "car": "{}"}}'"#,
+                providers::SOLD_OUT
+            ),
+        ),
+        Example::Documents => (
+            format!("accept {id} --option keep-for-audit --reason 'needed for the inquiry' --yes"),
+            format!(
+                r#"curl -X PUT {door}/documents/mine -w '\n' -d '{{"name": "menu", "recipient": "R-1", "resource": "shelf"}}'"#
+            ),
+        ),
+        Example::Onboarding => (
+            format!("accept {id} --reason 'the customer keeps the trial' --yes"),
+            format!(
+                r#"curl -X PUT {door}/onboardings/mine -w '\n' -d '{{"customer": "C-1", "needs_approval": true}}'"#
+            ),
+        ),
+    };
     Ok(format!(
         r#"
 ── Your turn ──
 
-The hotel has recovered, and everything is still running. In another terminal:
+The providers are well, one case is open, and everything is still running. In another terminal:
 
     export PATH="{programs}:$PATH" AMENDS_URL={console} AMENDS_TOKEN={token}
-    amends cases list
-    amends cases retry {case} --yes
+    amends cases show {id}
+    amends cases {answer}
     amends sagas show {saga}
 
-Post a trip of your own. Then post another, with a new key and the car "{SOLD_OUT}", to see it compensated:
+Start a saga of your own:
 
-    curl {bookings}/trips -w '\n' -H 'Idempotency-Key: mine-1' \
-        -d '{{"customer": "C-18", "flight": "LX-318", "hotel": "harbour", "car": "compact"}}'
+    {start}
     sleep 1; amends sagas list
 
 The logs are in {logs}. Ctrl-C stops every process, and deletes the databases and the logs."#,
         programs = demo::program("amends").parent().context("a program is in a folder")?.display(),
         console = system.url("console"),
         token = system.token(),
-        bookings = system.url("bookings"),
         logs = system.logs().display(),
     ))
 }

@@ -1,63 +1,95 @@
-//! A running trip system, and the handles that its user has on it.
+//! The processes of a running example system.
 
 use std::{collections::BTreeMap, net::SocketAddr, path::Path, time::Duration};
 
 use amends_cli::Client;
-use amends_core::{StepState, rules::Status, wire::console::SagaDetail};
-use amends_test::{Process, ScratchDatabase, eventually, free_address};
-use anyhow::{Context, anyhow, ensure};
-use providers::{Books, Fault, Operation, Provider};
-use serde_json::{Value, json};
+use amends_test::{Process, ScratchDatabase, Signal, eventually, free_address};
+use anyhow::{anyhow, bail};
 use tempfile::TempDir;
 use uuid::Uuid;
 
-use crate::{Broker, Places, SERVICES, plan};
+use crate::{Broker, Example, Launch, Places};
 
 /// Dropping it kills the processes, then removes the databases and the topics.
 pub struct System {
+    /// Which it is.
+    pub example: Example,
     processes: BTreeMap<String, Process>,
+    plan: BTreeMap<String, Launch>,
     databases: BTreeMap<&'static str, ScratchDatabase>,
-    _broker: Broker,
+    broker: Broker,
     logs: TempDir,
     addresses: BTreeMap<String, SocketAddr>,
     token: String,
-    http: reqwest::Client,
+    pub(crate) http: reqwest::Client,
     console: Client,
 }
 
 impl System {
-    /// Creates a database for each service on the server of `postgres_url`, starts every process,
-    /// and waits until all are ready.
-    pub async fn start(postgres_url: &str, broker: Broker) -> anyhow::Result<Self> {
+    /// Creates a database for each service on the server of `postgres_url`, starts every process with
+    /// `settings` on top of its own, and waits until all are ready.
+    pub async fn start(
+        example: Example,
+        postgres_url: &str,
+        broker: Broker,
+        settings: &[(&str, &str)],
+    ) -> anyhow::Result<Self> {
         let mut databases = BTreeMap::new();
-        for owner in SERVICES.into_iter().chain(["console"]) {
+        for &owner in example.services().iter().chain(&["console"]) {
             databases.insert(owner, ScratchDatabase::create(postgres_url, &format!("amends_demo_{owner}")).await?);
         }
-        let names = SERVICES.iter().flat_map(|&service| [service.to_owned(), format!("{service}-relay")]);
+        let names = example.services().iter().flat_map(|&service| [service.to_owned(), format!("{service}-relay")]);
         let addresses: BTreeMap<_, _> =
             names.chain(["providers".to_owned(), "console".to_owned()]).map(|name| (name, free_address())).collect();
-        let token = Uuid::new_v4().simple().to_string();
-        let plan = plan(&Places {
+        let secret = || Uuid::new_v4().simple().to_string();
+        let token = secret();
+        let plan = example.plan(&Places {
             brokers: &broker.address(),
             token: &token,
-            providers_url: &format!("http://{}", addresses["providers"]),
+            webhook_secret: &secret(),
             database: &|owner| databases[owner].url().to_owned(),
             listen: &|name| addresses[name].to_string(),
+            url: &|name| format!("http://{}", addresses[name]),
         });
+        let plan =
+            plan.into_iter().map(|launch| (launch.name.clone(), broker.adapt(launch).with_all(settings))).collect();
 
         let logs = tempfile::Builder::new().prefix("amends-logs-").tempdir()?;
-        let mut processes = BTreeMap::new();
-        for launch in plan.into_iter().map(|launch| broker.adapt(launch)) {
-            let process = Process::start(launch.to_command(), &logs.path().join(format!("{}.log", launch.name)))?;
-            processes.insert(launch.name, process);
-        }
         let console = Client::new(&format!("http://{}", addresses["console"]), &token)?;
         let http = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(20)).build()?;
-        let mut system = Self { processes, databases, _broker: broker, logs, addresses, token, http, console };
-        for name in system.addresses.clone().into_keys() {
-            system.ready(&name).await?;
-        }
-        Ok(system)
+        let processes = BTreeMap::new();
+        let mut system = Self { example, processes, plan, databases, broker, logs, addresses, token, http, console };
+        system.start_all().await.map(|()| system)
+    }
+
+    /// Stops the named process with SIGTERM, and starts it with `settings` changed.
+    pub async fn redeploy(&mut self, name: &str, settings: &[(&str, &str)]) -> anyhow::Result<()> {
+        self.process(name).signal(Signal::SIGTERM)?;
+        self.process(name).ended().await?;
+        self.plan.insert(name.to_owned(), self.launch(name).clone().with_all(settings));
+        self.processes.insert(name.to_owned(), self.spawn(self.launch(name))?);
+        self.ready(name).await
+    }
+
+    /// Starts a second instance of the named process, with `settings` changed.
+    pub fn another(&self, name: &str, settings: &[(&str, &str)]) -> anyhow::Result<Process> {
+        let launch = self.launch(name).clone().with("AMENDS_LISTEN", &free_address().to_string()).with_all(settings);
+        self.spawn(&Launch { name: format!("another-{name}"), ..launch })
+    }
+
+    /// Kills every process but the providers, and starts them again on empty topics, with an empty console.
+    pub async fn lose_kafka_and_the_console(&mut self) -> anyhow::Result<()> {
+        let Broker::Real(topics) = &self.broker else { bail!("the stand-in cannot lose its topics") };
+        self.processes.retain(|name, _| name == "providers");
+        topics.clear().await?;
+        sqlx::query("DROP SCHEMA amends, console CASCADE").execute(self.database("console").pool()).await?;
+        eventually("the topics to be made anew", async || self.broker.create_topics(self.example)).await?;
+        self.start_all().await
+    }
+
+    /// How the named process is started.
+    pub fn launch(&self, name: &str) -> &Launch {
+        &self.plan[name]
     }
 
     /// The named process.
@@ -90,61 +122,6 @@ impl System {
         self.logs.path()
     }
 
-    /// Posts a trip with the given class of car, and returns its id.
-    pub async fn post_trip(&self, car: &str) -> anyhow::Result<String> {
-        let trip = json!({ "customer": "C-17", "flight": "LX-318", "hotel": "harbour", "car": car });
-        let post = self.http.post(format!("{}/trips", self.url("bookings")));
-        let response = post.header("idempotency-key", Uuid::new_v4().to_string()).json(&trip).send().await?;
-        let itinerary: Value = response.error_for_status()?.json().await?;
-        Ok(itinerary["id"].as_str().context("the itinerary has no id")?.to_owned())
-    }
-
-    /// Makes a provider misbehave, or with `None` recover.
-    pub async fn set_fault(
-        &self,
-        provider: Provider,
-        operation: Operation,
-        fault: Option<Fault>,
-    ) -> anyhow::Result<()> {
-        let url = format!("{}/faults/{provider}/{operation}", self.url("providers"));
-        let request = fault.map_or_else(|| self.http.delete(&url), |fault| self.http.put(&url).json(&fault));
-        request.send().await?.error_for_status()?;
-        Ok(())
-    }
-
-    /// The providers' own records.
-    pub async fn books(&self) -> anyhow::Result<Books> {
-        Ok(self.http.get(format!("{}/books", self.url("providers"))).send().await?.json().await?)
-    }
-
-    /// Waits until a provider has had a request under `key`.
-    pub async fn called(&self, key: &str) -> anyhow::Result<()> {
-        eventually(&format!("a call under {key}"), async || {
-            let calls = self.books().await?.calls;
-            ensure!(calls.iter().any(|call| call.key == key), "the calls are {calls:?}");
-            Ok(())
-        })
-        .await
-    }
-
-    /// Waits until the console has the whole of a saga that has come to rest with `status`.
-    pub async fn at_rest(&self, id: &str, status: Status) -> anyhow::Result<SagaDetail> {
-        eventually(&format!("{id} to be {status}"), async || {
-            let saga = self.console.saga(id, None).await?;
-            // Each service's news comes by its own topic, so a step's history can trail the status.
-            let is_whole = saga.steps.iter().all(|step| {
-                let has_no_news =
-                    step.state == StepState::Pending && !saga.steps.iter().any(|step| step.rejection.is_some());
-                has_no_news || saga.timeline.iter().any(|entry| (&entry.step, entry.state) == (&step.step, step.state))
-            });
-            let stuck = saga.awaited.iter().filter(|awaited| awaited.state.is_with_a_person()).count();
-            let has_its_cases = stuck == saga.awaited.len() && stuck <= saga.cases.len();
-            ensure!(saga.summary.status == status && is_whole && has_its_cases, "{}", amends_cli::render::saga(&saga));
-            Ok(saga)
-        })
-        .await
-    }
-
     /// Waits until the named process says that it is ready.
     pub async fn ready(&mut self, name: &str) -> anyhow::Result<()> {
         let (http, url) = (self.http.clone(), format!("{}/readyz", self.url(name)));
@@ -158,5 +135,21 @@ impl System {
             Ok(Ok(()))
         });
         ready.await.flatten().map_err(|error| anyhow!("{error:#}. Its log ends:\n{}", process.log_tail()))
+    }
+
+    async fn start_all(&mut self) -> anyhow::Result<()> {
+        for (name, launch) in &self.plan {
+            if !self.processes.contains_key(name) {
+                self.processes.insert(name.clone(), self.spawn(launch)?);
+            }
+        }
+        for name in self.addresses.clone().into_keys() {
+            self.ready(&name).await?;
+        }
+        Ok(())
+    }
+
+    fn spawn(&self, launch: &Launch) -> anyhow::Result<Process> {
+        Process::start(launch.to_command(), &self.logs.path().join(format!("{}.log", launch.name)))
     }
 }

@@ -1,72 +1,13 @@
 //! What the providers do, and their record of it.
 
-use std::{collections::HashMap, fmt};
+use std::{collections::HashMap, time::SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Answer, Operation, Provider, Request};
+
 /// Nobody ever has any of this item left.
-pub const SOLD_OUT: &str = "convertible";
-
-/// A third party.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[allow(missing_docs)]
-pub enum Provider {
-    Airline,
-    Hotel,
-    CarHire,
-    Bank,
-    Mail,
-}
-
-/// What can be asked of one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[allow(missing_docs)]
-pub enum Operation {
-    Order,
-    Cancel,
-}
-
-/// A way to misbehave.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Fault {
-    /// Say no, for good, to each new key.
-    Refuse,
-    /// Do nothing, and never answer.
-    Stall,
-    /// Do the work, and never answer.
-    LoseReply,
-    /// Answer 403 without looking at the key.
-    Forbid,
-}
-
-/// A booking, a charge or a message.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Order {
-    /// For whom.
-    pub customer: String,
-    /// What.
-    pub item: String,
-    /// How much, for a charge.
-    pub cents: Option<u64>,
-}
-
-/// A provider's word on one key. It gives the same again whenever that key comes.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Answer {
-    /// It was done.
-    Done {
-        /// The provider's name for it.
-        reference: String,
-        /// The price, or what a cancellation keeps.
-        cents: u64,
-    },
-    /// It was not done, and never will be under this key.
-    Refused(String),
-}
+pub const SOLD_OUT: &str = "sold-out";
 
 /// Everything that the providers were asked, and did.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -75,8 +16,6 @@ pub struct Books {
     pub calls: Vec<Call>,
     /// Each thing done, in order.
     pub effects: Vec<Effect>,
-    #[serde(skip)]
-    answers: HashMap<Call, (Request, Answer)>,
 }
 
 /// One request.
@@ -96,64 +35,109 @@ pub struct Effect {
     pub call: Call,
     /// The provider's name for it.
     pub reference: String,
-    /// The item ordered, or the reference cancelled.
+    /// The item ordered, or the reference confirmed or cancelled.
     pub subject: String,
     /// The price, or what a cancellation kept.
     pub cents: u64,
+    /// For a hold, when it lapses unless it is confirmed.
+    pub lapses_at: Option<SystemTime>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Request {
-    Order(Order),
-    Cancel { reference: String },
+/// The books, and what the providers remember of each key.
+#[derive(Default)]
+pub(crate) struct Office {
+    pub(crate) books: Books,
+    /// What a repeat is answered with.
+    pub(crate) keys: HashMap<String, (Request, Answer)>,
+    /// What a lookup is answered with.
+    pub(crate) outcomes: HashMap<String, Answer>,
 }
 
-impl Books {
+/// How to treat a key that is new.
+#[derive(Clone, Copy)]
+pub(crate) enum Mood {
+    Willing,
+    Unwilling,
+    Slow,
+}
+
+impl Office {
     /// Answers `request`, or returns `None` if its key was first used for another.
-    pub(crate) fn answer(&mut self, call: Call, request: Request, refuse: bool) -> Option<Answer> {
-        if let Some((first, answer)) = self.answers.get(&call) {
+    pub(crate) fn answer(&mut self, call: &Call, request: Request, mood: Mood) -> Option<Answer> {
+        if let Some((first, answer)) = self.keys.get(&call.key) {
             return (*first == request).then(|| answer.clone());
         }
-        let answer = if refuse { Answer::Refused("refused".to_owned()) } else { self.carry_out(&call, &request) };
-        self.answers.insert(call, (request, answer.clone()));
+        let answer = match (mood, self.outcomes.get(&call.key)) {
+            (_, Some(voided @ Answer::Refused(_))) => voided.clone(),
+            (Mood::Willing, _) => self.carry_out(call, &request),
+            (Mood::Unwilling, _) => Answer::Refused("refused".to_owned()),
+            (Mood::Slow, _) => Answer::Accepted,
+        };
+        self.keys.insert(call.key.clone(), (request, answer.clone()));
+        self.outcomes.insert(call.key.clone(), answer.clone());
         Some(answer)
     }
 
+    /// Ends a request that was only accepted.
+    pub(crate) fn finish(&mut self, key: &str, mood: Mood) -> Option<(Provider, Answer)> {
+        let call = self.books.calls.iter().find(|call| call.key == key && call.operation <= Operation::Void)?.clone();
+        let (request, _) = self.keys.get(key).filter(|(_, answer)| *answer == Answer::Accepted)?.clone();
+        self.keys.remove(key);
+        Some((call.provider, self.answer(&call, request, mood)?))
+    }
+
     fn carry_out(&mut self, call: &Call, request: &Request) -> Answer {
-        let (letters, price, fee) = match call.provider {
-            Provider::Airline => ("FL", 42_000, 4_000),
-            Provider::Hotel => ("HT", 36_000, 0),
-            Provider::CarHire => ("CR", 9_000, 0),
-            Provider::Bank => ("CH", 0, 0),
-            Provider::Mail => ("ML", 0, 0),
+        let (letters, price, fee) = tariff(call.provider);
+        let number = 7001 + self.books.effects.len();
+        let orders = || {
+            let effects = self.books.effects.iter().rev();
+            effects.filter(|done| (done.call.provider, done.call.operation) == (call.provider, Operation::Order))
         };
-        let number = 7001 + self.effects.len();
-        let (reference, subject, cents) = match request {
-            Request::Order(order) if order.item == SOLD_OUT => {
-                return Answer::Refused(format!("no {SOLD_OUT} is left"));
+        let (reference, subject, cents, lapses_at) = match request {
+            Request::Order(order) if order.item == SOLD_OUT => return Answer::Refused("none is left".to_owned()),
+            Request::Order(order) => {
+                let lapses_at = order.hold.and_then(|hold| SystemTime::now().checked_add(hold));
+                (format!("{letters}-{number}"), order.item.clone(), order.cents.unwrap_or(price), lapses_at)
             }
-            Request::Order(order) => (format!("{letters}-{number}"), &order.item, order.cents.unwrap_or(price)),
-            Request::Cancel { reference } => {
-                if !self.effects.iter().any(|done| done.call.provider == call.provider && done.reference == *reference)
-                {
+            Request::Confirm(reference) | Request::Cancel(reference) => {
+                let Some(order) = orders().find(|done| done.reference == *reference) else {
                     return Answer::Refused(format!("there is no order {reference}"));
+                };
+                let newest = orders().find(|done| done.subject == order.subject).unwrap_or(order);
+                if order.lapses_at.is_some_and(|moment| moment <= SystemTime::now()) {
+                    return Answer::Refused(format!("the hold {reference} has lapsed"));
+                } else if call.provider == Provider::Courier && newest.reference != *reference {
+                    return Answer::Conflict(newest.reference.clone());
                 }
-                (format!("{letters}-X{number}"), reference, fee)
+                let (mark, cents) = if call.operation == Operation::Cancel { ('X', fee) } else { ('C', 0) };
+                (format!("{letters}-{mark}{number}"), reference.clone(), cents, None)
+            }
+            Request::Void(key) => {
+                let Some(order) = orders().find(|done| done.call.key == *key) else {
+                    self.outcomes.insert(key.clone(), Answer::Refused("the key is void".to_owned()));
+                    return Answer::Done { reference: format!("{letters}-V"), cents: 0 };
+                };
+                (format!("{letters}-X{number}"), order.reference.clone(), fee, None)
             }
         };
-        self.effects.push(Effect { call: call.clone(), reference: reference.clone(), subject: subject.clone(), cents });
+        self.books.effects.push(Effect { call: call.clone(), reference: reference.clone(), subject, cents, lapses_at });
         Answer::Done { reference, cents }
     }
 }
 
-impl fmt::Display for Provider {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl fmt::Display for Operation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+/// What a provider's references begin with, its price, and what it keeps of a cancelled order.
+fn tariff(provider: Provider) -> (&'static str, u64, u64) {
+    match provider {
+        Provider::Airline => ("FL", 42_000, 4_000),
+        Provider::Hotel => ("HT", 36_000, 0),
+        Provider::CarHire => ("CR", 9_000, 0),
+        Provider::Bank => ("CH", 0, 0),
+        Provider::Mail => ("ML", 0, 0),
+        Provider::Courier => ("DL", 0, 0),
+        Provider::Archive => ("AR", 0, 0),
+        Provider::Identity => ("AC", 0, 0),
+        Provider::Signing => ("SG", 0, 0),
+        Provider::Scheduler => ("TK", 0, 0),
+        Provider::Surveys | Provider::Authority => ("SV", 0, 0),
     }
 }

@@ -1,115 +1,138 @@
-//! The front door. It starts trips and shows them, and tells no other service what to do.
+//! The front door. It starts trips, shows them, and asks customers when a hotel is full.
 
-use amends::{Awaited, Error, Status, StepSummary, prelude::*};
+use std::time::Duration;
+
+use amends::{Answer, Error, Start, StepState, prelude::*};
 use axum::{
     Json, Router,
     body::Bytes,
-    extract::{DefaultBodyLimit, Path, State},
+    extract::{Path, State},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use serde::Serialize;
-use sqlx::{
-    PgPool, SqlSafeStr,
-    migrate::{Migration, MigrationType, Migrator},
+use common::door::{self, Problem, Progress, Wish};
+use serde::Deserialize;
+use sqlx::PgPool;
+use topics::{
+    Refused,
+    held_trip::HeldTrip,
+    tour::{Offer, Tour},
+    trip::Trip,
 };
-use topics::trip::{Request, Trip};
+
+#[derive(Clone)]
+struct Bookings {
+    pool: PgPool,
+    deadline: Duration,
+    answer_time: Duration,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Choice {
+    yes: bool,
+}
 
 pub(crate) async fn service() -> anyhow::Result<Service> {
     let service = Service::from_env("bookings").await?;
-    let trips = include_str!("../migrations/0001_trips.sql").into_sql_str();
-    let trips = Migration::new(1, "trips".into(), MigrationType::Simple, trips, false);
-    Migrator::with_migrations(vec![trips]).run(&service.pool()).await?;
-
-    let routes = Router::new().route("/trips", post(start)).route("/trips/{id}", get(show));
-    let routes = routes.layer(DefaultBodyLimit::max(16 * 1024)).with_state(service.pool());
-    Ok(service.starts(Trip).routes(routes))
+    common::migrate(&service, include_str!("../migrations/0001_trips.sql")).await?;
+    let deadline = common::duration("TRIP_DEADLINE", Duration::from_mins(15))?;
+    let bookings = Bookings { pool: service.pool(), deadline, answer_time: common::answer_time()? };
+    let routes = Router::new()
+        .route("/trips", post(start::<Trip>))
+        .route("/held-trips", post(start::<HeldTrip>))
+        .route("/tours", post(start::<Tour>))
+        .route("/trips/{id}", get(show))
+        .route("/trips/{id}/cancel", post(cancel))
+        .route("/trips/{id}/other-hotel", post(choose))
+        .layer(door::BODY_LIMIT)
+        .with_state(bookings.clone());
+    Ok(service.starts(Trip).starts(HeldTrip).starts(Tour).step(Offer, bookings).routes(routes))
 }
 
-#[derive(Serialize)]
-struct Itinerary {
-    id: String,
-    status: Status,
-    /// While this is true, nothing below is to be relied on: any booking may yet be cancelled.
-    in_progress: bool,
-    request: Request,
-    steps: Vec<StepSummary>,
-    waiting_for: Vec<Awaited>,
+impl Run<Offer> for Bookings {
+    async fn run(&self, _: &mut PgConnection, _: &Context<Offer>) -> StepResult<Offer> {
+        ask("the customer", self.answer_time)
+    }
 }
-
-struct Problem(StatusCode, String);
 
 /// Starts a trip, once for each `Idempotency-Key`.
-async fn start(State(pool): State<PgPool>, headers: HeaderMap, body: Bytes) -> Result<Response, Problem> {
-    let request = read_request(&body)?;
+async fn start<F: Flow>(
+    State(bookings): State<Bookings>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Response, Problem> {
+    let request: F::Input = door::read(&body)?;
     let key = headers.get("idempotency-key").and_then(|key| key.to_str().ok()).map(|key| key.trim_matches('"'));
     let key = key.filter(|key| (1..=255).contains(&key.len())).ok_or_else(|| {
         Problem(StatusCode::BAD_REQUEST, "the Idempotency-Key header must be 1 to 255 ASCII characters".to_owned())
     })?;
 
-    let mut tx = pool.begin().await?;
+    let mut tx = bookings.pool.begin().await?;
     // The empty update waits for a request with the same key that is still in flight.
     let number = "
-        WITH known AS (SELECT number FROM trips WHERE idempotency_key = $1),
+        WITH known AS (SELECT number, request = $2 FROM trips WHERE idempotency_key = $1),
         added AS (
-            INSERT INTO trips (idempotency_key) SELECT $1 WHERE NOT EXISTS (TABLE known)
-            ON CONFLICT (idempotency_key) DO UPDATE SET idempotency_key = $1 RETURNING number
+            INSERT INTO trips (idempotency_key, request) SELECT $1, $2 WHERE NOT EXISTS (TABLE known)
+            ON CONFLICT (idempotency_key) DO UPDATE SET idempotency_key = $1 RETURNING number, request = $2
         )
         TABLE known UNION ALL TABLE added";
-    let number: i64 = sqlx::query_scalar(number).bind(key).fetch_one(&mut *tx).await?;
+    let asked = serde_json::to_string(&(F::declaration().name, &request)).map_err(Error::from)?;
+    let (number, is_the_same): (i64, bool) = sqlx::query_as(number).bind(key).bind(asked).fetch_one(&mut *tx).await?;
+    if !is_the_same {
+        return Err(Problem(
+            StatusCode::UNPROCESSABLE_ENTITY,
+            "this Idempotency-Key was used for another trip".to_owned(),
+        ));
+    }
     let id = format!("T-{number}");
-    Trip::start(&mut tx, &id, &request).await?;
-    let itinerary = itinerary(&mut tx, id).await?;
+    F::start_with(&mut tx, &id, &request, Start::default().deadline(bookings.deadline)).await?;
+    let itinerary = itinerary(&mut tx, &id).await?;
     tx.commit().await?;
-    Ok((StatusCode::ACCEPTED, [(header::LOCATION, format!("/trips/{}", itinerary.id))], Json(itinerary))
-        .into_response())
+    Ok((StatusCode::ACCEPTED, [(header::LOCATION, format!("/trips/{id}"))], Json(itinerary)).into_response())
 }
 
-async fn show(State(pool): State<PgPool>, Path(id): Path<String>) -> Result<Json<Itinerary>, Problem> {
-    itinerary(&mut *pool.acquire().await?, id).await.map(Json)
+async fn show(State(bookings): State<Bookings>, Path(id): Path<String>) -> Result<Json<Progress>, Problem> {
+    itinerary(&mut *bookings.pool.acquire().await?, &id).await.map(Json)
 }
 
-async fn itinerary(connection: &mut PgConnection, id: String) -> Result<Itinerary, Problem> {
-    let saga = Trip::saga(connection, &id).await?;
-    let saga = saga.ok_or_else(|| Problem(StatusCode::NOT_FOUND, "there is no such trip".to_owned()))?;
-    let status = saga.status();
-    Ok(Itinerary {
-        id,
-        status,
-        in_progress: !status.has_ended(),
-        request: saga.input()?,
-        steps: saga.steps(),
-        waiting_for: saga.awaited(),
-    })
-}
-
-fn read_request(body: &[u8]) -> Result<Request, Problem> {
-    let bad =
-        |error: &dyn std::fmt::Display| Problem(StatusCode::BAD_REQUEST, format!("the trip cannot be read: {error}"));
-    let mut json = serde_json::Deserializer::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body));
-    let request = serde_path_to_error::deserialize(&mut json).map_err(|error| bad(&error))?;
-    json.end().map(|()| request).map_err(|error| bad(&error))
-}
-
-impl From<Error> for Problem {
-    fn from(error: Error) -> Self {
-        if let Error::Saga(_) = error {
-            return Self(StatusCode::UNPROCESSABLE_ENTITY, "this Idempotency-Key was used for another trip".to_owned());
-        }
-        tracing::error!(%error, "a request failed");
-        Self(StatusCode::SERVICE_UNAVAILABLE, "try again, with the same Idempotency-Key".to_owned())
+async fn cancel(State(Bookings { pool, .. }): State<Bookings>, Path(id): Path<String>) -> Response {
+    let is_unknown = |answer: &Result<_, Problem>| matches!(answer, Err(Problem(StatusCode::NOT_FOUND, _)));
+    let mut answer = door::grant::<Trip>(&pool, &id, Wish::Cancel).await;
+    if is_unknown(&answer) {
+        answer = door::grant::<HeldTrip>(&pool, &id, Wish::Cancel).await;
     }
+    if is_unknown(&answer) {
+        answer = door::grant::<Tour>(&pool, &id, Wish::Cancel).await;
+    }
+    answer.into_response()
 }
 
-impl From<sqlx::Error> for Problem {
-    fn from(error: sqlx::Error) -> Self {
-        Error::from(error).into()
+/// Takes the customer's answer to the offer of another hotel.
+async fn choose(State(bookings): State<Bookings>, Path(id): Path<String>, body: Bytes) -> Result<StatusCode, Problem> {
+    let (Choice { yes }, mut tx) = (door::read(&body)?, bookings.pool.begin().await?);
+    if !itinerary(&mut tx, &id)
+        .await?
+        .steps
+        .iter()
+        .any(|step| step.step == Offer::NAME && step.state == StepState::Waiting)
+    {
+        return Err(Problem(StatusCode::CONFLICT, "no offer is open".to_owned()));
     }
+    let choice = if yes { Ok(()) } else { Err(Refused("the customer said no".to_owned())) };
+    Answer::of::<Offer>(Offer::key(&id)?, choice)?.record(&mut tx).await?;
+    tx.commit().await?;
+    Ok(StatusCode::ACCEPTED)
 }
 
-impl IntoResponse for Problem {
-    fn into_response(self) -> Response {
-        (self.0, Json(serde_json::json!({ "error": self.1 }))).into_response()
+async fn itinerary(connection: &mut PgConnection, id: &str) -> Result<Progress, Problem> {
+    let mut found = door::progress::<Trip>(connection, id).await?;
+    if found.is_none() {
+        found = door::progress::<HeldTrip>(connection, id).await?;
     }
+    if found.is_none() {
+        found = door::progress::<Tour>(connection, id).await?;
+    }
+    found.ok_or_else(|| Problem(StatusCode::NOT_FOUND, "there is no such trip".to_owned()))
 }

@@ -1,26 +1,21 @@
-//! Books a car, and cancels it if the charge is declined.
+//! Books and holds cars. The firm cannot look a key up, but it can void one.
 
 use amends::prelude::*;
-use providers::Provider;
-use topics::trip::{Booking, Car};
-
-use crate::supplier::{Supplier, contract};
-
-struct Cars(Supplier);
+use common::{Supplier, contract, order};
+use providers::Provider::CarHire;
+use topics::{Code, held_trip, tour, trip};
 
 pub(crate) async fn service() -> anyhow::Result<Service> {
-    let code = Cars(Supplier::from_env(Provider::CarHire)?);
-    Ok(Service::from_env("cars").await?.external_step(Car, code, contract()))
-}
-
-impl Call<Car> for Cars {
-    async fn call(&self, cx: &Context<Car>) -> StepResult<Car> {
-        self.0.order(cx, cx.input().car.as_str(), None).await
-    }
-}
-
-impl CallUndo<Car> for Cars {
-    async fn undo(&self, cx: &Context<Car>, booking: Booking) -> UndoResult {
-        self.0.cancel(cx, &booking).await
-    }
+    let car = Supplier::new(CarHire, |cx: &Context<trip::Car>| order(&cx.input().customer, cx.input().car.as_str()))?;
+    let held = Supplier::holding(CarHire, |cx: &Context<held_trip::Car>| {
+        order(&cx.input().customer, cx.input().car.as_str())
+    })?;
+    let extra = Supplier::new(CarHire, |cx: &Context<tour::Car>| {
+        order(&cx.input().customer, cx.input().car.as_ref().map_or("", Code::as_str))
+    })?;
+    Ok(Service::from_env("cars")
+        .await?
+        .external_step(trip::Car, car, contract()?.undo_by_key())
+        .external_step(held_trip::Car, held, contract()?)
+        .external_step(tour::Car, extra, contract()?.undo_by_key()))
 }

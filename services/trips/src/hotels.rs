@@ -1,26 +1,29 @@
-//! Books a room, and cancels it if the trip falls through.
+//! Books and holds rooms, and cancels one if its trip falls through.
+
+use std::time::Duration;
 
 use amends::prelude::*;
+use common::{Supplier, contract, order};
 use providers::Provider;
-use topics::trip::{Booking, Hotel};
-
-use crate::supplier::{Supplier, contract};
-
-struct Hotels(Supplier);
+use topics::{held_trip::Room, tour, trip};
 
 pub(crate) async fn service() -> anyhow::Result<Service> {
-    let code = Hotels(Supplier::from_env(Provider::Hotel)?);
-    Ok(Service::from_env("hotels").await?.external_step(Hotel, code, contract()))
-}
-
-impl Call<Hotel> for Hotels {
-    async fn call(&self, cx: &Context<Hotel>) -> StepResult<Hotel> {
-        self.0.order(cx, cx.input().hotel.as_str(), None).await
-    }
-}
-
-impl CallUndo<Hotel> for Hotels {
-    async fn undo(&self, cx: &Context<Hotel>, booking: Booking) -> UndoResult {
-        self.0.cancel(cx, &booking).await
-    }
+    let terms = contract()?.with_lookup().calls_in_flight(16).escalate_to("hotel-desk", Duration::from_hours(2));
+    let hotel = Supplier::new(Provider::Hotel, |cx: &Context<trip::Hotel>| {
+        order(&cx.input().customer, cx.input().hotel.as_str())
+    })?;
+    let room = Supplier::holding(Provider::Hotel, |cx: &Context<Room>| {
+        order(&cx.input().customer, cx.input().hotel.as_str())
+    })?;
+    let first = Supplier::new(Provider::Hotel, |cx: &Context<tour::Hotel>| {
+        order(&cx.input().customer, cx.input().hotel.as_str())
+    })?;
+    let other =
+        Supplier::new(Provider::Hotel, |cx: &Context<tour::OtherHotel>| order(&cx.input().customer, "next-door"))?;
+    Ok(Service::from_env("hotels")
+        .await?
+        .external_step(trip::Hotel, hotel, terms.clone())
+        .external_step(Room, room, terms.clone())
+        .external_step(tour::Hotel, first, terms.clone())
+        .external_step(tour::OtherHotel, other, terms))
 }

@@ -6,7 +6,6 @@ mod flights;
 mod hotels;
 mod notifications;
 mod payments;
-mod supplier;
 
 use std::process::ExitCode;
 

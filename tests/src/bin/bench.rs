@@ -219,11 +219,10 @@ impl Bench {
         Ok(consumer)
     }
 
-    /// The CPU time so far of each thread of the relay, and of each of the database's other backends.
+    /// The CPU time so far of each thread of the relay, and of each of the database's backends.
     async fn cpu_seconds(&self) -> anyhow::Result<HashMap<String, f64>> {
         let backends = "
-            SELECT pid FROM pg_stat_activity
-            WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'";
+            SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'";
         let backends: Vec<i32> = sqlx::query_scalar(backends).fetch_all(self.database.pool()).await?;
         let threads = std::fs::read_dir(format!("/proc/{}/task", self.relay.id())).into_iter().flatten().flatten();
         let folders = threads

@@ -2,8 +2,8 @@
 
 use std::{process::ExitCode, time::Duration};
 
-use amends::{Step, StepError, prelude::*};
-use amends_tests::{Act, Done, Draft, Job, Open, Order, Pack, Post, Rush, Script, Wire};
+use amends::{StepError, prelude::*};
+use amends_tests::{Act, Done, Draft, Earmark, Job, Open, Order, Pack, Post, Reserve, Rush, Script, Ship, Timed, Wire};
 use clap::Parser;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgPool};
 use tokio::time::sleep;
@@ -22,6 +22,8 @@ struct Cli {
     timeout_ms: u64,
     #[arg(long, default_value_t = 8)]
     concurrency: usize,
+    #[arg(long, default_value_t = 3_600_000)]
+    retention_ms: u64,
 }
 
 #[derive(Clone)]
@@ -37,16 +39,25 @@ async fn main() -> ExitCode {
 }
 
 async fn run(cli: Cli) -> anyhow::Result<()> {
-    let service = Service::from_env(&cli.service).await?.concurrency(cli.concurrency);
+    let service = Service::from_env(&cli.service)
+        .await?
+        .concurrency(cli.concurrency)
+        .retention(Duration::from_millis(cli.retention_ms));
     let pause = Duration::from_millis(cli.pause_ms);
     let limits =
         Limits::default().attempts(cli.attempts).backoff(pause, pause).timeout(Duration::from_millis(cli.timeout_ms));
     let actor = Actor { worker: String::new(), pool: service.pool() };
     let service = match &*cli.service {
-        "shop" => {
-            service.starts(Order).starts(Rush).step_with(Open, actor.clone(), limits).step_with(Draft, actor, limits)
-        }
+        "shop" => service
+            .starts(Order)
+            .starts(Rush)
+            .starts(Timed)
+            .step_with(Reserve, actor.clone(), limits)
+            .step_with(Open, actor.clone(), limits)
+            .step_with(Draft, actor, limits),
         "depot" => (service.step_with(Pack, actor.clone(), limits).step_with(Post, actor.clone(), limits))
+            .step_with(Earmark, actor.clone(), limits)
+            .step_with(Ship, actor.clone(), limits)
             .external_step(Wire, actor, Contract::not_idempotent().limits(limits)),
         _ => cli.handlers.into_iter().fold(service, |service, worker| {
             service.handler(
@@ -145,6 +156,7 @@ impl Actor {
 fn as_failure(error: StepError<String>) -> Failure {
     match error {
         StepError::Rejected(reason) => Failure::permanent(reason),
+        StepError::Pending(_) => Failure::permanent("no act waits for an answer"),
         StepError::Failed(failure) => failure,
     }
 }
@@ -168,7 +180,7 @@ macro_rules! scripted {
         impl Undo<$step> for Actor {
             async fn undo(&self, tx: &mut PgConnection, cx: &Context<$step>, receipt: String) -> UndoResult {
                 cx.note(format_args!("from the receipt {receipt}"));
-                self.play(tx, cx, &format!("{}/undo", $step::NAME)).await.map_err(as_failure)
+                self.play(tx, cx, &format!("{}/undo", $step::NAME)).await.map_err(|error| error.map(Obstacle::Refused))
             }
         }
     )*};
@@ -179,6 +191,19 @@ scripted! {
     Pack: |cx| cx.output::<Open>()?;
     Post: |cx| String::new();
     Draft: |cx| String::new();
+    Reserve: |cx| String::new();
+    Earmark: |cx| String::new();
+    Ship: |cx| String::new();
+}
+
+impl Confirm<Earmark> for Actor {
+    fn term(&self) -> Term {
+        Term::of(Duration::from_hours(1))
+    }
+
+    async fn confirm(&self, tx: &mut PgConnection, cx: &Context<Earmark>, _: String) -> UndoResult {
+        self.play(tx, cx, "earmark/confirm").await.map_err(|error| error.map(Obstacle::Refused))
+    }
 }
 
 impl Call<Wire> for Actor {

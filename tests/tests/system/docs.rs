@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use demo::{Launch, Places, SERVICES, plan, topic_setup};
+use demo::{Example, Launch, Places, topic_setup};
 use serde_norway::Value;
 
 use crate::{
@@ -35,11 +35,12 @@ fn the_compose_file_runs_what_the_tests_run() -> Result {
     let places = Places {
         brokers: "kafka:9092",
         token: "${AMENDS_ADMIN_TOKEN:?choose a token for the console}",
-        providers_url: "http://providers:8080",
+        webhook_secret: "webhooks",
+        url: &|name| format!("http://{name}:8080"),
         database: &|owner| format!("postgres://{owner}:{owner}@postgres/{owner}"),
         listen: &|_| "0.0.0.0:8080".to_owned(),
     };
-    let mut expected = plan(&places);
+    let mut expected = Example::Trips.plan(&places);
     expected.push(topic_setup(places.brokers, "/etc/amends/topics.toml", 1));
     expected.sort_by(|a, b| a.name.cmp(&b.name));
 
@@ -63,7 +64,7 @@ fn the_compose_file_runs_what_the_tests_run() -> Result {
         assert_eq!(services["kafka"]["environment"][format!("KAFKA_{}", name.to_uppercase().replace('.', "_"))], value);
     }
     let databases = compose["configs"]["databases"]["content"].as_str().unwrap();
-    for owner in SERVICES.into_iter().chain(["console"]) {
+    for owner in Example::Trips.services().iter().chain(&["console"]) {
         assert_has(databases, &format!("CREATE DATABASE {owner} OWNER {owner};"));
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! The flow layer, with local steps that misbehave as the saga's input says.
 
+mod time;
+
 use amends::{Cancelled, Flow, Started, Status, StepState};
 use amends_core::wire::{Action, Subject, console::CaseState};
 use amends_test::{Process, Signal};
@@ -13,7 +15,7 @@ use crate::{
 /// The fixture's two services, with one relay and one database between them.
 struct Shop {
     console: Console,
-    _running: (Process, Process),
+    running: (Process, Process),
     depot: Process,
     rig: Rig,
 }
@@ -26,7 +28,7 @@ impl Shop {
         }
         let (running, depot) =
             (rig.service(&format!("shop {arguments}"))?, rig.start(&format!("fixture depot {arguments}"))?);
-        Ok(Self { console: Console::start(&rig).await?, _running: running, depot, rig })
+        Ok(Self { console: Console::start(&rig).await?, running, depot, rig })
     }
 
     async fn start<F: Flow<Input = Script>, const N: usize>(
@@ -85,9 +87,10 @@ async fn a_rejected_step_leaves_no_write_or_event_and_the_earlier_ones_are_undon
 
     assert_eq!(shop.effects("1").await?, ["open", "open/undo"]);
     shop.rig.expect("SELECT count(*) FROM amends.outbox WHERE topic = 'done'", ["2"]).await?;
-    let history = ["open done", "open compensated from the receipt order:1:open:v1", "pack failed"];
+    let history =
+        ["open done", "open compensating", "open compensated from the receipt order:1:open:v1", "pack failed"];
     shop.rig
-        .expect("SELECT step, state, note FROM amends.ledger WHERE state <> 'skipped' ORDER BY step, version", history)
+        .expect("SELECT step, state, entry::json->>'note' FROM amends.ledger WHERE state <> 'skipped' ORDER BY step, version", history)
         .await?;
     let saga = Order::saga(&mut *shop.rig.pool().acquire().await?, "1").await?.unwrap();
     assert_eq!(saga.rejection::<Pack>()?.as_deref(), Some("1 is not wanted"));
@@ -103,6 +106,7 @@ async fn spent_retries_compensate_nothing_and_a_compensation_has_its_own_allowan
     let [case] = shop.console.cases().await?;
     shop.reaches("1", Status::InterventionRequired).await?;
     assert_eq!((case.attempts, shop.effects("1").await?), (3, vec!["open".to_owned()]));
+    becomes(false, async || Ok(shop.console.api.case(case.id).await?.offers.is_empty())).await?;
     let discard = shop.console.api.ask(case.id, Action::Discard, &Default::default()).await;
     assert_has(&discard.unwrap_err().to_string(), "cannot be discarded");
 
@@ -178,9 +182,9 @@ async fn a_call_in_doubt_is_not_repeated_where_the_provider_has_no_keys() -> Res
         };
         becomes(true, async || stuck().await.map(|case| case.is_some())).await?;
         let case = stuck().await?.unwrap();
-        let refused = shop.console.settle(&case, Action::Retry, CaseState::Open).await?.request.unwrap().refusal;
-        assert_has(&refused.unwrap(), "could take effect twice");
         becomes(StepState::Stuck, async || Ok(shop.console.api.saga(id, None).await?.steps[1].state)).await?;
+        let refused = shop.console.api.ask(case.id, Action::Retry, &Default::default()).await;
+        assert_has(&refused.unwrap_err().to_string(), "could take effect twice");
         assert_eq!(shop.effects(id).await?, ["draft", "wire"]);
     }
     Ok(())

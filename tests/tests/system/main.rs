@@ -1,9 +1,12 @@
 //! Amends as its users run it: real processes, on real Postgres and Apache Kafka. `./dev test` starts
 //! the servers. Each test has databases and topics of its own.
 
+mod demo;
 mod docs;
+mod documents;
 mod events;
 mod flows;
+mod onboarding;
 mod relay;
 mod support;
 mod trips;

@@ -3,6 +3,7 @@ mod kafka;
 mod postgres;
 mod proxy;
 mod rig;
+mod scene;
 mod topic;
 
 use std::{fmt::Debug, process::Output};
@@ -14,6 +15,7 @@ pub(crate) use kafka::OwnKafka;
 pub(crate) use postgres::{OwnPostgres, pgbouncer};
 pub(crate) use proxy::Proxy;
 pub(crate) use rig::{Rig, Servers};
+pub(crate) use scene::{Scene, actions, because, by_hand, entry, states, stuck};
 pub(crate) use topic::{Raw, Seen};
 
 use crate::Result;
@@ -29,6 +31,13 @@ pub(crate) async fn becomes<T: PartialEq<U> + Debug, U: Debug>(
         Ok(())
     })
     .await
+}
+
+/// Each row of a query, as Postgres would print its columns with spaces between.
+pub(crate) async fn rows(pool: &sqlx::PgPool, query: &str) -> Result<Vec<String>> {
+    let rows = format!("SELECT (SELECT string_agg(value, ' ') FROM json_each_text(row_to_json(q))) FROM ({query}) q");
+    let rows: Vec<Option<String>> = sqlx::query_scalar(sqlx::AssertSqlSafe(rows)).fetch_all(pool).await?;
+    Ok(rows.into_iter().map(Option::unwrap_or_default).collect())
 }
 
 /// A variable that `./dev test` sets.

@@ -1,6 +1,6 @@
 //! Turns a declaration into a flow, or says what is wrong with it.
 
-use super::{Declaration, Flow, MAX_STEPS, Step, StepDeclaration, StepKind, StepSet};
+use super::{Declaration, Flow, MAX_STEPS, Policy, Repetition, Step, StepDeclaration, StepKind, StepSet};
 use crate::{InvalidName, check_name, text::one_line};
 
 const CLOSING_STEP: &str = "end";
@@ -38,8 +38,10 @@ pub enum FlowError {
     MissingUndo(String),
     #[error("step `{step}` reads `{read}`, which has not run by then")]
     ReadsLaterStep { step: String, read: String },
-    #[error("the undo of `{step}` needs `{kept}` gone, but that step is Kept")]
+    #[error("the undo of `{step}` needs `{kept}` gone, but that step's effect always stays")]
     NeedsKeptStep { step: String, kept: String },
+    #[error("step `{step}` {problem}")]
+    Option { step: String, problem: &'static str },
 }
 
 impl TryFrom<Declaration> for Flow {
@@ -54,14 +56,21 @@ impl TryFrom<Declaration> for Flow {
         let reads = graph.edges(|step| &step.reads)?;
         let undo_needs = graph.edges(|step| &step.undo_needs)?;
         let mut undo_after = graph.edges(|step| step.undo_after.as_deref().unwrap_or_default())?;
-        let ancestors = graph.reach(after.clone(), FlowError::Cycle)?;
-        for (index, edges) in undo_after.iter_mut().enumerate() {
-            if declared[index].undo_after.is_none() {
-                *edges = (0..declared.len()).filter(|&later| ancestors[later].contains(index)).collect();
-            }
+        let instead_of = graph.edges(|step| step.instead_of.as_slice())?;
+        let ancestors = graph.reach(after, FlowError::Cycle)?;
+        let waits = |order: &[StepSet]| {
+            graph.reach(
+                order.iter().zip(&undo_needs).map(|(&order, &needs)| order | needs).collect(),
+                FlowError::UndoCycle,
+            )
+        };
+        // By default an undo waits for each later step, except where the declared edges lead the other way.
+        for index in (0..declared.len()).rev().filter(|&index| declared[index].undo_after.is_none()) {
+            let waits = waits(&undo_after)?;
+            let later = (0..declared.len()).filter(|&later| ancestors[later].contains(index));
+            undo_after[index] = later.filter(|&later| !waits[later].contains(index)).collect();
         }
-        let undo_edges = undo_after.iter().zip(&undo_needs).map(|(&order, &needs)| order | needs);
-        graph.reach(undo_edges.collect(), FlowError::UndoCycle)?;
+        waits(&undo_after)?;
 
         for index in 0..declared.len() {
             let step = || graph.name(index);
@@ -69,18 +78,22 @@ impl TryFrom<Declaration> for Flow {
             if let Some(read) = (reads[index] - ancestors[index]).iter().next() {
                 return Err(FlowError::ReadsLaterStep { step: step(), read: graph.name(read) });
             }
-            if let Some(kept) = undo_needs[index].iter().find(|&i| declared[i].kind == StepKind::Kept) {
+            let stays = |&other: &usize| matches!(declared[other].kind, StepKind::Kept | StepKind::Correctable);
+            if let Some(kept) = undo_needs[index].iter().find(stays) {
                 return Err(FlowError::NeedsKeptStep { step: step(), kept: graph.name(kept) });
+            }
+            let first_choice =
+                instead_of[index].iter().next().map(|other| (&declared[other], ancestors[index].contains(other)));
+            if let Some(problem) = misfit(&declared[index], first_choice) {
+                return Err(FlowError::Option { step: step(), problem });
             }
         }
 
         let steps = declared.into_iter().enumerate().map(|(index, step)| Step {
-            name: step.name,
-            owner: step.owner,
-            kind: step.kind,
+            declared: step,
             closes: index == declaration.steps.len(),
             is_read: reads.iter().any(|reads| reads.contains(index)),
-            after: after[index],
+            instead_of: instead_of[index].iter().next(),
             ancestors: ancestors[index],
             undo_after: undo_after[index],
             undo_needs: undo_needs[index],
@@ -101,11 +114,36 @@ fn check_names(flow: &Declaration) -> Result<(), FlowError> {
     for (index, step) in flow.steps.iter().enumerate() {
         check_name("step name", &step.name)?;
         check_name("service name", &step.owner)?;
+        step.undo_options.iter().try_for_each(|option| check_name("name for an option", option))?;
         if flow.steps[..index].iter().any(|earlier| earlier.name == step.name) {
             return Err(FlowError::DuplicateStep(step.name.clone()));
         }
     }
     Ok(())
+}
+
+/// Why a step's options do not go together. `first_choice` is the step that it stands in for, and whether that is earlier.
+fn misfit(step: &StepDeclaration, first_choice: Option<(&StepDeclaration, bool)>) -> Option<&'static str> {
+    let is_certain = step.repetition == Repetition::Once && first_choice.is_none() && !step.may_be_omitted();
+    let has_undo_options = step.undo_after.is_some() || !step.undo_needs.is_empty() || step.undo_calls.is_some();
+    let problems = [
+        (
+            step.kind == StepKind::Pivot && !is_certain,
+            "is the pivot, which runs just once in every saga that completes",
+        ),
+        (
+            step.kind == StepKind::Retried && [step.if_rejected, step.if_spent].contains(&Some(Policy::Compensate)),
+            "comes after the pivot, where it is too late to compensate",
+        ),
+        (has_undo_options && !step.kind.has_undo(), "has edges or calls for an undo, and no undo"),
+        (step.undo_calls == Some(0), "leaves its undo no call"),
+        (first_choice.is_some_and(|(_, is_earlier)| !is_earlier), "stands in for a step that does not come before it"),
+        (
+            first_choice.is_some_and(|(other, _)| !other.may_be_omitted()),
+            "stands in for a step that the saga never goes on without: give that one `if rejected [GoOn]`",
+        ),
+    ];
+    problems.into_iter().find_map(|(is_so, problem)| is_so.then_some(problem))
 }
 
 /// The steps and the pivot's place. A flow with no pivot gets an empty last step of its starter,
@@ -168,7 +206,7 @@ impl Graph<'_> {
             StepKind::Pivot => Ok(()),
             _ if !before && !after => Err(FlowError::BesidePivot { step, pivot }),
             StepKind::Retried if before => Err(FlowError::MissingUndo(step)),
-            StepKind::Undoable | StepKind::Kept if after => Err(FlowError::UndoAfterPivot { step, pivot }),
+            kind if after && kind != StepKind::Retried => Err(FlowError::UndoAfterPivot { step, pivot }),
             _ => Ok(()),
         }
     }

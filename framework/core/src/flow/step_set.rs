@@ -17,10 +17,6 @@ impl StepSet {
         !(self & other).is_empty()
     }
 
-    pub(crate) fn is_within(self, other: Self) -> bool {
-        (self - other).is_empty()
-    }
-
     pub(crate) fn iter(self) -> impl Iterator<Item = usize> {
         (0..(u64::BITS - self.0.leading_zeros()) as usize).filter(move |&step| self.contains(step))
     }

@@ -11,8 +11,8 @@ pub enum Mishap {
     Crash,
     /// A shutdown or an outage of the database, which says nothing about the work.
     Interruption,
-    /// No call was made, because the provider may have forgotten the key of one in doubt.
-    KeyExpired,
+    /// The provider asked for a wait.
+    Throttled,
 }
 
 /// What a piece of work has used up since it began, or since a person last retried it.
@@ -33,10 +33,10 @@ impl Tally {
         let (charged, suspect) = match mishap {
             Mishap::Error | Mishap::Permanent => (true, false),
             Mishap::Crash => (self.suspect, true),
-            Mishap::Interruption | Mishap::KeyExpired => (false, self.suspect),
+            Mishap::Interruption => (false, self.suspect),
+            Mishap::Throttled => (false, false),
         };
         let attempts = self.attempts.saturating_add(charged.into());
-        let hopeless = matches!(mishap, Mishap::Permanent | Mishap::KeyExpired);
-        (Self { attempts, suspect }, hopeless || (charged && attempts >= allowed))
+        (Self { attempts, suspect }, mishap == Mishap::Permanent || (charged && attempts >= allowed))
     }
 }

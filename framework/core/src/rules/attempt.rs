@@ -1,148 +1,233 @@
-//! What the result of an attempt, or a person's retry, does to a step.
+//! What an attempt is to do, and what its outcome does to the step.
 
 use std::time::Duration;
 
-use super::write;
+use super::{
+    Attempt, Errand, Obstacle, Outcome, Pending, Review, Setback,
+    draft::{BRIEFLY, Draft},
+    late,
+    situation::Situation,
+    turns::{KEY_EXPIRED, turns},
+};
 use crate::{
-    Evidence, Flow, Json, MAX_SHARED_OUTPUT_BYTES, Phase, Saga, Step, StepKind, StepState, Timestamp,
-    text::{MAX_ERROR_BYTES, one_line},
-    wire::Entry,
+    Cause, Flow, Lookup, Phase, Policy, Saga, StepState, Timestamp, Wait, later,
+    step::{Look, Stage},
+    text::{one_line, time},
+    wire::{Entry, Happening},
 };
 
-/// How an attempt at a step or a compensation ended.
-#[derive(Debug, Clone)]
-pub enum Outcome {
-    /// It took effect.
-    Succeeded {
-        /// What the handler returned.
-        output: Json,
-        /// What people are shown of it.
-        evidence: Evidence,
-    },
-    /// It was refused for good and had no effect, by the word of whoever would have carried it out.
-    Rejected {
-        /// Why, for people.
-        reason: String,
-        /// Why, for programs: the handler's typed rejection.
-        rejection: Json,
-    },
-    /// Anything else. This never fails a step.
-    Setback(Setback),
+/// A provider that asks for a longer wait than this is not obeyed without a person.
+const LONGEST_WAIT: Duration = Duration::from_hours(7 * 24);
+
+/// What an attempt at `phase` of the named step is to do now. With none, [`advance`](super::advance) has the next move.
+pub fn errand(flow: &Flow, saga: &Saga, step: &str, phase: Phase, now: Timestamp) -> Option<Errand> {
+    let situation = Situation::new(flow, saga);
+    let run = situation.run(step)?;
+    let record = run.record;
+    let is_interrupted = turns(&situation, run, now).iter().any(|(due, _)| *due <= now);
+    if is_interrupted || !record.state.is_active() || !record.state.is_under_way_in(phase) {
+        None
+    } else if record.progress.look != Look::No || !record.may_call_at(now) {
+        Some(Errand::LookUp)
+    } else {
+        Some(if record.voided { Errand::Void } else { Errand::Perform })
+    }
 }
 
-/// An attempt that settled nothing.
-#[derive(Debug, Clone)]
-pub struct Setback {
-    /// What went wrong.
-    pub error: String,
-    /// Whether the attempt may have taken effect all the same.
-    pub in_doubt: bool,
-    /// Whether it counts as an attempt. A shutdown, for one, does not.
-    pub charged: bool,
-    /// Whether the owner gives up and asks a person.
-    pub last: bool,
-}
-
-/// A change that the step's state does not allow.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("step `{step}` is {state}, so {consequence}")]
-pub struct Misstep {
-    step: String,
-    state: StepState,
-    consequence: &'static str,
-}
-
-/// Records the outcome of an attempt at `phase` of the named step.
+/// Records what was learned of `phase` of the named step. An answer that came by itself has no `attempt`.
+///
+/// A final answer is kept even when the phase has ended. Anything else is then dropped, and has no entry.
 pub fn conclude(
     flow: &Flow,
     saga: &mut Saga,
-    step: &str,
-    phase: Phase,
+    (step, phase): (&str, Phase),
     outcome: Outcome,
+    attempt: Option<&Attempt>,
     now: Timestamp,
-) -> Result<Entry, Misstep> {
-    // An answer that comes late settles a doubt that has gone to a person meanwhile.
-    let ends_doubt =
-        !matches!(outcome, Outcome::Setback(_)) && saga.steps.get(step).is_some_and(|record| record.in_doubt);
-    let under_way = |state: StepState| (state.is_active() || ends_doubt) && state.phase() == Some(phase);
-    let step = find(flow, saga, step, under_way, "no such attempt is under way")?;
-    let mut reason = None;
-    let entry = write(saga, step, now, |record| {
-        let charged = !matches!(outcome, Outcome::Setback(Setback { charged: false, .. }));
-        record.attempts = record.attempts.saturating_add(charged.into());
-        record.in_doubt = matches!(&outcome, Outcome::Setback(setback) if setback.in_doubt || record.in_doubt);
-        record.state = match (outcome, phase) {
-            (Outcome::Succeeded { output, evidence }, Phase::Forward) => {
-                record.output = shareable(output).filter(|_| step.is_read);
-                record.effect = evidence.clipped();
-                StepState::Done
-            }
-            (Outcome::Succeeded { evidence, .. }, Phase::Compensation) => {
-                record.compensation = evidence.clipped();
-                StepState::Compensated
-            }
-            (Outcome::Rejected { reason: why, rejection }, Phase::Forward) if step.kind() != StepKind::Retried => {
-                record.output = shareable(rejection);
-                reason = Some(one_line(&why, 512));
-                record.rejection.clone_from(&reason);
-                StepState::Failed
-            }
-            (Outcome::Rejected { reason: why, .. }, _) => {
-                reason = Some(one_line(&format!("rejected: {why}"), MAX_ERROR_BYTES));
-                stuck(phase)
-            }
-            (Outcome::Setback(setback), _) => {
-                reason = Some(one_line(&setback.error, MAX_ERROR_BYTES));
-                if setback.last { stuck(phase) } else { active(phase, record.in_doubt) }
-            }
+) -> Option<Entry> {
+    let situation = Situation::new(flow, saga);
+    let run = situation.run(step)?;
+    let (state, mut draft) = (run.record.state, Draft::new(&situation, run, now));
+    draft.phase = phase;
+    let ends_a_residue = matches!(outcome, Outcome::Succeeded { .. })
+        && state == StepState::Residual
+        && run.record.residual.as_ref().is_some_and(|residual| residual.phase == phase);
+
+    if ends_a_residue || (state.is_under_way_in(phase) && (state.is_active() || outcome.is_final())) {
+        let unprompted = Attempt {
+            errand: Errand::Perform,
+            began: draft.record.since,
+            called: false,
+            allowed: u32::MAX,
+            pause: Duration::from_secs(1),
         };
-    });
-    Ok(Entry { reason, ..entry })
+        draft.record.progress.calls += u32::from(attempt.is_some_and(|attempt| attempt.called));
+        if attempt.is_some_and(|attempt| is_charged(&draft, attempt, &outcome)) {
+            draft.record.progress.attempts += 1;
+            draft.record.progress.spent += 1;
+        }
+        apply(&mut draft, outcome, attempt.unwrap_or(&unprompted));
+    } else if outcome.is_final() {
+        late::weigh(run, &mut draft, outcome);
+    } else {
+        return None;
+    }
+    Some(draft.enter(saga))
 }
 
-/// Takes a step back from a person, to be tried again under the same key.
-pub fn resume(flow: &Flow, saga: &mut Saga, step: &str, now: Timestamp) -> Result<Entry, Misstep> {
-    let step = find(flow, saga, step, StepState::is_with_a_person, "there is nothing to retry")?;
-    let entry = write(saga, step, now, |record| {
-        let phase = if record.state == StepState::Stuck { Phase::Forward } else { Phase::Compensation };
-        record.state = active(phase, record.in_doubt);
-    });
-    Ok(Entry { reason: Some("retried by an operator".to_owned()), ..entry })
+/// A lookup before a repeat is part of the same attempt.
+fn is_charged(draft: &Draft, attempt: &Attempt, outcome: &Outcome) -> bool {
+    let counts = !matches!(outcome, Outcome::Setback(Setback { charged: false, .. }) | Outcome::Review(_));
+    let progress = &draft.record.progress;
+    counts
+        && (attempt.errand != Errand::LookUp || (progress.look != Look::Last && !draft.record.may_call_at(draft.now)))
 }
 
-/// Whether a call in doubt may be repeated: the provider must still know its key when the repeat
-/// arrives, which can be as late as the call's `timeout`.
-pub fn key_is_honoured(window: Duration, since_first_call: Duration, timeout: Duration) -> bool {
-    since_first_call.saturating_add(timeout) < window
-}
-
-fn find<'a>(
-    flow: &'a Flow,
-    saga: &Saga,
-    name: &str,
-    allowed: impl Fn(StepState) -> bool,
-    consequence: &'static str,
-) -> Result<&'a Step, Misstep> {
-    let state = saga.state(name);
-    flow.step(name).filter(|_| allowed(state)).ok_or_else(|| Misstep { step: name.to_owned(), state, consequence })
-}
-
-fn shareable(output: Json) -> Option<Json> {
-    (output.as_str().len() <= MAX_SHARED_OUTPUT_BYTES).then_some(output)
-}
-
-fn active(phase: Phase, in_doubt: bool) -> StepState {
-    match (phase, in_doubt) {
-        (Phase::Forward, false) => StepState::Running,
-        (Phase::Forward, true) => StepState::Unknown,
-        (Phase::Compensation, false) => StepState::Compensating,
-        (Phase::Compensation, true) => StepState::CompensationUnknown,
+fn apply(draft: &mut Draft, outcome: Outcome, attempt: &Attempt) {
+    let is_forward = draft.phase == Phase::Forward;
+    match outcome {
+        Outcome::Succeeded { output, evidence } => match &draft.record.terms.evidence {
+            Some(proof) if is_forward && evidence.reference.is_none() => {
+                let error = format!("success was reported with no reference, and the contract asks for {proof}");
+                draft.record.progress.doubt_since.get_or_insert(attempt.began);
+                draft.escalate(Cause::Unknown, error);
+            }
+            _ => draft.succeed(output, evidence, attempt.began),
+        },
+        Outcome::Rejected { reason, rejection } => {
+            draft.record.progress.doubt_since = None;
+            if is_forward && draft.step.if_rejected() == Policy::Wait {
+                draft.record.progress.look = Look::No;
+                let error = format!("rejected: {reason}");
+                draft.record.progress.error = Some(one_line(&error, BRIEFLY));
+                return again(draft, error, later(draft.now, attempt.pause));
+            }
+            draft.refuse(Cause::Rejected, reason);
+            if draft.record.state.never_happened() {
+                draft.record.output = draft.shareable(rejection);
+            }
+        }
+        Outcome::Obstructed(obstacle) => {
+            draft.record.progress.doubt_since = None;
+            let cause = match obstacle {
+                Obstacle::Conflict { .. } => Cause::Conflict,
+                Obstacle::NoReturn(_) => Cause::NoReturn,
+                Obstacle::Refused(_) => Cause::Rejected,
+            };
+            draft.escalate(cause, obstacle.to_string());
+        }
+        Outcome::NoReturn(why) => draft.escalate(Cause::NoReturn, Obstacle::NoReturn(why).to_string()),
+        Outcome::Denied(why) => draft.escalate(Cause::Denied, format!("the authority denied the call: {why}")),
+        Outcome::Review(Review { reason, digest, within }) => {
+            wait(draft, "an approver", within);
+            draft.trouble(Cause::Approval, reason).digest = Some(one_line(&digest, 128));
+        }
+        // A lookup that finds the work still pending must not put a person off for ever.
+        Outcome::Pending(_) if draft.record.progress.look == Look::Last => {
+            draft.escalate(Cause::Unanswered, with_last_error(draft, "a lookup found it still pending"));
+        }
+        Outcome::Pending(Pending { whom, within, is_question }) => {
+            let progress = &mut draft.record.progress;
+            progress.doubt_since = progress.doubt_since.or(Some(attempt.began)).filter(|_| !is_question);
+            progress.look = Look::No;
+            draft.record.asked |= is_question;
+            wait(draft, &whom, within);
+        }
+        Outcome::NotFound if is_forward && draft.record.terms.lookup == Some(Lookup::Voiding) => {
+            draft.record.progress.doubt_since = None;
+            draft.refuse(Cause::Rejected, with_last_error(draft, "a lookup found nothing, and voided the key"));
+        }
+        Outcome::NotFound => {
+            let error = "a lookup found nothing".to_owned();
+            setback(draft, Setback { error, charged: true, ..Setback::default() }, attempt);
+        }
+        Outcome::Setback(failure) => setback(draft, failure, attempt),
     }
 }
 
-fn stuck(phase: Phase) -> StepState {
-    match phase {
-        Phase::Forward => StepState::Stuck,
-        Phase::Compensation => StepState::CompensationStuck,
+fn setback(draft: &mut Draft, setback: Setback, attempt: &Attempt) {
+    let Setback { error, in_doubt, charged, is_permanent, retry_after } = setback;
+    let was_lookup = attempt.errand == Errand::LookUp;
+    if in_doubt && !was_lookup {
+        draft.record.progress.doubt_since.get_or_insert(attempt.began);
     }
+    let detail = if was_lookup { with_last_error(draft, &error) } else { error };
+    if !was_lookup {
+        draft.record.progress.error = Some(one_line(&detail, BRIEFLY));
+    }
+    let (record, now) = (&draft.record, draft.now);
+    let is_patient = draft.phase == Phase::Forward && draft.step.if_spent() == Policy::Wait;
+    let is_spent = is_permanent || (charged && !is_patient && record.progress.spent >= attempt.allowed);
+    let next_try = retry_after.map_or_else(|| later(now, attempt.pause), |wait| wait.end(now));
+    let lookup = record.terms.lookup.filter(|_| record.in_doubt());
+    // A voiding lookup ends the step, so it is kept for when there is no other way.
+    let is_drastic = lookup == Some(Lookup::Voiding) && draft.phase == Phase::Forward;
+
+    let (look, next_try) = match lookup {
+        Some(_) if !was_lookup && is_spent => (Look::Last, next_try),
+        Some(_) if !was_lookup => (if is_drastic { Look::No } else { Look::First }, next_try),
+        Some(_) if !charged && !is_permanent => (record.progress.look, next_try),
+        Some(_) if !is_spent && record.progress.look != Look::Last => {
+            (Look::No, if record.may_call_at(now) { now } else { next_try })
+        }
+        None if !record.may_call_at(next_try) => {
+            return draft.escalate(Cause::Unknown, format!("{KEY_EXPIRED}. The last error: {detail}"));
+        }
+        None if !is_spent => (Look::No, next_try),
+        Some(_) | None => {
+            let cause = if record.may_call_at(now) { Cause::Spent } else { Cause::Unknown };
+            return draft.give_up(cause, detail);
+        }
+    };
+    draft.record.progress.look = look;
+    if retry_after.is_some() && next_try > draft.time_limit.unwrap_or(later(now, LONGEST_WAIT)) {
+        draft.record.progress.not_before = Some(next_try);
+        let until = time(next_try);
+        draft.give_up(
+            Cause::RetryAfter,
+            format!("{detail}; the provider asks to wait until {until}, which is too late"),
+        );
+    } else {
+        again(draft, detail, next_try);
+    }
+}
+
+/// Leaves the phase for another attempt at `next_try`, if its budgets allow one.
+fn again(draft: &mut Draft, error: String, next_try: Timestamp) {
+    let progress = &mut draft.record.progress;
+    progress.not_before = Some(next_try);
+    let is_late = progress.look != Look::Last && draft.time_limit.is_some_and(|limit| next_try > limit);
+    match draft.used_share() {
+        Some(share) => {
+            draft.give_up(Cause::Budget, format!("its share of {share} calls is used up. The last error: {error}"))
+        }
+        None if is_late && draft.phase == Phase::Forward => {
+            draft.give_up(
+                Cause::Deadline,
+                format!("its next attempt would be past its deadline. The last error: {error}"),
+            );
+        }
+        None if is_late => {
+            draft.give_up(
+                Cause::Budget,
+                format!("its next attempt would be past the recovery's time. The last error: {error}"),
+            );
+        }
+        None => {
+            draft.reason = Some(error);
+            draft.activate(Happening::Attempt);
+        }
+    }
+}
+
+fn wait(draft: &mut Draft, whom: &str, within: Duration) {
+    let until = later(draft.now, within);
+    let wait = Wait { whom: one_line(whom, 64), until: draft.time_limit.map_or(until, |limit| limit.min(until)) };
+    draft.reason = Some(format!("waits for {}", wait.whom));
+    draft.stand(Stage::Waiting, Happening::Wait);
+    (draft.record.progress.wait, draft.record.progress.not_before) = (Some(wait), None);
+}
+
+fn with_last_error(draft: &Draft, news: &str) -> String {
+    draft.record.progress.error.as_ref().map_or_else(|| news.to_owned(), |error| format!("{error}; {news}"))
 }

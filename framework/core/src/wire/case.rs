@@ -1,8 +1,13 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::Record;
-use crate::{Evidence, Flow, Phase, Saga, SagaId, StepState, Timestamp, rules::Awaited, text::one_line};
+use super::{Action, Record};
+use crate::{
+    Cause, Flow, Phase, Saga, SagaId, StepState, Timestamp, is_default, later,
+    rules::{self, Awaited, Offer, StepSummary},
+    seconds,
+    text::one_line,
+};
 
 /// Small enough to fit a Kafka record even if JSON has to escape every byte of it.
 const PART_BYTES: usize = 256 * 1024;
@@ -33,7 +38,7 @@ pub enum Subject {
     /// A record that a handler could not handle. Its bytes come as [`CasePart`]s.
     Record(DeadRecord),
     /// A step or compensation that could not be finished.
-    Step(StuckStep),
+    Step(Box<StuckStep>),
     /// A saga that is past its deadline. The console opens these itself.
     Overdue {
         /// The flow's name.
@@ -42,6 +47,15 @@ pub enum Subject {
         saga: SagaId,
         /// Whom it waits for.
         awaited: Vec<Awaited>,
+    },
+    /// A step of which no attempt is made, in any saga.
+    Paused {
+        /// The flow's name.
+        flow: String,
+        /// The step.
+        step: String,
+        /// Whether a person paused it. Otherwise its provider seems to be down, and is being probed.
+        by_hand: bool,
     },
     /// An event that Kafka keeps refusing. Its relay keeps it, and keeps trying.
     Unsent {
@@ -69,6 +83,9 @@ pub struct DeadRecord {
     pub event_type: Option<String>,
     /// How many parts hold its bytes.
     pub parts: u32,
+    /// Whether it is so old that the inbox cannot tell if it has been handled. Then it never runs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_behind_horizon: bool,
 }
 
 /// A step that is with a person, and how its saga stood at that moment.
@@ -76,35 +93,28 @@ pub struct DeadRecord {
 pub struct StuckStep {
     /// The flow's name.
     pub flow: String,
+    /// The flow's version.
+    pub flow_version: u32,
     /// The saga's id.
     pub saga: SagaId,
     /// The step.
     pub step: String,
-    /// Whether it is the step or its compensation that is stuck.
+    /// Whether it is the step that is stuck, or what follows it.
     pub phase: Phase,
+    /// Why.
+    pub cause: Cause,
     /// The idempotency key of every attempt, and of a retry.
     pub key: String,
     /// Whether a call may have taken effect.
     pub in_doubt: bool,
+    /// The version of the business policy that the step follows.
+    pub policy: Option<String>,
+    /// Who is to work the case.
+    pub escalate_to: Option<String>,
+    /// By when.
+    pub respond_by: Option<Timestamp>,
     /// Every step that has left `pending`.
     pub steps: Vec<StepSummary>,
-}
-
-/// What a person needs to know of one step.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StepSummary {
-    /// The step.
-    pub step: String,
-    /// Its owner.
-    pub service: String,
-    /// Where it stands.
-    pub state: StepState,
-    /// What identifies its effect.
-    pub effect: Evidence,
-    /// What identifies its compensation.
-    pub compensation: Evidence,
-    /// Why it was rejected.
-    pub rejection: Option<String>,
 }
 
 /// A piece of a dead record. In order, the pieces spell the [`Record`] as JSON.
@@ -137,67 +147,54 @@ pub enum Resolution {
     Discarded,
 }
 
-/// What an operator asks of a case's owner.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Command {
-    /// The command's id, which the answer repeats.
-    pub id: Uuid,
-    /// The case's owner.
-    pub service: String,
-    /// The case.
-    pub case: Uuid,
-    /// The version of the case that the operator saw.
-    pub version: u32,
-    /// What to do.
-    pub action: Action,
-}
-
-/// What an operator can do with a case.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Action {
-    /// Try again, with a fresh allowance of attempts.
-    Retry,
-    /// Go without the record, and let those behind it through.
-    Discard,
-}
-
-/// The owner's answer to a [`Command`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CommandAnswered {
-    /// The command's id.
-    pub command: Uuid,
-    /// The case.
-    pub case: Uuid,
-    /// Why the command changed nothing, if so.
-    pub refusal: Option<String>,
-}
-
 impl Subject {
     /// The flow and the id of the saga that the case belongs to.
     pub fn saga(&self) -> Option<(&str, &SagaId)> {
         match self {
-            Self::Step(StuckStep { flow, saga, .. }) | Self::Overdue { flow, saga, .. } => Some((flow, saga)),
-            Self::Record(_) | Self::Unsent { .. } => None,
+            Self::Step(stuck) => Some((&stuck.flow, &stuck.saga)),
+            Self::Overdue { flow, saga, .. } => Some((flow, saga)),
+            Self::Record(_) | Self::Unsent { .. } | Self::Paused { .. } => None,
         }
     }
 
-    /// Why a case of this kind never takes `action`, if so.
-    pub fn forbids(&self, action: Action) -> Option<&'static str> {
-        match (self, action) {
-            (Self::Record(_), _) | (Self::Step(_), Action::Retry) => None,
-            (Self::Step(_), Action::Discard) => Some(StuckStep::NO_DISCARD),
-            (Self::Overdue { .. }, _) => {
-                Some("an overdue saga has nothing to retry or discard: its case closes when the saga ends")
+    /// What can be done with a case that belongs to no saga. For the others, see [`rules::offers`].
+    pub fn offers(&self, service: &str, version: u32) -> Vec<Offer> {
+        let offer = |action, preview: String| Offer::new(action, service, version, vec![preview]);
+        match self {
+            Self::Record(DeadRecord { handler, is_behind_horizon, .. }) => {
+                let retry =
+                    format!("The handler `{handler}` alone runs again, on its service's own copy of the record.");
+                let discard =
+                    format!("The handler `{handler}` never gets the record. The later ones of its key then run.");
+                let retry = (!is_behind_horizon).then(|| offer(Action::Retry, retry));
+                retry.into_iter().chain([offer(Action::Discard, discard)]).collect()
             }
-            (Self::Unsent { .. }, _) => {
-                Some("the relay keeps trying this event by itself: use `outbox-relay parked` to hurry or discard it")
+            Self::Paused { step, .. } => {
+                vec![offer(Action::Resume, format!("All that waits for `{step}` is tried at once."))]
             }
+            Self::Step(_) | Self::Overdue { .. } | Self::Unsent { .. } => Vec::new(),
+        }
+    }
+
+    /// Why a case that belongs to no saga does not take an action that it does not offer.
+    pub fn objection(&self) -> &'static str {
+        match self {
+            Self::Record(DeadRecord { is_behind_horizon: true, .. }) => DeadRecord::BEHIND_HORIZON,
+            Self::Record(_) => "a dead record is retried or discarded",
+            Self::Paused { .. } => "a paused step is resumed",
+            Self::Unsent { .. } => {
+                "the relay keeps trying this event by itself: use `outbox-relay parked` to hurry or discard it"
+            }
+            Self::Step(_) | Self::Overdue { .. } => "this case closes when its saga moves on: see what the saga offers",
         }
     }
 }
 
 impl DeadRecord {
+    /// Why a record from before the horizon never runs.
+    pub const BEHIND_HORIZON: &str = "the event is from before the horizon behind which the inbox is cleaned up, and may \
+        have been handled already, so it never runs: discard it, and publish it anew if it was not";
+
     /// Describes `record`, and cuts it into the parts that carry it.
     pub fn of(case: Uuid, handler: &str, origin: (&str, i32, i64), record: &Record) -> (Self, Vec<CasePart>) {
         let json = serde_json::to_string(record).expect("bytes always encode");
@@ -218,42 +215,31 @@ impl DeadRecord {
             key: record.key.as_deref().map(printable),
             event_type: record.header("ce_type").map(printable),
             parts: index,
+            is_behind_horizon: false,
         };
         (dead, parts)
     }
 }
 
 impl StuckStep {
-    /// Why a step's case cannot be discarded.
-    pub const NO_DISCARD: &str = "a stuck step cannot be discarded, because its effect may be live: retry it";
-
-    /// Describes `phase` of the named step.
-    pub fn of(flow: &Flow, saga: &Saga, step: &str, phase: Phase) -> Self {
-        Self {
+    /// Describes `phase` of the named step, if that is with a person.
+    pub fn of(flow: &Flow, saga: &Saga, step: &str, phase: Phase) -> Option<Self> {
+        let record = saga.steps.get(step)?;
+        let trouble = record.troubles.get(&phase)?;
+        Some(Self {
             flow: saga.flow.clone(),
+            flow_version: saga.version,
             saga: saga.id.clone(),
             step: step.to_owned(),
             phase,
-            key: saga.key(step, phase),
-            in_doubt: saga.steps.get(step).is_some_and(|record| record.in_doubt),
-            steps: StepSummary::all(flow, saga).filter(|summary| summary.state != StepState::Pending).collect(),
-        }
-    }
-}
-
-impl StepSummary {
-    /// Every step of `saga`, in the order of its flow.
-    pub fn all(flow: &Flow, saga: &Saga) -> impl Iterator<Item = Self> {
-        flow.steps().iter().map(|step| {
-            let record = saga.steps.get(step.name()).cloned().unwrap_or_default();
-            Self {
-                step: step.name().to_owned(),
-                service: step.owner().to_owned(),
-                state: record.state,
-                effect: record.effect,
-                compensation: record.compensation,
-                rejection: record.rejection,
-            }
+            cause: trouble.cause,
+            key: saga.key(step, phase).to_string(),
+            in_doubt: record.in_doubt() && record.state.is_under_way_in(phase),
+            policy: record.terms.policy.clone(),
+            escalate_to: record.terms.escalate_to.clone(),
+            respond_by: (record.progress.wait.as_ref().map(|wait| wait.until))
+                .or(record.terms.respond_seconds.map(|time| later(trouble.at, seconds(time)))),
+            steps: rules::steps(flow, saga).into_iter().filter(|step| step.state != StepState::Pending).collect(),
         })
     }
 }

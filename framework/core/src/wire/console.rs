@@ -5,10 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Action, Entry, StepSummary, Subject};
+use super::{Action, Entry, Subject};
 use crate::{
-    Cancel, SagaId, Timestamp,
-    rules::{Awaited, Status},
+    Cancel, Declaration, Link, SagaId, Timestamp,
+    rules::{Awaited, Offer, Status, StepSummary},
 };
 
 /// Part of a list.
@@ -25,7 +25,7 @@ pub struct Page<T> {
 pub struct Case {
     /// Its id.
     pub id: Uuid,
-    /// How many times it has opened.
+    /// Raised each time that it opens.
     pub version: u32,
     /// Where it stands.
     pub state: CaseState,
@@ -41,6 +41,9 @@ pub struct Case {
     pub subject: Subject,
     /// What an operator last asked for.
     pub request: Option<Request>,
+    /// What can safely be done with it now. A list leaves this empty.
+    #[serde(default)]
+    pub offers: Vec<Offer>,
 }
 
 /// Where a case stands. Only its owner's word closes it.
@@ -49,10 +52,8 @@ pub struct Case {
 pub enum CaseState {
     /// It waits for a person.
     Open,
-    /// A retry has been asked for, and has not ended.
-    Retrying,
-    /// A discard has been asked for, and is not confirmed.
-    Discarding,
+    /// Something has been asked of its owner, and has not ended.
+    InHand,
     /// The work came to its end.
     Resolved,
     /// A person chose to go without the work.
@@ -66,6 +67,8 @@ pub struct Request {
     pub id: Uuid,
     /// What was asked.
     pub action: Action,
+    /// By whom.
+    pub author: String,
     /// When.
     pub at: Timestamp,
     /// Why, in the operator's words.
@@ -76,14 +79,14 @@ pub struct Request {
     pub refusal: Option<String>,
 }
 
-/// The body of a retry or a discard.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Decision {
-    /// The version of the case that the operator saw. With none, whichever is current.
-    pub version: Option<u32>,
-    /// Why.
-    pub reason: Option<String>,
+/// A version of a flow.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FlowVersion {
+    /// What was declared.
+    #[serde(flatten)]
+    pub declaration: Declaration,
+    /// How many of its sagas have not ended.
+    pub in_flight: i64,
 }
 
 /// A saga in a list.
@@ -107,8 +110,16 @@ pub struct SagaDetail {
     /// What a list shows.
     #[serde(flatten)]
     pub summary: SagaSummary,
-    /// The starter's request to stop.
-    pub cancel: Option<Cancel>,
+    /// The service that started it.
+    pub starter: String,
+    /// When it is overdue.
+    pub deadline: Timestamp,
+    /// The starter's requests to stop.
+    pub cancels: Vec<Cancel>,
+    /// How it stands to other sagas.
+    pub links: Vec<Link>,
+    /// What can safely be done with it now.
+    pub offers: Vec<Offer>,
     /// Whom it waits for.
     pub awaited: Vec<Awaited>,
     /// Each step as it stands.
@@ -127,12 +138,6 @@ pub struct Problem {
 }
 
 impl fmt::Display for CaseState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }

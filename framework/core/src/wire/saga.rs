@@ -1,8 +1,9 @@
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Evidence, Saga, StepState, Timestamp};
+use super::Signature;
+use crate::{Evidence, Saga, StepState, Timestamp, is_default};
 
 /// News of a saga. It carries the sender's whole view, so a receiver can act on this event alone.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,6 +15,9 @@ pub struct SagaChanged {
     /// What the sender just did to its steps. A start and a cancel have none.
     #[serde(default)]
     pub entries: Vec<Entry>,
+    /// Whether it is old news, told again after a loss. A receiver for whom the saga has ended tells its own part too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub again: bool,
 }
 
 /// One line of a saga's history. It is never changed or replaced.
@@ -29,16 +33,81 @@ pub struct Entry {
     pub clock: u64,
     /// When it happened, by the clock of the owner's database.
     pub at: Timestamp,
+    /// What kind of thing happened.
+    pub happening: Happening,
     /// The step's state after the change.
     pub state: StepState,
-    /// The attempts spent so far in this phase.
+    /// The attempts made so far in this phase.
     pub attempts: u32,
     /// The idempotency key of this phase.
     pub key: Option<String>,
-    /// What identifies the effect or the compensation that this entry records.
+    /// What identifies the effect or the counteraction that this entry records.
     #[serde(flatten)]
     pub evidence: Evidence,
     /// The error, the rejection, or why a skip or a compensation was decided.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub reason: Option<String>,
+    /// The version of the business policy that the step follows.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub policy: Option<String>,
+    /// What the compensation could not put right.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub known_limits: Option<String>,
+    /// What the authority decided, and under which policy. It never holds a credential.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub authority: Option<String>,
+    /// For an intent, a hash of all that the step is given. For an attempt, of the request that it named.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fingerprint: Option<String>,
+    /// The person whose command this was.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by: Option<Signature>,
+}
+
+/// What an [`Entry`] means. An effect and its counteraction are two things that happened, and never cancel out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Happening {
+    /// A phase is about to be tried.
+    Intent,
+    /// An attempt settled nothing.
+    Attempt,
+    /// An answer is to come later.
+    Wait,
+    /// The step took effect.
+    Effect,
+    /// The step did not happen.
+    Rejection,
+    /// The step was called off.
+    Skip,
+    /// A hold was confirmed.
+    Confirmation,
+    /// A hold ran out.
+    Lapse,
+    /// An effect was counteracted.
+    Counteraction,
+    /// An effect was followed by a correction.
+    Correction,
+    /// The work went to a person.
+    Escalation,
+    /// A person said what to do.
+    Decision,
+    /// A person accepted unfinished work.
+    Residual,
+    /// An answer came for a phase that had ended.
+    Evidence,
+    /// A saga with no declared pivot completed.
+    Completion,
+}
+
+impl SagaChanged {
+    /// The most entries that fit one event beside the largest view.
+    pub const MAX_ENTRIES: usize = 8;
+}
+
+impl fmt::Display for Happening {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }

@@ -1,5 +1,5 @@
 use amends_core::{
-    Flow, StepDeclaration,
+    Flow, Policy, Repetition, StepDeclaration,
     StepKind::{Kept, Pivot, Retried, Undoable},
 };
 
@@ -46,6 +46,22 @@ fn reads_and_undo_edges_must_be_possible() {
     let a = || step(Undoable, "a", &[]);
     let b = |kind| step(kind, "b", &["a"]);
     assert_refused([StepDeclaration { reads: vec!["b".into()], ..a() }, b(Undoable)], "has not run by then");
-    assert_refused([StepDeclaration { undo_needs: vec!["b".into()], ..a() }, b(Kept)], "that step is Kept");
-    assert_refused([a(), StepDeclaration { undo_needs: vec!["a".into()], ..b(Undoable) }], "waits for itself");
+    assert_refused([StepDeclaration { undo_needs: vec!["b".into()], ..a() }, b(Kept)], "effect always stays");
+    let behind_b = StepDeclaration { undo_after: Some(vec!["b".into()]), ..a() };
+    assert_refused([behind_b, StepDeclaration { undo_needs: vec!["a".into()], ..b(Undoable) }], "waits for itself");
+}
+
+#[test]
+fn options_that_cannot_work_are_refused() {
+    let (a, pivot) = (|| step(Undoable, "a", &[]), || step(Pivot, "p", &[]));
+    assert_refused([StepDeclaration { repetition: Repetition::When, ..pivot() }], "runs just once");
+    assert_refused([StepDeclaration { if_spent: Some(Policy::GoOn), ..pivot() }], "runs just once");
+    assert_refused(
+        [pivot(), StepDeclaration { if_spent: Some(Policy::Compensate), ..step(Retried, "a", &["p"]) }],
+        "too late",
+    );
+    assert_refused([StepDeclaration { undo_calls: Some(1), ..step(Kept, "a", &[]) }], "and no undo");
+    let stand_in = |after| StepDeclaration { instead_of: Some("a".into()), ..step(Undoable, "b", after) };
+    assert_refused([a(), stand_in(&[])], "does not come before it");
+    assert_refused([a(), stand_in(&["a"])], "never goes on without");
 }

@@ -7,17 +7,22 @@ use std::{
 };
 
 use amends_core::{
-    Flow, Phase, Saga, StepDeclaration, StepKind, StepState,
-    rules::{self, Status},
+    Cancel, CancelMode, Flow, Lookup, Phase, Policy, Repetition, Saga, StepDeclaration, StepKind, StepState, Terms,
+    Timestamp, later,
+    rules::{self, Attempt, Errand, Obstacle, Outcome, Owner, Pending, Review, Status},
+    wire::Decision,
 };
 use proptest::{
     collection::vec,
     prelude::*,
-    sample::Index,
+    sample::{Index, select},
     test_runner::{Config, RngSeed, TestRunner},
 };
 
-use crate::{NOW, declare, rejected, start, succeeded, timed_out};
+use crate::{
+    NOW, declare, not_sent, rejected, start, succeeded, timed_out,
+    world::{MINUTE, by_hand, external, terms_of},
+};
 
 const SERVICES: [&str; 3] = ["starter", "left", "right"];
 
@@ -25,111 +30,167 @@ const SERVICES: [&str; 3] = ["starter", "left", "right"];
 enum Move {
     Deliver { event: Index, to: Index },
     Attempt { step: Index, result: u8 },
-    Retry(Index),
-    Cancel,
+    TakeOffer { offer: Index, yes: bool },
+    Cancel(CancelMode),
+    Wait(Duration),
 }
 
 struct Play<'a> {
     flow: &'a Flow,
     views: BTreeMap<&'a str, Saga>,
     events: Vec<Saga>,
+    now: Timestamp,
 }
 
 impl<'a> Play<'a> {
-    /// Makes the moves, then lets every event arrive and every attempt succeed.
+    /// Makes the moves, then lets every event arrive, every attempt succeed and every timer fire.
     fn run(flow: &'a Flow, moves: &[Move]) -> Self {
         let views = SERVICES.iter().map(|&service| (service, start(flow))).collect();
-        let mut play = Self { flow, views, events: vec![start(flow)] };
+        let mut play = Self { flow, views, events: vec![start(flow)], now: NOW };
         moves.iter().for_each(|chosen| play.make(chosen));
         loop {
-            let known = play.events.len();
-            for service in SERVICES {
-                (0..known).for_each(|event| play.deliver(event, service));
-            }
-            (0..flow.steps().len()).for_each(|step| play.attempt(step, 0));
-            if play.events.len() == known {
-                return play;
+            let (known, all) = (play.events.len(), play.all());
+            let timers = SERVICES.map(|service| play.act(service, |view| view.merge(&all).map(|_| false).unwrap()));
+            all.steps.keys().for_each(|step| play.attempt(step, 0));
+            match timers.into_iter().flatten().min() {
+                _ if play.events.len() > known => assert!(known < 1000, "it never comes to rest"),
+                Some(due) => play.now = due,
+                None => return play,
             }
         }
+    }
+
+    /// What the console would know.
+    fn all(&self) -> Saga {
+        self.views.values().fold(start(self.flow), |mut all, view| all.merge(view).map(|_| all).unwrap())
     }
 
     fn make(&mut self, chosen: &Move) {
-        let steps = self.flow.steps();
+        let (flow, now) = (self.flow, self.now);
         match *chosen {
-            Move::Deliver { event, to } => self.deliver(event.index(self.events.len()), to.get::<&str>(&SERVICES)),
-            Move::Attempt { step, result } => self.attempt(step.index(steps.len()), result),
-            Move::Retry(step) => self.act(step.get(steps).owner(), |flow, view| {
-                rules::resume(flow, view, step.get(steps).name(), NOW).is_ok()
-            }),
-            Move::Cancel => {
-                self.act("starter", |flow, view| rules::cancel(flow, view, "", NOW) == rules::Cancelled::Requested);
+            Move::Deliver { event, to } => {
+                let event = event.get(&self.events[self.events.len().saturating_sub(5)..]).clone();
+                self.act(to.get::<&str>(&SERVICES), |view| view.merge(&event).map(|_| false).unwrap());
             }
+            Move::Attempt { step, result } => {
+                let active: Vec<_> =
+                    self.all().steps.into_iter().filter(|(_, record)| record.state.is_active()).collect();
+                active
+                    .get(step.index(active.len().max(1)))
+                    .into_iter()
+                    .for_each(|(step, _)| self.attempt(step, result));
+            }
+            Move::TakeOffer { offer, yes } => {
+                let offers: Vec<_> =
+                    rules::offers(flow, &self.all(), now).into_iter().filter(|offer| offer.step.is_some()).collect();
+                let Some(offer) = offers.get(offer.index(offers.len().max(1))) else { return };
+                let decision = Decision { version: Some(offer.version), digest: offer.digest.clone(), ..by_hand(yes) };
+                self.act(&offer.service, |view| {
+                    let before = view.clone();
+                    let obeyed = rules::obey(
+                        flow,
+                        view,
+                        (&offer.service, offer.step.as_deref()),
+                        (offer.action, &decision),
+                        now,
+                    );
+                    assert!(obeyed.is_ok() || *view == before, "a refusal changed something");
+                    obeyed.is_ok()
+                });
+            }
+            Move::Cancel(mode) => {
+                let request = Cancel { mode, at: now, reason: String::new(), author: None };
+                self.act("starter", |view| rules::cancel(flow, view, request) == rules::Cancelled::Requested);
+            }
+            Move::Wait(time) => self.now = later(now, time),
         }
     }
 
-    fn deliver(&mut self, event: usize, to: &str) {
-        self.views.get_mut(to).unwrap().merge(&self.events[event]).unwrap();
-        self.act(to, |_, _| false);
-    }
-
-    fn attempt(&mut self, step: usize, result: u8) {
-        let step = &self.flow.steps()[step];
-        let outcome = match result {
-            0..6 => succeeded(),
-            6 => rejected(),
-            last => timed_out(last == 9),
-        };
-        self.act(step.owner(), |flow, view| {
-            let phase = view.state(step.name()).phase();
-            phase.is_some_and(|phase| rules::conclude(flow, view, step.name(), phase, outcome, NOW).is_ok())
+    fn attempt(&mut self, step: &str, result: u8) {
+        let (flow, now, within) = (self.flow, self.now, 3 * MINUTE);
+        self.act(flow.step(step).unwrap().owner(), |view| {
+            let Some(phase) = view.state(step).phase() else { return false };
+            let Some(errand) = rules::errand(flow, view, step, phase, now) else { return false };
+            let outcome = match result {
+                0..12 => succeeded(),
+                12 if phase == Phase::Forward => rejected(),
+                12 => Outcome::Obstructed(Obstacle::Refused(String::new())),
+                _ if errand == Errand::LookUp => Outcome::NotFound,
+                13..16 => timed_out(result == 15),
+                16 => not_sent(true),
+                17 | 18 => Outcome::Pending(Pending { whom: String::new(), within, is_question: result == 17 }),
+                _ => Outcome::Review(Review { reason: String::new(), digest: String::new(), within }),
+            };
+            let attempt = Attempt { errand, began: now, called: true, allowed: 2, pause: Duration::ZERO };
+            rules::conclude(flow, view, (step, phase), outcome, Some(&attempt), now).is_some()
         });
     }
 
-    fn act(&mut self, service: &str, change: impl FnOnce(&Flow, &mut Saga) -> bool) {
-        let view = self.views.get_mut(service).unwrap();
-        let changed = change(self.flow, view);
-        if !rules::advance(self.flow, view, service, Duration::ZERO, NOW).entries.is_empty() || changed {
+    /// Changes one service's view, lets it move, and returns its next timer.
+    fn act(&mut self, service: &str, change: impl FnOnce(&mut Saga) -> bool) -> Option<Timestamp> {
+        let (flow, view) = (self.flow, self.views.get_mut(service).unwrap());
+        let changed = change(view);
+        let terms =
+            Terms { lookup: (service == "left").then_some(Lookup::Plain), voids: service == "right", ..external() };
+        let idle: Vec<_> = view.steps.keys().cloned().collect();
+        let owner = Owner { service, terms: &|step| terms_of(flow, step, &terms), idle: &idle, heard_at: NOW };
+        let moves = rules::advance(flow, view, &owner, self.now);
+        if changed || !moves.entries.is_empty() {
             self.events.push(view.clone());
         }
+        moves.review_at
     }
 }
 
-/// Up to five steps with random edges, then perhaps a pivot and a step after it.
+/// Up to five steps with random edges and options, then perhaps a pivot and a step after it.
 fn flows() -> impl Strategy<Value = Flow> {
-    let owner = || prop::sample::select(&SERVICES[..]);
-    (vec((owner(), any::<u8>(), prop::bool::weighted(0.2)), 1..=5), vec(owner(), 0..=2)).prop_map(|(early, late)| {
-        let names = ["a", "b", "c", "d", "e"];
-        let mut steps = Vec::new();
-        for (index, &(owner, edges, kept)) in early.iter().enumerate() {
+    use StepKind::*;
+    let (owner, kind) =
+        (|| select(&SERVICES[..]), select(&[Undoable, Undoable, Undoable, Correctable, Kept, Hold][..]));
+    let steps = (vec((owner(), kind, any::<u8>(), 0..12u8), 1..=5), vec(owner(), 0..=2)).prop_map(|(early, late)| {
+        let (names, mut steps) = (["a", "b", "c", "d", "e"], Vec::<StepDeclaration>::new());
+        for (index, &(owner, kind, edges, option)) in early.iter().enumerate() {
             let after: Vec<_> = (0..index).filter(|bit| edges >> bit & 1 == 1).map(|bit| names[bit]).collect();
-            let kind = if kept { StepKind::Kept } else { StepKind::Undoable };
-            steps.push(StepDeclaration::new(kind, names[index], owner, &after));
+            let mut step = StepDeclaration::new(kind, names[index], owner, &after);
+            match (option, steps.last_mut()) {
+                (0, _) => step.repetition = Repetition::Each,
+                (1, _) => step.repetition = Repetition::When,
+                (2, _) => (step.if_rejected, step.if_spent) = (Some(Policy::Ask), Some(Policy::Compensate)),
+                (3 | 4, Some(last)) => {
+                    (last.if_rejected, last.if_spent, step.instead_of) =
+                        (Some(Policy::GoOn), Some(Policy::GoOn), Some(last.name.clone()));
+                    step.after.push(last.name.clone());
+                }
+                (5 | 6, Some(last)) if last.kind == Undoable && kind.has_undo() => {
+                    step.undo_needs.push(last.name.clone())
+                }
+                _ => {}
+            }
+            steps.push(step);
         }
-        let rest = [(StepKind::Pivot, "pivot", &names[..early.len()]), (StepKind::Retried, "tail", &["pivot"][..])];
+        let rest = [(Pivot, "pivot", &names[..early.len()]), (Retried, "tail", &["pivot"][..])];
         steps.extend(
             rest.iter().zip(late).map(|(&(kind, name, after), owner)| StepDeclaration::new(kind, name, owner, after)),
         );
-        Flow::try_from(declare(steps)).unwrap()
-    })
+        steps
+    });
+    steps.prop_map(|steps| Flow::try_from(declare(steps)).unwrap())
 }
 
 fn moves() -> impl Strategy<Value = Vec<Move>> {
     let one = prop_oneof![
-        30 => any::<(Index, Index)>().prop_map(|(event, to)| Move::Deliver { event, to }),
-        30 => (any::<Index>(), 0..10u8).prop_map(|(step, result)| Move::Attempt { step, result }),
-        4 => any::<Index>().prop_map(Move::Retry),
-        1 => Just(Move::Cancel),
+        40 => any::<(Index, Index)>().prop_map(|(event, to)| Move::Deliver { event, to }),
+        20 => (any::<Index>(), 0..20u8).prop_map(|(step, result)| Move::Attempt { step, result }),
+        8 => any::<(Index, bool)>().prop_map(|(offer, yes)| Move::TakeOffer { offer, yes }),
+        2 => (1..10u32).prop_map(|minutes| Move::Wait(minutes * MINUTE)),
+        1 => select(&[CancelMode::Keep, CancelMode::Undo, CancelMode::TakeBack][..]).prop_map(Move::Cancel),
     ];
-    vec(one, 0..80)
+    vec(one, 0..120)
 }
 
 fn runner() -> TestRunner {
-    TestRunner::new(Config {
-        cases: 400,
-        rng_seed: RngSeed::Fixed(1041),
-        failure_persistence: None,
-        ..Config::default()
-    })
+    let cases = std::env::var("PROPTEST_CASES").map_or(400, |cases| cases.parse().unwrap());
+    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(1041), failure_persistence: None, ..Config::default() })
 }
 
 #[test]
@@ -155,29 +216,39 @@ fn a_view_is_the_same_under_any_order_and_duplication_of_events() {
 }
 
 #[test]
-fn at_rest_a_saga_has_ended_or_is_with_a_person_and_the_pivot_decided_it() {
+fn at_rest_a_saga_has_ended_or_has_something_on_offer_and_the_pivot_decided_it() {
     let reached = RefCell::new(HashSet::new());
     let property = |(flow, moves): (Flow, Vec<Move>)| {
         let play = Play::run(&flow, &moves);
-        let last = &play.views["starter"];
+        let (last, offers) = (&play.all(), rules::offers(&flow, &play.all(), play.now));
         let status = rules::status(&flow, last);
-        prop_assert!(status.has_ended() || status == Status::InterventionRequired, "at rest while {}", status);
+        let has_a_way_on = status == Status::InterventionRequired && offers.iter().any(|offer| offer.phase.is_some());
+        prop_assert!(status.has_ended() || has_a_way_on, "at rest while {}: {:#?}", status, last);
 
         let pivot = flow.steps().iter().find(|step| step.kind() == StepKind::Pivot).unwrap();
-        for step in flow.steps() {
-            let state = last.state(step.name());
-            let undone = state.phase() == Some(Phase::Compensation);
-            prop_assert!(!undone || matches!(last.state(pivot.name()), StepState::Failed | StepState::Skipped));
-            let once_skipped = play.events.iter().any(|view| view.state(step.name()) == StepState::Skipped);
+        let is_taken_back = last.cancels.last().is_some_and(|cancel| cancel.mode == CancelMode::TakeBack);
+        let pivot_won = last.state(pivot.name()) == StepState::Done && !is_taken_back;
+        for (name, record) in &last.steps {
+            let (step, state) = (flow.step(name).unwrap(), record.state);
+            let is_undone = step.kind() == StepKind::Undoable && state.phase() == Some(Phase::Compensation);
+            prop_assert!(!(pivot_won && (is_undone || state == StepState::Skipped)), "{} is {}", name, state);
+            prop_assert!(pivot_won || state.phase() != Some(Phase::Confirmation));
+            let once_skipped = play.events.iter().any(|view| view.state(name) == StepState::Skipped);
             prop_assert_eq!(once_skipped, state == StepState::Skipped);
-            if status.has_ended() && status != Status::Completed && step.kind() != StepKind::Kept {
-                prop_assert!(matches!(state, StepState::Skipped | StepState::Failed | StepState::Compensated));
+            if matches!(status, Status::Failed | Status::Compensated) && step.kind().has_undo() {
+                prop_assert!(state != StepState::Done && !record.in_doubt(), "{} is {}", name, state);
+            }
+            prop_assert!(!(is_undone && status == Status::Stopped));
+            if is_undone && state == StepState::Compensated && record.sequel.note.is_none() {
+                let mut needed =
+                    step.declaration().undo_needs.iter().flat_map(|other| last.names(flow.step(other).unwrap()));
+                prop_assert!(needed.all(|other| !matches!(last.state(&other), StepState::Done | StepState::Residual)));
             }
         }
         reached.borrow_mut().insert(status);
         Ok(())
     };
     runner().run(&(flows(), moves()), property).unwrap();
-    let at_rest = [Status::Completed, Status::Failed, Status::Compensated, Status::InterventionRequired];
-    assert_eq!(reached.into_inner(), HashSet::from(at_rest));
+    let at_rest = Status::ALL.into_iter().filter(|status| !matches!(status, Status::Running | Status::Compensating));
+    assert_eq!(reached.into_inner(), at_rest.collect());
 }

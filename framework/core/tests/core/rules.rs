@@ -1,75 +1,17 @@
-use std::time::Duration;
+//! Going forward, and undoing.
 
 use amends_core::{
-    Evidence, Flow, Json, MAX_SHARED_OUTPUT_BYTES, Saga, StepDeclaration,
-    StepKind::{Kept, Pivot, Retried, Undoable},
-    StepState::{self, *},
-    rules::{self, Cancelled, Outcome, Setback, Status},
+    CancelMode::Undo,
+    Cause, Declaration, Evidence, Json, MAX_SHARED_OUTPUT_BYTES, Policy, Repetition, Saga, StepDeclaration,
+    StepKind::{Correctable, Hold, Kept, Pivot, Retried, Undoable},
+    StepState::*,
+    rules::{self, Cancelled, Outcome, Pending as Later, Status},
 };
 
-use crate::{NOW, declare, rejected, start, step, succeeded, timed_out};
-
-const PATIENCE: Duration = Duration::from_secs(15 * 60);
-
-/// Services that hear of each other at once.
-struct World {
-    flow: Flow,
-    saga: Saga,
-}
-
-impl World {
-    fn new<const N: usize>(steps: [StepDeclaration; N]) -> Self {
-        let flow = Flow::try_from(declare(steps)).unwrap();
-        let mut world = Self { saga: start(&flow), flow };
-        world.advance();
-        world
-    }
-
-    fn trip() -> Self {
-        Self::new([
-            step(Undoable, "flight", &[]),
-            step(Undoable, "hotel", &["flight"]),
-            step(Undoable, "car", &["hotel"]),
-            step(Pivot, "pay", &["car"]),
-            step(Retried, "email", &["pay"]),
-        ])
-    }
-
-    fn advance(&mut self) {
-        let services: Vec<_> = self.flow.participants().map(str::to_owned).collect();
-        while services.iter().any(|service| !self.wait(service, Duration::ZERO).entries.is_empty()) {}
-    }
-
-    fn wait(&mut self, service: &str, silence: Duration) -> rules::Advance {
-        rules::advance(&self.flow, &mut self.saga, service, silence, NOW)
-    }
-
-    #[track_caller]
-    fn end(&mut self, step: &str, outcome: Outcome) -> &mut Self {
-        let phase = self.saga.state(step).phase().unwrap();
-        rules::conclude(&self.flow, &mut self.saga, step, phase, outcome, NOW).unwrap();
-        self.advance();
-        self
-    }
-
-    #[track_caller]
-    fn finish(&mut self, steps: &[&str]) -> &mut Self {
-        steps.iter().fold(self, |world, step| world.end(step, succeeded()))
-    }
-
-    fn cancel(&mut self) -> Cancelled {
-        let answer = rules::cancel(&self.flow, &mut self.saga, "changed plans", NOW);
-        self.advance();
-        answer
-    }
-
-    #[track_caller]
-    fn expect(&mut self, states: &[StepState], status: Status) -> &mut Self {
-        let found: Vec<_> = self.flow.steps().iter().map(|step| self.saga.state(step.name())).collect();
-        assert_eq!((&found[..], rules::status(&self.flow, &self.saga)), (states, status));
-        self
-    }
-}
+use crate::{
+    not_sent, rejected, step, timed_out,
+    world::{MINUTE, World, external, trip},
+};
 
 #[test]
 fn undo_runs_in_reverse() {
@@ -90,35 +32,25 @@ fn a_saga_with_nothing_to_counteract_has_failed() {
 }
 
 #[test]
-fn a_stuck_undo_does_not_hold_the_others_and_can_be_resumed() {
-    let mut world = World::trip();
-    world.finish(&["flight", "hotel"]).end("car", rejected()).end("hotel", timed_out(true)).finish(&["flight"]);
-    world.expect(&[Compensated, CompensationStuck, Failed, Skipped, Skipped], Status::InterventionRequired);
-
-    let entry = rules::resume(&world.flow, &mut world.saga, "hotel", NOW).unwrap();
-    assert_eq!((entry.state, entry.key.as_deref()), (CompensationUnknown, Some("test:s-1:hotel:v1:undo")));
-    assert!(rules::resume(&world.flow, &mut world.saga, "hotel", NOW).is_err());
-    world.finish(&["hotel"]).expect(&[Compensated, Compensated, Failed, Skipped, Skipped], Status::Compensated);
-}
-
-#[test]
-fn doubt_outlasts_later_errors_and_spent_retries() {
-    let mut world = World::trip();
-    let not_sent = Setback { error: "key expired".into(), in_doubt: false, charged: false, last: true };
-    world.finish(&["flight"]).end("hotel", timed_out(false)).end("hotel", Outcome::Setback(not_sent));
-    world.expect(&[Done, Stuck, Pending, Pending, Pending], Status::InterventionRequired);
-    assert!(world.saga.steps["hotel"].in_doubt);
-    assert_eq!(world.saga.steps["hotel"].attempts, 1);
-}
-
-#[test]
 fn a_cancel_waits_for_a_pivot_that_is_under_way() {
     let mut world = World::trip();
     world.finish(&["flight", "hotel", "car"]).end("pay", timed_out(false));
-    assert_eq!(world.cancel(), Cancelled::Requested);
+    assert_eq!(world.cancel(Undo), Cancelled::Requested);
     world.expect(&[Done, Done, Done, Unknown, Pending], Status::Running);
     world.finish(&["pay", "email"]).expect(&[Done; 5], Status::Completed);
-    assert_eq!(world.cancel(), Cancelled::TooLate);
+    assert_eq!([world.cancel(Undo), rules::cancellation(&world.flow, &world.saga).unwrap()], [Cancelled::TooLate; 2]);
+}
+
+#[test]
+fn a_step_is_called_off_only_while_no_call_is_on_its_way() {
+    let mut world = World::trip();
+    world.finish(&["flight"]).in_flight.push("hotel");
+    world.cancel(Undo);
+    world.expect(&[Done, Running, Skipped, Skipped, Skipped], Status::Compensating);
+    assert_eq!(world.errand("hotel"), None);
+    world
+        .end("hotel", not_sent(false))
+        .expect(&[Compensating, Skipped, Skipped, Skipped, Skipped], Status::Compensating);
 }
 
 #[test]
@@ -130,36 +62,133 @@ fn a_rejection_after_the_pivot_goes_to_a_person() {
 }
 
 #[test]
-fn a_join_waits_for_every_branch() {
-    World::new([step(Undoable, "a", &[]), step(Undoable, "b", &[]), step(Pivot, "c", &["a", "b"])])
-        .finish(&["b"])
-        .expect(&[Running, Done, Pending], Status::Running)
-        .finish(&["a"])
+fn a_join_waits_for_every_branch_and_every_item() {
+    let list = StepDeclaration { repetition: Repetition::Each, ..step(Undoable, "b", &[]) };
+    World::new([step(Undoable, "a", &[]), list, step(Pivot, "c", &["a", "b"])])
+        .finish(&["b.2", "a"])
+        .expect(&[Done, Running, Done, Pending], Status::Running)
+        .finish(&["b.1"])
         .end("c", rejected())
-        .expect(&[Compensating, Compensating, Failed], Status::Compensating);
+        .expect(&[Compensating, Compensating, Compensating, Failed], Status::Compensating);
+}
+
+#[test]
+fn a_step_that_is_not_wanted_is_done_only_once_those_before_it_are() {
+    let unwanted = StepDeclaration { repetition: Repetition::When, ..step(Undoable, "b", &["a"]) };
+    World::new([step(Undoable, "a", &[]), unwanted, step(Pivot, "c", &["b"])])
+        .expect(&[Running, NotWanted, Pending], Status::Running)
+        .finish(&["a", "c"])
+        .expect(&[Done, NotWanted, Done], Status::Completed);
+}
+
+#[test]
+fn each_policy_decides_a_rejection_and_spent_attempts_but_never_a_doubt() {
+    let under = |policy| {
+        let first = StepDeclaration { if_rejected: Some(policy), if_spent: Some(policy), ..step(Undoable, "a", &[]) };
+        World::new([first, step(Pivot, "b", &["a"])])
+    };
+    let ends = [
+        (Policy::Wait, [Running, Pending], Status::Running),
+        (Policy::GoOn, [Omitted, Running], Status::Running),
+        (Policy::Compensate, [Failed, Skipped], Status::Failed),
+        (Policy::Ask, [Stuck, Pending], Status::InterventionRequired),
+    ];
+    for (policy, states, status) in ends {
+        under(policy).end("a", rejected()).expect(&states, status);
+        under(policy)
+            .end("a", not_sent(false))
+            .end("a", not_sent(false))
+            .end("a", not_sent(false))
+            .expect(&states, status);
+        under(policy)
+            .end("a", timed_out(false))
+            .end("a", not_sent(true))
+            .expect(&[Stuck, Pending], Status::InterventionRequired);
+    }
+}
+
+#[test]
+fn a_stand_in_is_not_skipped_while_it_may_yet_be_unwanted() {
+    let first = StepDeclaration { if_rejected: Some(Policy::GoOn), ..step(Undoable, "a", &[]) };
+    let other = StepDeclaration { instead_of: Some("a".into()), ..step(Undoable, "b", &["a"]) };
+    let steps = [first, other, step(Pivot, "c", &["b"])];
+    World::new(steps.clone()).end("a", rejected()).expect(&[Omitted, Running, Pending], Status::Running);
+    let mut world = World::new(steps);
+    world.in_flight.push("a");
+    world.cancel(Undo);
+    world.expect(&[Running, Pending, Skipped], Status::Compensating);
+    world.finish(&["a", "a"]).expect(&[Compensated, NotWanted, Skipped], Status::Compensated);
 }
 
 #[test]
 fn a_silent_owner_is_waited_for_up_to_a_limit_and_the_rest_keep_their_order() {
     let mut world = World::trip();
-    world.finish(&["flight", "hotel"]).cancel();
+    world.finish(&["flight", "hotel"]).in_flight.push("car");
+    world.cancel(Undo);
     let awaited = rules::awaited(&world.flow, &world.saga);
     assert_eq!(awaited.iter().map(|awaited| &awaited.service).collect::<Vec<_>>(), ["car"]);
 
-    assert_eq!(world.wait("hotel", PATIENCE / 3).review_in, Some(PATIENCE * 2 / 3));
-    assert_eq!(world.wait("flight", PATIENCE).review_in, Some(PATIENCE));
-    world.wait("hotel", PATIENCE);
-    world.expect(&[Done, Compensating, Running, Skipped, Skipped], Status::Compensating);
+    world.pass(14 * MINUTE).expect(&[Done, Done, Running, Skipped, Skipped], Status::Compensating);
+    world.pass(MINUTE).expect(&[Done, Compensating, Running, Skipped, Skipped], Status::Compensating);
     world.finish(&["hotel"]).expect(&[Compensating, Compensated, Running, Skipped, Skipped], Status::Compensating);
 }
 
 #[test]
-fn a_needs_edge_yields_to_neither_a_person_nor_time() {
-    let needy = StepDeclaration { undo_needs: vec!["b".into()], ..step(Undoable, "a", &[]) };
-    let mut world = World::new([needy, step(Undoable, "b", &["a"]), step(Pivot, "c", &["b"])]);
-    world.finish(&["a", "b"]).end("c", rejected()).end("b", timed_out(true));
-    assert_eq!(world.wait("a", PATIENCE * 100).review_in, None);
-    world.expect(&[Done, CompensationStuck, Failed], Status::InterventionRequired);
+fn an_owner_that_has_said_how_long_it_waits_is_not_silent() {
+    let accepted = Outcome::Pending(Later { whom: "the hotel".into(), within: 50 * MINUTE, is_question: false });
+    let mut world = World::trip();
+    world.finish(&["flight", "hotel"]).end("car", rejected()).end("hotel", accepted);
+    world.pass(49 * MINUTE).expect(&[Done, CompensationWaiting, Failed, Skipped, Skipped], Status::Compensating);
+    world
+        .pass(MINUTE)
+        .expect(&[Compensating, CompensationStuck, Failed, Skipped, Skipped], Status::InterventionRequired);
+}
+
+#[test]
+fn a_needs_edge_turns_the_default_order_round_and_yields_to_neither_a_person_nor_time() {
+    let needy = StepDeclaration { undo_needs: vec!["a".into()], ..step(Correctable, "b", &["a"]) };
+    let mut world = World::new([step(Undoable, "a", &[]), needy, step(Pivot, "c", &["b"])]);
+    world.finish(&["a", "b"]).end("c", rejected()).end("a", timed_out(true)).pass(1000 * MINUTE);
+    world.expect(&[CompensationStuck, Done, Failed], Status::InterventionRequired);
+    world.finish(&["a", "b"]).expect(&[Compensated, Corrected, Failed], Status::Compensated);
+}
+
+#[test]
+fn holds_are_confirmed_before_what_follows_the_pivot_and_otherwise_lapse() {
+    let held = || World::new([step(Hold, "a", &[]), step(Pivot, "b", &["a"]), step(Retried, "c", &["b"])]);
+    held()
+        .finish(&["a", "b"])
+        .expect(&[Confirming, Done, Pending], Status::Running)
+        .finish(&["a", "c"])
+        .expect(&[Confirmed, Done, Done], Status::Completed);
+    held()
+        .finish(&["a"])
+        .end("b", rejected())
+        .expect(&[Done, Failed, Skipped], Status::Failed)
+        .pass(10 * MINUTE)
+        .expect(&[Lapsed, Failed, Skipped], Status::Failed);
+    held()
+        .finish(&["a"])
+        .pass(7 * MINUTE)
+        .expect(&[Done, Running, Pending], Status::Running)
+        .pass(MINUTE)
+        .expect(&[Done, Skipped, Skipped], Status::Failed);
+}
+
+#[test]
+fn a_hold_counts_from_the_first_call_that_may_have_landed() {
+    let mut world = World::new([step(Hold, "a", &[]), step(Pivot, "b", &["a"])]);
+    world.end("a", timed_out(false)).pass(5 * MINUTE).finish(&["a"]).end("b", timed_out(false));
+    world.pass(5 * MINUTE).expect(&[Lapsed, Unknown], Status::Running);
+    assert_eq!(world.finish(&["b"]).causes(), [Cause::Lapsed]);
+}
+
+#[test]
+fn a_deadline_cancels_only_where_the_flow_says_so() {
+    World::trip().pass(600 * MINUTE).expect(&[Running, Pending, Pending, Pending, Pending], Status::Running);
+    let mut world = World::under(Declaration { deadline_cancels: true, ..trip() }, external());
+    world.pass(59 * MINUTE).expect(&[Running, Pending, Pending, Pending, Pending], Status::Running);
+    world.pass(MINUTE).expect(&[Skipped; 5], Status::Failed);
 }
 
 #[test]
@@ -172,13 +201,5 @@ fn a_view_holds_only_outputs_that_are_read_and_fit() {
     let sent: Saga = serde_json::from_str(&serde_json::to_string(&world.saga).unwrap()).unwrap();
     let outputs = ["a", "b", "c"].map(|step| sent.steps[step].output.clone());
     assert_eq!(outputs, [Some(Json::null()), None, None]);
-    assert_eq!(sent.state("b"), Done);
-}
-
-#[test]
-fn a_key_must_outlive_the_repeated_call() {
-    let seconds = Duration::from_secs;
-    assert!(rules::key_is_honoured(seconds(60), seconds(49), seconds(10)));
-    assert!(!rules::key_is_honoured(seconds(60), seconds(50), seconds(10)));
-    assert!(!rules::key_is_honoured(Duration::ZERO, Duration::ZERO, Duration::ZERO));
+    assert_eq!(sent, world.saga);
 }

@@ -1,11 +1,14 @@
 use amends_core::{
-    Evidence, Flow, Json, MAX_INPUT_BYTES, MAX_SHARED_OUTPUT_BYTES, MAX_STEPS, Phase, Saga, StepDeclaration, StepKind,
-    rules::{self, Outcome},
+    Evidence, Json, MAX_INPUT_BYTES, MAX_RUNS, Phase, Repetition, Saga, StepDeclaration, StepKind, Terms,
+    rules::{self, Outcome, Setback},
     wire::{Bytes, DeadRecord, Header, Record, SagaChanged},
 };
 use uuid::Uuid;
 
-use crate::{NOW, declare, rejected};
+use crate::{
+    NOW, declare,
+    world::{World, external},
+};
 
 const RECORD_LIMIT: usize = 1_000_000;
 
@@ -25,33 +28,45 @@ fn any_record_travels_whole_in_parts_that_fit() {
 
 #[test]
 fn the_largest_view_fits_one_record() {
-    let names: Vec<_> = (1..MAX_STEPS).map(|index| format!("s{index:062}")).collect();
-    let owner = "o".repeat(63);
-    let steps = names.iter().map(|name| StepDeclaration::new(StepKind::Undoable, name, &owner, &[]));
-    let pivot = StepDeclaration::new(StepKind::Pivot, "pivot", &owner, &[]);
-    let pivot = StepDeclaration { after: names.clone(), reads: names.clone(), ..pivot };
-    let flow = Flow::try_from(declare(steps.chain([pivot]))).unwrap();
+    let (name, long) = ("s".repeat(63), || Some("\"".repeat(100_000)));
+    let list =
+        StepDeclaration { repetition: Repetition::Each, ..StepDeclaration::new(StepKind::Undoable, &name, &name, &[]) };
+    let reader = StepDeclaration {
+        reads: vec![name.clone()],
+        ..StepDeclaration::new(StepKind::Pivot, "pivot", &name, &[&name])
+    };
+    let terms = Terms { evidence: long(), policy: long(), known_limits: long(), escalate_to: long(), ..external() };
+    let mut world = World::under(declare([list, reader]), terms);
 
     let filled = |bytes: usize| Json::of(&"x".repeat(bytes - 2)).unwrap();
-    assert!(Saga::start(&flow, "s".parse().unwrap(), filled(MAX_INPUT_BYTES + 1), NOW).is_err());
-    let mut saga = Saga::start(&flow, "s".repeat(128).parse().unwrap(), filled(MAX_INPUT_BYTES), NOW).unwrap();
-    let long = Some("\"".repeat(100_000));
-    let evidence = Evidence { reference: long.clone(), note: long };
-    let outcome = Outcome::Succeeded { output: filled(MAX_SHARED_OUTPUT_BYTES), evidence };
+    let start = |input, items| {
+        Saga::start(&world.flow, "s".repeat(128).parse().unwrap(), filled(input), [(name.clone(), items)].into(), NOW)
+    };
+    assert!(start(MAX_INPUT_BYTES + 1, 1).is_err() && start(2, MAX_RUNS as u32).is_err());
+    world.saga = start(MAX_INPUT_BYTES, MAX_RUNS as u32 - 1).unwrap();
+    world.advance();
 
+    let items: Vec<_> = world.saga.steps.keys().cloned().collect();
+    let success =
+        Outcome::Succeeded { output: filled(6 * 1024), evidence: Evidence { reference: long(), note: long() } };
+    let setback = Outcome::Setback(Setback { error: long().unwrap(), is_permanent: true, ..Setback::default() });
+    let refusal = Outcome::Rejected { reason: long().unwrap(), rejection: filled(6 * 1024) };
+    items.iter().fold(&mut world, |world, item| world.end(item, success.clone())).end("pivot", refusal.clone());
     let mut entries = Vec::new();
-    for phase in [Phase::Forward, Phase::Compensation] {
-        entries = rules::advance(&flow, &mut saga, &owner, Default::default(), NOW).entries;
-        for name in &names {
-            entries.push(rules::conclude(&flow, &mut saga, name, phase, outcome.clone(), NOW).unwrap());
-        }
-        if phase == Phase::Forward {
-            rules::advance(&flow, &mut saga, &owner, Default::default(), NOW);
-            rules::conclude(&flow, &mut saga, "pivot", phase, rejected(), NOW).unwrap();
-        }
+    for item in &items {
+        world.end(item, setback.clone());
+        entries.extend(rules::conclude(
+            &world.flow,
+            &mut world.saga,
+            (item, Phase::Forward),
+            refusal.clone(),
+            None,
+            NOW,
+        ));
     }
-    assert!(
-        serde_json::to_vec(&SagaChanged { saga, entries, participants: names.into_iter().collect() }).unwrap().len()
-            < RECORD_LIMIT
-    );
+    assert!(world.saga.steps[&items[0]].output.is_some() && world.causes().len() == 2 * items.len());
+    entries.truncate(SagaChanged::MAX_ENTRIES);
+    let event = SagaChanged { saga: world.saga, entries, participants: items.into_iter().collect(), again: true };
+    // What is left is for the most that people can write in those entries.
+    assert!(serde_json::to_vec(&event).unwrap().len() + SagaChanged::MAX_ENTRIES * 8 * 1024 < RECORD_LIMIT);
 }

@@ -4,13 +4,16 @@
 
 use std::collections::HashSet;
 
-use amends_core::wire::{Bytes, Record};
+use amends_core::{
+    Timestamp,
+    wire::{Bytes, Record},
+};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
 use crate::{
+    digest::{derived_id, digest},
     sql::column,
-    tasks::{digest, task_id},
 };
 
 /// A record, and where in Kafka it was.
@@ -33,6 +36,8 @@ pub(crate) struct Routed<'a> {
 /// The first record of a lane.
 pub(crate) struct Head {
     pub(crate) place: i64,
+    /// Whether it is so old that its mark may have been cleaned up.
+    pub(crate) is_behind_horizon: bool,
     pub(crate) received: Received,
 }
 
@@ -41,7 +46,9 @@ impl<'a> Routed<'a> {
     pub(crate) fn in_order(worker: &str, received: &'a Received) -> Self {
         let routed = Self::unordered(worker.to_owned(), received);
         match &received.record.key {
-            Some(key) => Self { lane: task_id(&[worker.as_bytes(), received.topic.as_bytes(), key]), ..routed },
+            Some(key) => {
+                Self { lane: derived_id::<[u8]>(&[worker.as_bytes(), received.topic.as_bytes(), key]), ..routed }
+            }
             None => routed,
         }
     }
@@ -50,11 +57,11 @@ impl<'a> Routed<'a> {
     pub(crate) fn unordered(worker: String, received: &'a Received) -> Self {
         let Received { topic, partition, offset, record } = received;
         let mark = match (record.header("ce_source"), record.header("ce_id"), record.header("ce_type")) {
-            (Some(source), Some(id), Some(_)) => digest(&[worker.as_bytes(), source, id]),
+            (Some(source), Some(id), Some(_)) => digest::<[u8]>(&[worker.as_bytes(), source, id]),
             // Its place must do. The content tells it from a record at that place in a topic made anew.
             _ => {
                 let content = serde_json::to_vec(record).expect("bytes always encode");
-                digest(&[
+                digest::<[u8]>(&[
                     worker.as_bytes(),
                     topic.as_bytes(),
                     &partition.to_be_bytes(),
@@ -63,7 +70,18 @@ impl<'a> Routed<'a> {
                 ])
             }
         };
-        Self { worker, received, mark, lane: task_id(&[&mark]) }
+        Self { worker, received, mark, lane: derived_id(&[&mark]) }
+    }
+
+    /// What its mark shares a horizon with.
+    fn stream(&self) -> String {
+        format!("{} {}", self.worker, self.received.topic)
+    }
+
+    /// When it was published, which every copy of it says alike.
+    fn event_time(&self) -> Option<Timestamp> {
+        let time: Timestamp = str::from_utf8(self.received.record.header("ce_time")?).ok()?.parse().ok()?;
+        (time >= Timestamp::UNIX_EPOCH).then_some(time)
     }
 }
 
@@ -73,27 +91,50 @@ pub(crate) async fn take_in(tx: &mut PgConnection, records: &[Routed<'_>]) -> sq
         return Ok(false);
     }
     let mark = "
-        INSERT INTO amends.inbox (mark) SELECT DISTINCT unnest($1::bytea[]) ORDER BY 1
+        INSERT INTO amends.inbox (mark, stream, event_time, kept_from)
+        SELECT *, CASE WHEN event_time IS NOT NULL THEN greatest(event_time, now()) END
+        FROM unnest($1::bytea[], $2::text[], $3::timestamptz[]) m (mark, stream, event_time) ORDER BY mark
         ON CONFLICT DO NOTHING RETURNING mark";
-    let marks: Vec<_> = records.iter().map(|routed| &routed.mark[..]).collect();
-    let fresh: Vec<[u8; 32]> = sqlx::query_scalar(mark).bind(marks).fetch_all(&mut *tx).await?;
+    let mark = sqlx::query_scalar(mark).bind(column(records, |routed| &routed.mark[..]));
+    let mark = mark.bind(column(records, Routed::stream)).bind(column(records, Routed::event_time));
+    let fresh: Vec<[u8; 32]> = mark.fetch_all(&mut *tx).await?;
     let mut fresh = HashSet::<_>::from_iter(fresh);
     let records: Vec<_> = records.iter().filter(|routed| fresh.remove(&routed.mark)).collect();
     if records.is_empty() {
         return Ok(false);
     }
 
+    // It is a statement of its own, so that it sees a clean-up that the marks have waited for.
+    let too_old = "
+        SELECT mark FROM unnest($1::bytea[], $2::text[], $3::timestamptz[]) m (mark, stream, event_time)
+        JOIN amends.horizons USING (stream) WHERE event_time <= horizon";
+    let too_old = sqlx::query_scalar(too_old).bind(column(&records, |routed| &routed.mark[..]));
+    let too_old =
+        too_old.bind(column(&records, |routed| routed.stream())).bind(column(&records, |routed| routed.event_time()));
+    let too_old = HashSet::<[u8; 32]>::from_iter(too_old.fetch_all(&mut *tx).await?);
+    enqueue(tx, &records, &too_old).await.map(|()| true)
+}
+
+/// Queues a record that has not come through Kafka, and so cannot come twice.
+pub(crate) async fn post(tx: &mut PgConnection, worker: &str, received: &Received) -> sqlx::Result<()> {
+    enqueue(tx, &[&Routed::unordered(worker.to_owned(), received)], &HashSet::new()).await
+}
+
+/// Those that are `too_old` never run, so each gets a lane of its own and holds nothing back.
+async fn enqueue(tx: &mut PgConnection, records: &[&Routed<'_>], too_old: &HashSet<[u8; 32]>) -> sqlx::Result<()> {
+    let is_too_old = |routed: &&Routed<'_>| too_old.contains(&routed.mark);
+    let lanes = column(records, |routed| if is_too_old(routed) { derived_id(&[&routed.mark]) } else { routed.lane });
     // The update changes nothing but locks the lane, so that it cannot be closed as empty meanwhile.
     let open_lanes = "
         INSERT INTO amends.tasks (id, worker) SELECT DISTINCT * FROM unnest($1::uuid[], $2::text[]) ORDER BY 1
         ON CONFLICT (id) DO UPDATE SET worker = excluded.worker WHERE false";
-    let (lanes, workers): (Vec<_>, Vec<_>) = records.iter().map(|routed| (routed.lane, &*routed.worker)).unzip();
+    let workers = column(records, |routed| &*routed.worker);
     sqlx::query(open_lanes).bind(&lanes).bind(workers).execute(&mut *tx).await?;
 
     let enqueue = r#"
-        INSERT INTO amends.queue (task, topic, partition, "offset", key, headers, payload)
-        SELECT * FROM unnest($1::uuid[], $2::text[], $3::int[], $4::bigint[], $5::bytea[], $6::text[], $7::bytea[])"#;
-    let records = column(&records, |routed| routed.received);
+        INSERT INTO amends.queue (task, topic, partition, "offset", key, headers, payload, is_behind_horizon)
+        SELECT * FROM unnest($1::uuid[], $2::text[], $3::int[], $4::bigint[], $5::bytea[], $6::text[], $7::bytea[], $8::bool[])"#;
+    let (are_too_old, records) = (column(records, is_too_old), column(records, |routed| routed.received));
     sqlx::query(enqueue)
         .bind(lanes)
         .bind(column(&records, |received| &*received.topic))
@@ -104,27 +145,28 @@ pub(crate) async fn take_in(tx: &mut PgConnection, records: &[Routed<'_>]) -> sq
             serde_json::to_string(&received.record.headers).expect("bytes always encode")
         }))
         .bind(column(&records, |received| received.record.payload.as_deref()))
+        .bind(are_too_old)
         .execute(tx)
-        .await?;
-    Ok(true)
+        .await
+        .map(drop)
 }
 
 /// The first record of each of `lanes`.
 pub(crate) async fn heads(tx: &mut PgConnection, lanes: &[Uuid]) -> sqlx::Result<Vec<(Uuid, Head)>> {
-    type Row = (Uuid, i64, String, i32, i64, Option<Vec<u8>>, String, Option<Vec<u8>>);
+    type Row = (Uuid, i64, String, i32, i64, Option<Vec<u8>>, String, Option<Vec<u8>>, bool);
     if lanes.is_empty() {
         return Ok(Vec::new());
     }
     let heads = r#"
         SELECT q.* FROM unnest($1::uuid[]) lane, LATERAL (
-            SELECT task, place, topic, partition, "offset", key, headers, payload FROM amends.queue
+            SELECT task, place, topic, partition, "offset", key, headers, payload, is_behind_horizon FROM amends.queue
             WHERE task = lane ORDER BY place LIMIT 1
         ) q"#;
     let rows: Vec<Row> = sqlx::query_as(heads).bind(lanes).fetch_all(tx).await?;
-    let head = |(lane, place, topic, partition, offset, key, headers, payload): Row| {
+    let head = |(lane, place, topic, partition, offset, key, headers, payload, is_behind_horizon): Row| {
         let headers = serde_json::from_str(&headers).map_err(sqlx::Error::decode)?;
         let record = Record { key: key.map(Bytes), headers, payload: payload.map(Bytes) };
-        Ok((lane, Head { place, received: Received { topic, partition, offset, record } }))
+        Ok((lane, Head { place, is_behind_horizon, received: Received { topic, partition, offset, record } }))
     };
     rows.into_iter().map(head).collect()
 }

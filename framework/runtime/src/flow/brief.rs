@@ -1,10 +1,16 @@
-//! What an attempt at a step is given.
+//! What an attempt at a step is given, and what it leaves behind.
 
-use amends_core::{Phase, Saga};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use amends_base::Database;
+use amends_core::{
+    Evidence, Flow, Phase, Saga, StepRecord,
+    rules::{self, Errand, Obstacle, Outcome},
+};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::contract::Intent;
+use super::ledger;
 use crate::{
     registry::{Registry, Role},
     tasks::Task,
@@ -12,28 +18,72 @@ use crate::{
 
 pub(crate) struct Brief {
     pub(crate) saga: Saga,
+    /// The step's name in the saga, which for an item has its number.
+    pub(crate) step: String,
+    pub(crate) phase: Phase,
+    /// With none there is no attempt to make, as when the step is to be called off.
+    pub(crate) errand: Option<Errand>,
     pub(crate) traceparent: String,
-    pub(super) phase: Phase,
-    /// The step's whole output, for its undo.
+    pub(super) flow: &'static Flow,
+    /// The step's whole output, for what follows it.
     pub(super) receipt: Option<String>,
-    in_doubt: bool,
+    pub(super) database: Database,
+    /// The task, and the lease that it is held under.
+    pub(super) lease: (Uuid, Option<Uuid>),
+    notes: Mutex<Notes>,
+}
+
+/// What an attempt has noted. It outlasts one that panics or runs out of time.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub(super) evidence: Evidence,
+    /// Whether it got as far as the call.
+    pub(crate) called: bool,
+    pub(crate) authority: Option<String>,
+    pub(crate) fingerprint: Option<String>,
+    pub(super) secret: Option<String>,
 }
 
 impl Brief {
-    pub(crate) fn key_has_expired(&self, task: &Task) -> bool {
-        self.in_doubt && !Intent::allows_repeat(task)
+    pub(crate) fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn record(&self) -> &StepRecord {
+        &self.saga.steps[&self.step]
+    }
+
+    /// Blanks the call's capability out of all that people will read of `outcome`.
+    pub(crate) fn redact(&self, outcome: &mut Outcome) {
+        let texts = match outcome {
+            Outcome::Succeeded { evidence, .. } => evidence.reference.iter_mut().chain(&mut evidence.note).collect(),
+            Outcome::Obstructed(Obstacle::Conflict { expected, found }) => vec![expected, found],
+            Outcome::Obstructed(Obstacle::NoReturn(text) | Obstacle::Refused(text))
+            | Outcome::Rejected { reason: text, .. }
+            | Outcome::NoReturn(text) => vec![text],
+            Outcome::Setback(setback) => vec![&mut setback.error],
+            _ => Vec::new(),
+        };
+        texts.into_iter().for_each(|text| *text = self.redacted(text));
+    }
+
+    pub(crate) fn redacted(&self, text: &str) -> String {
+        let notes = self.notes();
+        let secret = notes.secret.as_deref().filter(|secret| !secret.is_empty());
+        secret.map_or_else(|| text.to_owned(), |secret| text.replace(secret, "[capability]"))
     }
 }
 
-/// The briefs of those `tasks` that are steps with an attempt to make.
+/// The briefs of those `tasks` that are steps.
 pub(crate) async fn briefs(
     tx: &mut PgConnection,
+    database: &Database,
     registry: &Registry,
     tasks: &[Task],
 ) -> sqlx::Result<Vec<(Uuid, Brief)>> {
     let steps: Vec<_> = (tasks.iter())
         .filter_map(|task| match registry.worker(&task.worker)?.role {
-            Role::Step { step, phase, .. } => Some((task, step, phase)),
+            Role::Step { flow, .. } => Some((task, flow, task.step()?)),
             _ => None,
         })
         .collect();
@@ -43,25 +93,29 @@ pub(crate) async fn briefs(
     let read = "
         SELECT t.place - 1, s.view, s.traceparent,
                (SELECT receipt FROM amends.ledger l
-                WHERE l.saga = t.saga AND l.flow = t.flow AND l.step = t.undone AND l.state = 'done' LIMIT 1)
-        FROM unnest($2::text[], $3::text[], $4::text[]) WITH ORDINALITY t (flow, saga, undone, place)
+                WHERE l.saga = t.saga AND l.flow = t.flow AND l.step = t.followed AND l.happening = 'effect' LIMIT 1)
+        FROM unnest($2::text[], $3::text[], $4::text[]) WITH ORDINALITY t (flow, saga, followed, place)
         JOIN amends.sagas s ON s.id = t.saga AND s.flow = t.flow AND s.service = $1";
-    let (flows, sagas, undone): (Vec<_>, Vec<_>, Vec<_>) = (steps.iter())
-        .map(|(task, step, phase)| {
-            (task.flow.as_deref(), task.saga.as_deref(), (*phase == Phase::Compensation).then_some(*step))
+    let (flows, sagas, followed): (Vec<_>, Vec<_>, Vec<_>) = (steps.iter())
+        .map(|(task, flow, (step, phase))| {
+            (flow.name(), task.saga.as_deref(), (*phase != Phase::Forward).then_some(*step))
         })
         .collect();
     let rows: Vec<(i64, String, String, Option<String>)> =
-        sqlx::query_as(read).bind(&registry.service).bind(flows).bind(sagas).bind(undone).fetch_all(tx).await?;
+        sqlx::query_as(read).bind(&registry.service).bind(flows).bind(sagas).bind(followed).fetch_all(tx).await?;
 
     let mut briefs = Vec::new();
     for (place, view, traceparent, receipt) in rows {
-        let (task, step, phase) = steps[place as usize];
-        let saga: Saga = serde_json::from_str(&view).map_err(sqlx::Error::decode)?;
-        let record =
-            saga.steps.get(step).filter(|record| record.state.is_active() && record.state.phase() == Some(phase));
-        if let Some(in_doubt) = record.map(|record| record.in_doubt) {
-            briefs.push((task.id, Brief { saga, traceparent, phase, receipt, in_doubt }));
+        let (task, flow, (step, phase)) = steps[place as usize];
+        let saga: Saga = ledger::parse(&view)?;
+        if saga.steps.contains_key(step) {
+            let errand = rules::errand(flow, &saga, step, phase, task.now);
+            let (step, database, lease, notes) =
+                (step.to_owned(), database.clone(), (task.id, task.lease), Mutex::default());
+            briefs.push((
+                task.id,
+                Brief { saga, step, phase, errand, traceparent, flow, receipt, database, lease, notes },
+            ));
         }
     }
     Ok(briefs)

@@ -1,121 +1,16 @@
 //! Declaring a flow as types.
 
-use std::fmt::{Debug, Display};
+use std::{
+    collections::BTreeMap,
+    fmt::{Debug, Display},
+};
 
-use amends_core::{Declaration, rules::Cancelled};
+use amends_core::{CancelMode, Declaration, Key, rules::Cancelled};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sqlx::PgConnection;
 
-use super::starter::{self, Saga, Started};
+use super::{Saga, Start, Started, macro_support, starter};
 use crate::Error;
-
-/// Declares a flow: a type for it, and one for each step. Every service in the flow uses the same
-/// declaration, so it belongs in a crate that they share.
-///
-/// ```
-/// # use serde::{Deserialize, Serialize};
-/// # #[derive(Serialize, Deserialize)] pub struct Order;
-/// # #[derive(Serialize, Deserialize)] pub struct Hold;
-/// # #[derive(Serialize, Deserialize)] pub struct Payment;
-/// # #[derive(Debug, Serialize, Deserialize)] pub struct OutOfStock;
-/// # #[derive(Debug, Serialize, Deserialize)] pub struct Declined;
-/// # use std::time::Duration;
-/// use amends::prelude::*;
-///
-/// flow! {
-///     pub Checkout(Order) = "checkout", version 1, started by "orders", deadline Duration::from_secs(600);
-///     Undoable Reserve = "reserve" in "stock"                           -> Result<Hold, OutOfStock>;
-///     Kept     Screen  = "screen"  in "fraud",    after []              -> Result<(), Declined>;
-///     Pivot    Charge  = "charge"  in "payments", after [Reserve, Screen] -> Result<Payment, Declined>;
-///     Retried  Ship    = "ship"    in "shipping", reads [Reserve]       -> Result<(), Never>;
-/// }
-///
-/// assert!(Checkout::check().is_ok());
-/// ```
-///
-/// - A step's [`kind`] is its place around the pivot.
-/// - It follows the step above it, unless `after` lists others.
-/// - `reads` lists the earlier steps whose outputs it may ask its [`Context`](crate::Context) for.
-/// - `deadline` is how long a saga may take before a person is told: an hour by default.
-/// - `patience`, which follows it, is how long an undo waits for a silent service: 15 minutes by default.
-///
-/// Reading a step that has not run does not compile:
-///
-/// ```compile_fail,E0080
-/// amends::flow! {
-///     Checkout(u64) = "checkout", version 1, started by "orders";
-///     Undoable Reserve = "reserve" in "stock", reads [Charge] -> Result<(), ()>;
-///     Pivot    Charge  = "charge"  in "payments"              -> Result<(), ()>;
-/// }
-/// ```
-#[macro_export]
-macro_rules! flow {
-    (
-        $(#[$flow_attribute:meta])*
-        $visibility:vis $flow:ident($input:ty) = $name:literal, version $version:literal, started by $starter:literal
-            $(, deadline $deadline:expr)? $(, patience $patience:expr)?;
-        $(
-            $(#[$step_attribute:meta])*
-            $kind:ident $step:ident = $step_name:literal in $owner:literal
-                $(, after [$($after:ident),*])? $(, reads [$($read:ident),*])? -> $result:ty;
-        )+
-    ) => {
-        $(#[$flow_attribute])*
-        #[derive(Debug, Clone, Copy)]
-        $visibility struct $flow;
-
-        $(
-            $(#[$step_attribute])*
-            #[derive(Debug, Clone, Copy)]
-            $visibility struct $step;
-
-            impl $crate::Step for $step {
-                type Flow = $flow;
-                type Kind = $crate::kind::$kind;
-                type Output = <$result as $crate::macro_support::Sides>::Ok;
-                type Rejection = <$result as $crate::macro_support::Sides>::Err;
-                const NAME: &'static str = $step_name;
-            }
-
-            $($(impl $crate::Reads<$read> for $step {})*)?
-        )+
-
-        const _: () = {
-            #[allow(dead_code)]
-            enum StepOfThisFlow { $($step),+ }
-
-            const STEPS: &[$crate::macro_support::Outline] = &[$($crate::macro_support::Outline {
-                name: $step_name,
-                owner: $owner,
-                kind: $crate::macro_support::StepKind::$kind,
-                after: &[$(&[$(StepOfThisFlow::$after as usize),*])?],
-                reads: &[$($(StepOfThisFlow::$read as usize),*)?],
-            }),+];
-
-            $($($(assert!(
-                $crate::macro_support::comes_before(STEPS, StepOfThisFlow::$read as usize, StepOfThisFlow::$step as usize),
-                concat!("step `", stringify!($step), "` reads `", stringify!($read), "`, which has not run by then"),
-            );)*)?)+
-
-            impl $crate::Flow for $flow {
-                type Input = $input;
-
-                fn declaration() -> $crate::macro_support::Declaration {
-                    #[allow(unused_mut)]
-                    let mut flow = $crate::macro_support::declare($name, $version, $starter, STEPS);
-                    $(flow.deadline_seconds = $crate::macro_support::seconds($deadline);)?
-                    $(flow.patience_seconds = $crate::macro_support::seconds($patience);)?
-                    flow
-                }
-
-                fn cache() -> &'static $crate::macro_support::Cache {
-                    static CACHE: $crate::macro_support::Cache = $crate::macro_support::Cache::new();
-                    &CACHE
-                }
-            }
-        };
-    };
-}
 
 /// A flow. [`flow!`](crate::flow!) implements it.
 ///
@@ -126,6 +21,9 @@ pub trait Flow: Sized + 'static {
 
     /// The flow as plain data.
     fn declaration() -> Declaration;
+
+    #[doc(hidden)]
+    fn counts(input: &Self::Input) -> BTreeMap<String, u32>;
 
     #[doc(hidden)]
     fn cache() -> &'static macro_support::Cache;
@@ -142,7 +40,17 @@ pub trait Flow: Sized + 'static {
         id: impl Display,
         input: &Self::Input,
     ) -> impl Future<Output = Result<Started, Error>> + Send {
-        starter::start::<Self>(tx, id.to_string(), input)
+        Self::start_with(tx, id, input, Start::default())
+    }
+
+    /// As [`start`](Self::start), with a deadline of its own or with links to other sagas.
+    fn start_with(
+        tx: &mut PgConnection,
+        id: impl Display,
+        input: &Self::Input,
+        how: Start,
+    ) -> impl Future<Output = Result<Started, Error>> + Send {
+        starter::start::<Self>(tx, id.to_string(), input, how)
     }
 
     /// Asks a saga to stop. It does, and compensates, unless its pivot wins.
@@ -151,7 +59,25 @@ pub trait Flow: Sized + 'static {
         id: impl Display,
         reason: &str,
     ) -> impl Future<Output = Result<Cancelled, Error>> + Send {
-        starter::cancel::<Self>(tx, id.to_string(), reason)
+        starter::cancel::<Self>(tx, id.to_string(), CancelMode::Undo, reason)
+    }
+
+    /// Asks a saga to stop, and to keep what is done. A step that fails meanwhile still makes it compensate.
+    fn stop(
+        tx: &mut PgConnection,
+        id: impl Display,
+        reason: &str,
+    ) -> impl Future<Output = Result<Cancelled, Error>> + Send {
+        starter::cancel::<Self>(tx, id.to_string(), CancelMode::Keep, reason)
+    }
+
+    /// Compensates a saga whether it is running, stopped or completed. The last needs a flow with no pivot and no holds.
+    fn take_back(
+        tx: &mut PgConnection,
+        id: impl Display,
+        reason: &str,
+    ) -> impl Future<Output = Result<Cancelled, Error>> + Send {
+        starter::cancel::<Self>(tx, id.to_string(), CancelMode::TakeBack, reason)
     }
 
     /// What the starter knows of a saga.
@@ -175,6 +101,15 @@ pub trait Step: Send + Sync + 'static {
     type Rejection: Debug + Serialize + DeserializeOwned + Send + 'static;
     /// Its name on the wire.
     const NAME: &'static str;
+    /// Whether it has just one output by the time that a later step starts.
+    const RUNS_ONCE: bool;
+
+    /// The key of this step in the saga `id`, as for an [`Answer`](crate::Answer) to its question.
+    fn key(id: impl Display) -> Result<Key, Error> {
+        let flow = checked::<Self::Flow>()?;
+        let key = format!("{}:{id}:{}:v{}", flow.name(), Self::NAME, flow.version());
+        key.parse().map_err(|_| Error::NoSuchSaga(id.to_string()))
+    }
 }
 
 /// Says that a step may read the output of `S`.
@@ -194,6 +129,14 @@ pub mod kind {
     #[derive(Debug)]
     pub enum Undoable {}
 
+    /// Before the pivot. It cannot be taken back, so its undo is a correction, and no undo can need it gone.
+    #[derive(Debug)]
+    pub enum Correctable {}
+
+    /// Before the pivot. It is confirmed after the pivot, and otherwise lapses by itself.
+    #[derive(Debug)]
+    pub enum Hold {}
+
     /// Before the pivot, with no undo. If the saga stops, its effect stays.
     #[derive(Debug)]
     pub enum Kept {}
@@ -210,84 +153,4 @@ pub mod kind {
 pub(crate) fn checked<F: Flow>() -> Result<&'static amends_core::Flow, Error> {
     let checked = F::cache().get_or_init(|| F::declaration().try_into());
     checked.as_ref().map_err(|error| Error::Flow { flow: F::declaration().name, source: error.clone() })
-}
-
-/// What the code that `flow!` writes refers to.
-#[allow(missing_docs)]
-pub mod macro_support {
-    use std::{sync::OnceLock, time::Duration};
-
-    use amends_core::StepDeclaration;
-    pub use amends_core::{Declaration, StepKind};
-
-    pub type Cache = OnceLock<Result<amends_core::Flow, amends_core::FlowError>>;
-
-    #[diagnostic::on_unimplemented(message = "a step's type must be `Result<Output, Rejection>`")]
-    pub trait Sides {
-        type Ok;
-        type Err;
-    }
-
-    impl<T, E> Sides for Result<T, E> {
-        type Ok = T;
-        type Err = E;
-    }
-
-    pub struct Outline {
-        pub name: &'static str,
-        pub owner: &'static str,
-        pub kind: StepKind,
-        /// One list if the step has an `after`, and none if it follows the step above.
-        pub after: &'static [&'static [usize]],
-        pub reads: &'static [usize],
-    }
-
-    pub fn declare(name: &str, version: u32, starter: &str, steps: &[Outline]) -> Declaration {
-        let declare = |(place, step): (usize, &Outline)| {
-            let after = (0..steps.len()).filter(|&other| follows(steps, place, other));
-            StepDeclaration {
-                after: after.map(|other| steps[other].name.to_owned()).collect(),
-                reads: step.reads.iter().map(|&other| steps[other].name.to_owned()).collect(),
-                ..StepDeclaration::new(step.kind, step.name, step.owner, &[])
-            }
-        };
-        Declaration {
-            steps: steps.iter().enumerate().map(declare).collect(),
-            ..Declaration::new(name, version, starter)
-        }
-    }
-
-    pub fn seconds(duration: Duration) -> u32 {
-        duration.as_secs().try_into().unwrap_or(u32::MAX).max(1)
-    }
-
-    /// Whether `early` is done by the time that `late` starts.
-    pub const fn comes_before(steps: &[Outline], early: usize, late: usize) -> bool {
-        assert!(steps.len() <= amends_core::MAX_STEPS, "a flow has at most 32 steps");
-        let (mut reached, mut to_visit) = (0_u64, 1_u64 << late);
-        while to_visit != 0 {
-            let step = to_visit.trailing_zeros() as usize;
-            to_visit &= to_visit - 1;
-            let mut other = 0;
-            while other < steps.len() {
-                if reached >> other & 1 == 0 && follows(steps, step, other) {
-                    reached |= 1 << other;
-                    to_visit |= 1 << other;
-                }
-                other += 1;
-            }
-        }
-        reached >> early & 1 == 1
-    }
-
-    const fn follows(steps: &[Outline], step: usize, other: usize) -> bool {
-        let &[mut after] = steps[step].after else { return step == other + 1 };
-        while let [first, rest @ ..] = after {
-            if *first == other {
-                return true;
-            }
-            after = rest;
-        }
-        false
-    }
 }

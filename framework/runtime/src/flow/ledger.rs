@@ -1,6 +1,7 @@
 //! The tables of flows: each saga's view, and the history of this database's steps.
 
-use amends_core::{Json, Saga, Timestamp, rules::Status, wire::Entry};
+use amends_core::{Json, Key, Saga, SagaError, Timestamp, rules::Status, wire::Entry};
+use serde::{Serialize, de::DeserializeOwned};
 use sqlx::PgConnection;
 
 use crate::sql::column;
@@ -10,6 +11,8 @@ pub(super) struct Stored {
     pub(super) saga: Saga,
     pub(super) traceparent: String,
     pub(super) heard_at: Timestamp,
+    pub(super) review_at: Option<Timestamp>,
+    pub(super) has_ended: bool,
 }
 
 /// A view to store, with the history that goes with the change.
@@ -17,6 +20,8 @@ pub(super) struct View<'a> {
     pub(super) saga: &'a Saga,
     pub(super) status: Status,
     pub(super) traceparent: &'a str,
+    pub(super) heard_at: Timestamp,
+    pub(super) review_at: Option<Timestamp>,
     pub(super) is_stored: bool,
     pub(super) lines: &'a [Line],
 }
@@ -24,7 +29,6 @@ pub(super) struct View<'a> {
 /// An entry, with what only its owner keeps.
 pub(super) struct Line {
     pub(super) entry: Entry,
-    pub(super) intent: Option<String>,
     pub(super) receipt: Option<Json>,
 }
 
@@ -38,16 +42,18 @@ pub(super) async fn lock(
     sagas.sort_unstable();
     sagas.dedup();
     let lock = "
-        SELECT clock_timestamp(), s.view, s.traceparent, s.heard_at
+        SELECT clock_timestamp(), s.view, s.traceparent, s.heard_at, s.review_at, s.ended_at IS NOT NULL
         FROM unnest($2::text[], $3::text[]) wanted (flow, id) LEFT JOIN LATERAL (
             SELECT * FROM amends.sagas WHERE id = wanted.id AND flow = wanted.flow AND service = $1 FOR UPDATE
         ) s ON true";
-    type Row = (Timestamp, Option<String>, Option<String>, Option<Timestamp>);
+    type Row = (Timestamp, Option<String>, Option<String>, Option<Timestamp>, Option<Timestamp>, bool);
     let (flows, ids): (Vec<_>, Vec<_>) = sagas.into_iter().unzip();
     let rows: Vec<Row> = sqlx::query_as(lock).bind(service).bind(flows).bind(ids).fetch_all(tx).await?;
     let now = rows.last().ok_or(sqlx::Error::RowNotFound)?.0;
-    let stored = rows.into_iter().filter_map(|(_, view, traceparent, heard_at)| Some((view?, traceparent?, heard_at?)));
-    let stored = stored.map(|(view, traceparent, heard_at)| Ok(Stored { saga: parse(&view)?, traceparent, heard_at }));
+    let stored = rows.into_iter().filter_map(|(_, view, traceparent, heard_at, review_at, has_ended)| {
+        let (traceparent, heard_at) = traceparent.zip(heard_at)?;
+        Some(parse(&view?).map(|saga| Stored { saga, traceparent, heard_at, review_at, has_ended }))
+    });
     Ok((now, stored.collect::<sqlx::Result<_>>()?))
 }
 
@@ -63,14 +69,64 @@ pub(super) async fn read(
     view.as_deref().map(parse).transpose()
 }
 
+/// The ids of some sagas of one version of a flow that are open, in order and beyond `after`.
+pub(super) async fn open_sagas(
+    tx: &mut PgConnection,
+    service: &str,
+    (flow, version): (&str, u32),
+    after: &str,
+    most: i64,
+) -> sqlx::Result<Vec<String>> {
+    let list = "
+        SELECT id FROM amends.sagas WHERE service = $1 AND flow = $2 AND version = $3::int AND id > $4
+            AND (ended_at IS NULL OR review_at IS NOT NULL)
+        ORDER BY id LIMIT $5";
+    sqlx::query_scalar(list)
+        .bind(service)
+        .bind(flow)
+        .bind(i64::from(version))
+        .bind(after)
+        .bind(most)
+        .fetch_all(tx)
+        .await
+}
+
+/// All that `service` has entered for a saga.
+pub(super) async fn history(tx: &mut PgConnection, service: &str, saga: &Saga) -> sqlx::Result<Vec<Entry>> {
+    let read = "SELECT entry FROM amends.ledger WHERE saga = $1 AND flow = $2 AND service = $3 ORDER BY step, version";
+    let read = sqlx::query_scalar::<_, String>(read).bind(saga.id.as_str()).bind(&saga.flow).bind(service);
+    read.fetch_all(tx).await?.iter().map(|entry| parse(entry)).collect()
+}
+
+/// The service that has begun work under `key`.
+pub(super) async fn owner_of(tx: &mut PgConnection, key: &Key) -> sqlx::Result<Option<String>> {
+    let find = "SELECT service FROM amends.ledger WHERE saga = $1 AND flow = $2 AND step = $3 AND key = $4 LIMIT 1";
+    let find = sqlx::query_scalar(find).bind(key.saga.as_str()).bind(&key.flow).bind(&key.step);
+    find.bind(key.to_string()).fetch_optional(tx).await
+}
+
+/// Whether a saga is unknown, and so old that it may have been cleaned up.
+pub(super) async fn is_behind_horizon(tx: &mut PgConnection, service: &str, saga: &Saga) -> sqlx::Result<bool> {
+    let check = "
+        SELECT EXISTS (SELECT FROM amends.horizons WHERE stream = $1 || '/' || $2 AND horizon >= $4)
+               AND NOT EXISTS (SELECT FROM amends.sagas WHERE id = $3 AND flow = $2 AND service = $1)";
+    sqlx::query_scalar(check)
+        .bind(service)
+        .bind(&saga.flow)
+        .bind(saga.id.as_str())
+        .bind(saga.started_at)
+        .fetch_one(tx)
+        .await
+}
+
 /// Stores the first view of a saga, unless there is one. Returns whether it did.
 pub(super) async fn begin(tx: &mut PgConnection, service: &str, saga: &Saga, traceparent: &str) -> sqlx::Result<bool> {
     let begin = "
-        INSERT INTO amends.sagas (service, flow, id, status, view, traceparent) VALUES ($1, $2, $3, $4, $5, $6)
-        ON CONFLICT DO NOTHING";
-    let begin =
-        sqlx::query(begin).bind(service).bind(&saga.flow).bind(saga.id.as_str()).bind(Status::Running.to_string());
-    Ok(begin.bind(print(saga)).bind(traceparent).execute(tx).await?.rows_affected() == 1)
+        INSERT INTO amends.sagas (service, flow, version, id, status, view, traceparent, started_at, heard_at)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) ON CONFLICT DO NOTHING";
+    let begin = sqlx::query(begin).bind(service).bind(&saga.flow).bind(i64::from(saga.version)).bind(saga.id.as_str());
+    let begin = begin.bind(Status::Running.to_string()).bind(print(saga)).bind(traceparent).bind(saga.started_at);
+    Ok(begin.execute(tx).await?.rows_affected() == 1)
 }
 
 /// Stores views that were locked or were not there. If one has appeared meanwhile, it fails with a
@@ -79,59 +135,72 @@ pub(super) async fn write(tx: &mut PgConnection, service: &str, views: &[View<'_
     if views.is_empty() {
         return Ok(());
     }
+    // The horizon is read by a later statement than the lock, so that it shows a clean-up which that waited for.
     let write = "
         WITH views AS (
-            SELECT * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bool[])
-                          v (flow, id, status, view, traceparent, is_stored)
+            SELECT *, CASE WHEN has_ended THEN heard_at END AS ended_at
+            FROM unnest($2::text[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::timestamptz[],
+                        $9::timestamptz[], $10::timestamptz[], $11::bool[], $12::bool[])
+                 v (flow, version, id, status, view, traceparent, started_at, heard_at, review_at, has_ended, is_stored)
         ), updated AS (
-            UPDATE amends.sagas s SET status = v.status, view = v.view, heard_at = clock_timestamp()
+            UPDATE amends.sagas s
+            SET status = v.status, view = v.view, heard_at = v.heard_at, review_at = v.review_at, ended_at = v.ended_at
             FROM views v WHERE v.is_stored AND s.id = v.id AND s.flow = v.flow AND s.service = $1
+        ), added AS (
+            INSERT INTO amends.sagas (service, flow, version, id, status, view, traceparent, started_at, heard_at, review_at, ended_at)
+            SELECT $1, flow, version, id, status, view, traceparent, started_at, heard_at, review_at, ended_at
+            FROM views WHERE NOT is_stored
         )
-        INSERT INTO amends.sagas (service, flow, id, status, view, traceparent)
-        SELECT $1, flow, id, status, view, traceparent FROM views WHERE NOT is_stored";
-    sqlx::query(write)
+        SELECT v.id FROM views v JOIN amends.horizons h ON h.stream = $1 || '/' || v.flow
+        WHERE NOT v.is_stored AND v.started_at <= h.horizon LIMIT 1";
+    let too_old: Option<String> = sqlx::query_scalar(write)
         .bind(service)
         .bind(column(views, |view| &*view.saga.flow))
+        .bind(column(views, |view| i64::from(view.saga.version)))
         .bind(column(views, |view| view.saga.id.as_str()))
         .bind(column(views, |view| view.status.to_string()))
         .bind(column(views, |view| print(view.saga)))
         .bind(column(views, |view| view.traceparent))
+        .bind(column(views, |view| view.saga.started_at))
+        .bind(column(views, |view| view.heard_at))
+        .bind(column(views, |view| view.review_at))
+        .bind(column(views, |view| view.status.has_ended()))
         .bind(column(views, |view| view.is_stored))
-        .execute(&mut *tx)
+        .fetch_optional(&mut *tx)
         .await?;
+    if let Some(view) = views.iter().find(|view| too_old.as_deref() == Some(view.saga.id.as_str())) {
+        return Err(sqlx::Error::decode(SagaError::BehindHorizon(view.saga.id.clone())));
+    }
 
     let lines: Vec<_> = views.iter().flat_map(|view| view.lines.iter().map(|line| (view.saga, line))).collect();
     if lines.is_empty() {
         return Ok(());
     }
     let append = "
-        INSERT INTO amends.ledger
-            (flow, saga, step, version, state, at, attempts, key, reference, note, reason, intent, receipt)
-        SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::text[], $6::timestamptz[], $7::bigint[],
-                             $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[])";
+        INSERT INTO amends.ledger (service, flow, saga, step, version, happening, state, key, reference, entry, receipt)
+        SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[], $6::text[], $7::text[], $8::text[],
+                                 $9::text[], $10::text[], $11::text[])";
     sqlx::query(append)
+        .bind(service)
         .bind(column(&lines, |(saga, _)| &*saga.flow))
         .bind(column(&lines, |(saga, _)| saga.id.as_str()))
         .bind(column(&lines, |(_, line)| &*line.entry.step))
         .bind(column(&lines, |(_, line)| i64::from(line.entry.version)))
+        .bind(column(&lines, |(_, line)| line.entry.happening.to_string()))
         .bind(column(&lines, |(_, line)| line.entry.state.to_string()))
-        .bind(column(&lines, |(_, line)| line.entry.at))
-        .bind(column(&lines, |(_, line)| i64::from(line.entry.attempts)))
         .bind(column(&lines, |(_, line)| line.entry.key.as_deref()))
         .bind(column(&lines, |(_, line)| line.entry.evidence.reference.as_deref()))
-        .bind(column(&lines, |(_, line)| line.entry.evidence.note.as_deref()))
-        .bind(column(&lines, |(_, line)| line.entry.reason.as_deref()))
-        .bind(column(&lines, |(_, line)| line.intent.as_deref()))
+        .bind(column(&lines, |(_, line)| print(&line.entry)))
         .bind(column(&lines, |(_, line)| line.receipt.as_ref().map(Json::as_str)))
         .execute(tx)
         .await
         .map(drop)
 }
 
-fn parse(view: &str) -> sqlx::Result<Saga> {
-    serde_json::from_str(view).map_err(sqlx::Error::decode)
+pub(super) fn parse<T: DeserializeOwned>(json: &str) -> sqlx::Result<T> {
+    serde_json::from_str(json).map_err(sqlx::Error::decode)
 }
 
-fn print(saga: &Saga) -> String {
-    serde_json::to_string(saga).expect("a view always encodes")
+pub(super) fn print(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the framework's own data always encodes")
 }

@@ -2,21 +2,30 @@
 //!
 //! It only records and announces. The service hears its own announcement, and makes its moves then.
 
-use std::{fmt, marker::PhantomData};
+use std::{borrow::Cow, fmt::Display, marker::PhantomData, time::Duration};
 
 use amends_core::{
-    Json, SagaError, SagaId, StepState, Timestamp,
-    rules::{self, Awaited, Cancelled, Status},
-    wire::StepSummary,
+    Cancel, CancelMode, Json, Link, SagaError, SagaId, Timestamp, later,
+    rules::{self, Cancelled},
 };
 use sqlx::PgConnection;
 
 use super::{
-    book::announcement,
-    checked,
+    Saga, checked,
     ledger::{self, Stored, View},
+    page::announcements,
+    versions,
 };
-use crate::{Error, Flow, Step, events::publish_all, trace};
+use crate::{Error, Flow, events::publish_all, trace};
+
+/// How one saga differs from the others of its flow. [`Flow::start_with`] takes it.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Start {
+    deadline: Option<Duration>,
+    supersedes: Option<String>,
+    after: Option<String>,
+}
 
 /// What [`Flow::start`] did.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,54 +36,55 @@ pub enum Started {
     Before,
 }
 
-/// What the starter knows of a saga. It can lag behind the other services.
-pub struct Saga<F> {
-    flow: &'static amends_core::Flow,
-    view: amends_core::Saga,
-    of: PhantomData<fn() -> F>,
-}
-
-impl<F: Flow> Saga<F> {
-    /// Where the saga stands.
-    pub fn status(&self) -> Status {
-        rules::status(self.flow, &self.view)
+impl Start {
+    /// How long it may take, in place of the flow's deadline.
+    pub fn deadline(self, deadline: Duration) -> Self {
+        Self { deadline: Some(deadline), ..self }
     }
 
-    /// Each step with its state and references, in the order declared.
-    pub fn steps(&self) -> Vec<StepSummary> {
-        StepSummary::all(self.flow, &self.view).collect()
+    /// It replaces that saga of the same flow, which is cancelled if it is still running. Each shows a link to the other.
+    pub fn supersedes(self, saga: impl Display) -> Self {
+        Self { supersedes: Some(saga.to_string()), ..self }
     }
 
-    /// Whom the saga waits for.
-    pub fn awaited(&self) -> Vec<Awaited> {
-        rules::awaited(self.flow, &self.view)
-    }
-
-    /// What the saga was started with.
-    pub fn input(&self) -> Result<F::Input, Error> {
-        Ok(self.view.input.decode()?)
-    }
-
-    /// Why step `S` was rejected, if it was.
-    pub fn rejection<S: Step<Flow = F>>(&self) -> Result<Option<S::Rejection>, Error> {
-        let record = self.view.steps.get(S::NAME).filter(|record| record.state == StepState::Failed);
-        Ok(record.and_then(|record| record.output.as_ref()).map(Json::decode).transpose()?)
+    /// None of its steps starts until that saga of the same flow has ended, its recovery included.
+    pub fn after(self, saga: impl Display) -> Self {
+        Self { after: Some(saga.to_string()), ..self }
     }
 }
 
-impl<F: Flow> fmt::Debug for Saga<F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Saga").field("id", &self.view.id).field("status", &self.status()).finish_non_exhaustive()
-    }
-}
+pub(super) async fn start<F: Flow>(
+    tx: &mut PgConnection,
+    id: String,
+    input: &F::Input,
+    how: Start,
+) -> Result<Started, Error> {
+    let (flow, id) = (checked::<F>()?, SagaId::try_from(id)?);
+    let now = clock(tx).await?;
+    let mut saga = amends_core::Saga::start(flow, id, Json::of(input)?, F::counts(input), now)?;
+    saga.deadline = how.deadline.map_or(saga.deadline, |deadline| later(now, deadline));
 
-pub(super) async fn start<F: Flow>(tx: &mut PgConnection, id: String, input: &F::Input) -> Result<Started, Error> {
-    let (flow, id, input) = (checked::<F>()?, SagaId::try_from(id)?, Json::of(input)?);
-    let now: Timestamp = sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(&mut *tx).await?;
-    let (saga, traceparent) = (amends_core::Saga::start(flow, id, input, now)?, trace::current());
+    let linked = how.supersedes.iter().chain(&how.after).map(|id| SagaId::try_from(id.clone()));
+    let mut others = lock::<F>(tx, &linked.collect::<Result<Vec<_>, _>>()?).await?;
+    for (other_flow, Stored { saga: other, .. }) in &mut others {
+        if how.supersedes.as_deref() == Some(other.id.as_str()) {
+            saga.link(Link::Supersedes(other.id.clone()))?;
+            other.link(Link::SupersededBy(saga.id.clone()))?;
+            let reason = format!("superseded by `{}`", saga.id);
+            rules::cancel(other_flow, other, Cancel { mode: CancelMode::Undo, at: now, reason, author: None });
+        }
+        if how.after.as_deref() == Some(other.id.as_str()) && !rules::status(other_flow, other).has_ended() {
+            saga.link(Link::WaitsFor(other.id.clone()))?;
+            other.link(Link::AwaitedBy(saga.id.clone()))?;
+        }
+    }
+
+    let traceparent = trace::current();
     if ledger::begin(tx, flow.starter(), &saga, &traceparent).await? {
-        publish_all(tx, flow.starter(), vec![announcement(flow, flow.starter(), saga, Vec::new(), &traceparent)])
-            .await?;
+        for (other_flow, other) in &others {
+            store(tx, other_flow, other, now).await?;
+        }
+        publish_all(tx, flow.starter(), announcements(flow, flow.starter(), &saga, &[], false, &traceparent)).await?;
         return Ok(Started::Now);
     }
     // Compared as values, since a map need not encode in the same order twice.
@@ -85,37 +95,66 @@ pub(super) async fn start<F: Flow>(tx: &mut PgConnection, id: String, input: &F:
     }
 }
 
-pub(super) async fn cancel<F: Flow>(tx: &mut PgConnection, id: String, reason: &str) -> Result<Cancelled, Error> {
-    let (flow, id) = (checked::<F>()?, SagaId::try_from(id)?);
-    let (now, mut stored) = ledger::lock(tx, flow.starter(), vec![(flow.name(), id.as_str())]).await?;
-    let Stored { mut saga, traceparent, .. } = stored.pop().ok_or_else(|| Error::NoSuchSaga(id.to_string()))?;
-    same_version(flow, &saga)?;
-    let answer = rules::cancel(flow, &mut saga, reason, now);
+pub(super) async fn cancel<F: Flow>(
+    tx: &mut PgConnection,
+    id: String,
+    mode: CancelMode,
+    reason: &str,
+) -> Result<Cancelled, Error> {
+    let (flow, mut stored) = lock::<F>(tx, &[SagaId::try_from(id)?]).await?.swap_remove(0);
+    let at = clock(tx).await?;
+    let answer = rules::cancel(&flow, &mut stored.saga, Cancel { mode, at, reason: reason.to_owned(), author: None });
     if answer == Cancelled::Requested {
-        let view = View {
-            saga: &saga,
-            status: rules::status(flow, &saga),
-            traceparent: &traceparent,
-            is_stored: true,
-            lines: &[],
-        };
-        ledger::write(tx, flow.starter(), &[view]).await?;
-        publish_all(tx, flow.starter(), vec![announcement(flow, flow.starter(), saga, Vec::new(), &traceparent)])
-            .await?;
+        store(tx, &flow, &stored, at).await?;
     }
     Ok(answer)
 }
 
 pub(super) async fn find<F: Flow>(connection: &mut PgConnection, id: String) -> Result<Option<Saga<F>>, Error> {
     let (flow, Ok(id)) = (checked::<F>()?, SagaId::try_from(id)) else { return Ok(None) };
-    let view = ledger::read(connection, flow.starter(), flow.name(), id.as_str()).await?;
-    view.map(|view| same_version(flow, &view).map(|()| Saga { flow, view, of: PhantomData })).transpose()
+    let Some(view) = ledger::read(connection, flow.starter(), flow.name(), id.as_str()).await? else { return Ok(None) };
+    let (flow, now) = (flow_of::<F>(connection, &view).await?, clock(connection).await?);
+    Ok(Some(Saga { flow, view, now, of: PhantomData }))
 }
 
-fn same_version(flow: &amends_core::Flow, saga: &amends_core::Saga) -> Result<(), Error> {
-    if saga.version == flow.version() {
-        Ok(())
-    } else {
-        Err(Error::OtherVersion { saga: saga.id.to_string(), version: saga.version })
+/// Locks sagas that must exist, each with the version of the flow that it began under.
+async fn lock<F: Flow>(
+    tx: &mut PgConnection,
+    ids: &[SagaId],
+) -> Result<Vec<(Cow<'static, amends_core::Flow>, Stored)>, Error> {
+    let (flow, mut locked) = (checked::<F>()?, Vec::new());
+    if !ids.is_empty() {
+        let wanted = ids.iter().map(|id| (flow.name(), id.as_str())).collect();
+        for stored in ledger::lock(tx, flow.starter(), wanted).await?.1 {
+            locked.push((flow_of::<F>(tx, &stored.saga).await?, stored));
+        }
     }
+    match ids.iter().find(|&id| locked.iter().all(|(_, stored)| stored.saga.id != *id)) {
+        Some(missing) => Err(Error::NoSuchSaga(missing.to_string())),
+        None => Ok(locked),
+    }
+}
+
+async fn store(tx: &mut PgConnection, flow: &amends_core::Flow, stored: &Stored, now: Timestamp) -> sqlx::Result<()> {
+    let Stored { saga, traceparent, review_at, .. } = stored;
+    let status = rules::status(flow, saga);
+    let view = View { saga, status, traceparent, heard_at: now, review_at: *review_at, is_stored: true, lines: &[] };
+    ledger::write(tx, flow.starter(), &[view]).await?;
+    publish_all(tx, flow.starter(), announcements(flow, flow.starter(), saga, &[], false, traceparent)).await
+}
+
+async fn flow_of<F: Flow>(
+    connection: &mut PgConnection,
+    saga: &amends_core::Saga,
+) -> Result<Cow<'static, amends_core::Flow>, Error> {
+    let flow = checked::<F>()?;
+    if saga.version == flow.version() {
+        return Ok(Cow::Borrowed(flow));
+    }
+    let unknown = || Error::UnknownVersion { saga: saga.id.to_string(), version: saga.version };
+    versions::other(connection, flow, saga.version).await?.map(Cow::Owned).ok_or_else(unknown)
+}
+
+async fn clock(connection: &mut PgConnection) -> sqlx::Result<Timestamp> {
+    sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(connection).await
 }

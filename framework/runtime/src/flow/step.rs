@@ -1,8 +1,9 @@
 //! The traits that a step's code implements.
 
+use amends_core::{Term, rules::Obstacle};
 use sqlx::PgConnection;
 
-use crate::{Context, Failure, Step, error::BoxError};
+use crate::{Context, Failure, Found, Ruling, Step, StepError, StepResult, UndoResult};
 
 /// A local step: one that only writes to its service's database.
 #[diagnostic::on_unimplemented(
@@ -33,11 +34,11 @@ pub trait Run<S: Step>: Send + Sync + 'static {
 /// }
 ///
 /// # fn register(service: Service) -> Service {
-/// service.step(Reserve, Stock) // step `Reserve` is Undoable, but `Stock` has no undo for it
+/// service.step(Reserve, Stock) // step `Reserve` is declared with an undo, but `Stock` has none for it
 /// # }
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "step `{S}` is Undoable, but `{Self}` has no undo for it",
+    message = "step `{S}` is declared with an undo, but `{Self}` has none for it",
     note = "add `impl Undo<{S}> for {Self}`, or declare the step Kept if its effect may stay"
 )]
 pub trait Undo<S: Step>: Run<S> {
@@ -51,6 +52,24 @@ pub trait Undo<S: Step>: Run<S> {
     ) -> impl Future<Output = UndoResult> + Send;
 }
 
+/// The confirmation of a local hold. Nothing runs when one lapses, so store its expiry with it.
+#[diagnostic::on_unimplemented(
+    message = "step `{S}` is a Hold, but `{Self}` cannot confirm it",
+    note = "add `impl Confirm<{S}> for {Self}`"
+)]
+pub trait Confirm<S: Step>: Run<S> {
+    /// How long a hold lasts.
+    fn term(&self) -> Term;
+
+    /// Makes `hold` last, or rejects that if it has lapsed.
+    fn confirm(
+        &self,
+        tx: &mut PgConnection,
+        cx: &Context<S>,
+        hold: S::Output,
+    ) -> impl Future<Output = UndoResult> + Send;
+}
+
 /// An external step: one that calls someone else.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no code for the external step `{S}`",
@@ -59,50 +78,81 @@ pub trait Undo<S: Step>: Run<S> {
 pub trait Call<S: Step>: Send + Sync + 'static {
     /// Makes the call, passing [`Context::key`] as its idempotency key.
     ///
-    /// Any failure leaves the outcome unknown, and the call is repeated under the same key.
-    /// [`reject`] only on the provider's word that the request with this key had no effect and
+    /// Any failure leaves the outcome unknown, and the [`Contract`](crate::Contract) says what follows.
+    /// [`reject`](crate::reject) only on the provider's word that the request with this key had no effect and
     /// never will. A 403 or a 429 is no such word, since an earlier attempt may have landed.
     fn call(&self, cx: &Context<S>) -> impl Future<Output = StepResult<S>> + Send;
+
+    /// Asks what became of [`Context::key`], and causes nothing. It is used if the contract says
+    /// [`with_lookup`](crate::Contract::with_lookup).
+    fn look_up(&self, cx: &Context<S>) -> impl Future<Output = Found<S>> + Send {
+        let _ = cx;
+        async { Err(Failure::permanent("the contract promises a lookup, and the step has no `look_up`").into()) }
+    }
+
+    /// Asks the authority, just before each call: the step's, its undo's or confirmation's, and each
+    /// lookup. By default every call is allowed.
+    fn authorize(&self, cx: &Context<S>) -> impl Future<Output = Result<Ruling, Failure>> + Send {
+        let _ = cx;
+        async { Ok(Ruling::default()) }
+    }
 }
 
 /// The compensation of an external step.
 #[diagnostic::on_unimplemented(
-    message = "step `{S}` is Undoable, but `{Self}` has no undo for it",
+    message = "step `{S}` is declared with an undo, but `{Self}` has none for it",
     note = "add `impl CallUndo<{S}> for {Self}`, or declare the step Kept if its effect may stay"
 )]
 pub trait CallUndo<S: Step>: Call<S> {
     /// Counteracts the effect that `receipt` describes. [`Context::key`] is the undo's own key.
+    ///
+    /// Name the state that it expects, and reject with [`Obstacle::Conflict`] if the provider finds another.
     fn undo(&self, cx: &Context<S>, receipt: S::Output) -> impl Future<Output = UndoResult> + Send;
-}
 
-/// How an attempt at a step ends.
-pub type StepResult<S> = Result<<S as Step>::Output, StepError<<S as Step>::Rejection>>;
+    /// Why the effect must no longer be undone, if so. It is asked before each attempt at the undo,
+    /// and a reason opens a case. By default there is none.
+    fn point_of_no_return(
+        &self,
+        cx: &Context<S>,
+        receipt: S::Output,
+    ) -> impl Future<Output = Result<Option<String>, Failure>> + Send {
+        let _ = (cx, receipt);
+        async { Ok(None) }
+    }
 
-/// How an attempt at a compensation ends. It cannot be rejected: it is done, or goes to a person.
-pub type UndoResult = Result<(), Failure>;
+    /// As [`Call::look_up`], for the undo. By default it finds nothing.
+    fn look_up_undo(&self, cx: &Context<S>) -> impl Future<Output = Result<Option<()>, StepError<Obstacle>>> + Send {
+        let _ = cx;
+        async { Ok(None) }
+    }
 
-/// Why an attempt at a step has no output.
-#[derive(Debug)]
-pub enum StepError<R> {
-    /// A decision: the step will not happen, and the saga compensates.
-    Rejected(R),
-    /// An accident, which is what `?` makes of an error: the step is tried again.
-    Failed(Failure),
-}
-
-/// Fails the step for good, so that the saga stops and compensates.
-pub fn reject<T, R>(rejection: R) -> Result<T, StepError<R>> {
-    Err(StepError::Rejected(rejection))
-}
-
-impl<R, E: Into<BoxError>> From<E> for StepError<R> {
-    fn from(error: E) -> Self {
-        Self::Failed(Failure::new(error))
+    /// Undoes whatever [`Context::step_key`] has done, and keeps it from doing anything later. It takes
+    /// the place of `undo` for a step whose outcome is unknown, if the contract says
+    /// [`undo_by_key`](crate::Contract::undo_by_key).
+    fn void(&self, cx: &Context<S>) -> impl Future<Output = UndoResult> + Send {
+        let _ = cx;
+        async { Err(Failure::permanent("the contract undoes by key, and the step has no `void`").unsent().into()) }
     }
 }
 
-impl<R> From<Failure> for StepError<R> {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(failure)
+/// The confirmation of an external hold.
+#[diagnostic::on_unimplemented(
+    message = "step `{S}` is a Hold, but `{Self}` cannot confirm it",
+    note = "add `impl CallConfirm<{S}> for {Self}`"
+)]
+pub trait CallConfirm<S: Step>: Call<S> {
+    /// How long the provider keeps a hold.
+    fn term(&self) -> Term;
+
+    /// Makes `hold` last. [`Context::key`] is the confirmation's own key.
+    fn confirm(&self, cx: &Context<S>, hold: S::Output) -> impl Future<Output = UndoResult> + Send;
+
+    /// As [`Call::look_up`], for the confirmation. By default it finds nothing.
+    fn look_up_confirmation(
+        &self,
+        cx: &Context<S>,
+    ) -> impl Future<Output = Result<Option<()>, StepError<Obstacle>>> + Send {
+        let _ = cx;
+        async { Ok(None) }
     }
 }

@@ -2,7 +2,7 @@
 
 use amends_core::{
     check_name,
-    wire::{COMMANDS_TOPIC, Command, STEP_TOPICS, SagaChanged},
+    wire::{COMMANDS_TOPIC, Command, STEP_TOPICS, SagaChanged, Target},
 };
 
 use crate::{
@@ -55,27 +55,39 @@ impl<'a> Batch<'a> {
             }
         }
         if topic == COMMANDS_TOPIC && kind == Command::TYPE.as_bytes() {
-            if read::<Command>(received).is_none_or(|command| command.service == registry.service) {
-                self.queued.push(Routed::unordered(registry.name(registry::COMMANDS), received));
-            }
+            self.add_command(registry, received);
         } else if matches_topic(STEP_TOPICS, topic) && kind == SagaChanged::TYPE.as_bytes() {
             self.add_news(registry, received);
         }
+    }
+
+    fn add_command(&mut self, registry: &Registry, received: &'a Received) {
+        let worker = match read(received) {
+            Some(Command { service: Some(service), .. }) if service != registry.service => return,
+            Some(Command { target: Target::Saga { flow, version, .. }, .. })
+                if check_name("flow name", &flow).is_ok() =>
+            {
+                registry.news_worker(&flow, version)
+            }
+            _ => registry.name(registry::COMMANDS),
+        };
+        self.queued.push(Routed::unordered(worker, received));
     }
 
     fn add_news(&mut self, registry: &Registry, received: &'a Received) {
         if registry.flows().is_empty() {
             return;
         }
-        let Some(SagaChanged { saga, participants, entries }) = read(received) else {
+        let Some(event) = read::<SagaChanged>(received) else {
             return self.queued.push(Routed::unordered(registry.name(registry::SAGA_NEWS), received));
         };
+        let SagaChanged { saga, participants, entries, .. } = &event;
         let is_an_echo = entries.first().is_some_and(|entry| entry.service == registry.service);
         if is_an_echo || !participants.contains(&registry.service) {
             return;
         }
         match registry.flow(&saga.flow, saga.version) {
-            Some(flow) if saga.check(flow).is_ok() => self.news.push((News::new(saga, &received.record), received)),
+            Some(flow) if saga.check(flow).is_ok() => self.news.push((News::new(event, &received.record), received)),
             _ if check_name("flow name", &saga.flow).is_err() => {
                 self.queued.push(Routed::unordered(registry.name(registry::SAGA_NEWS), received));
             }

@@ -14,8 +14,8 @@ use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, Row};
 use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
-use super::{Results, Runner, Verdict, job::Job, settle};
-use crate::{Failure, tasks};
+use super::{Results, Runner, Verdict, job::Job, settle::Settlement};
+use crate::Failure;
 
 /// Postgres slows down past 64 savepoints in a transaction. This leaves each handler one of its own.
 const MOST_MEMBERS: usize = 30;
@@ -85,7 +85,7 @@ impl Group<'_> {
             let mut job = self.running.take().expect("it has just run");
             is_shared &= job.may_share();
             match verdict {
-                Verdict::Settled(_) => self.finished.push((job, verdict)),
+                Verdict::Settled(_) | Verdict::NoAttempt => self.finished.push((job, verdict)),
                 Verdict::Unsettled { is_conflict, .. } if self.joined > 1 || job.is_forgiven(is_conflict) => {
                     job.must_run_alone = true;
                     self.runner.ready.push(job);
@@ -102,13 +102,11 @@ impl Group<'_> {
         }
 
         database.bounded(tx.execute(AssertSqlSafe(format!("CLOSE amends_guard; {OWN_SETTINGS}")))).await?;
-        let tasks: Vec<_> = self.finished.iter().map(|(job, _)| &job.task).collect();
-        let held = database.bounded(tasks::fence(&mut tx, &tasks)).await?;
-        if held.len() < tasks.len() {
-            return Err(Break::Fenced(held));
+        let settlement = database.bounded(Settlement::lock(&mut tx, &self.runner.registry, &self.finished)).await?;
+        if settlement.held.len() < self.finished.len() {
+            return Err(Break::Fenced(settlement.held));
         }
-        let finished: Vec<_> = self.finished.iter().map(|(job, verdict)| (&job.task, job, verdict)).collect();
-        let notes = database.bounded(settle::within(&mut tx, &self.runner.registry, &finished)).await?;
+        let notes = database.bounded(settlement.write(&mut tx)).await?;
         database.bounded(tx.commit()).await?;
         database.bounded(outer.commit()).await?;
         if connection.is_in_transaction() {
@@ -125,7 +123,7 @@ impl Group<'_> {
         let began = Instant::now();
         let attempt = async {
             let verdict = job.attempt(Some(tx), &self.runner.registry).await;
-            if !matches!(verdict, Verdict::Settled(Outcome::Succeeded { .. })) {
+            if !matches!(verdict, Verdict::Settled(Outcome::Succeeded { .. } | Outcome::Pending(_))) {
                 return Ok((verdict, false));
             }
             // Alone, deferred checks can run now, under the settings that the handler made.

@@ -4,23 +4,27 @@ use std::{
     any::Any,
     collections::HashMap,
     panic::AssertUnwindSafe,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering::Relaxed},
 };
 
 use amends_core::{
     Evidence, Json,
-    rules::{Mishap, Outcome},
+    rules::{Mishap, Outcome, RetryAfter},
     text::{MAX_ERROR_BYTES, one_line},
+    wire::{Command, DeadRecord, SagaChanged},
 };
 use futures_util::FutureExt;
 use sqlx::PgConnection;
 use tracing::Instrument;
 
-use super::leases::{Hold, Leases};
+use super::{Runner, leases::Hold};
 use crate::{
-    Delivery, Failure, cases,
+    Delivery, Event, Failure, commands,
     events::queue::{self, Head},
-    flow::{self, Brief},
+    flow::{
+        self, Brief, Counted,
+        mail::{self, Mail},
+    },
     registry::{Registry, Role, Worker},
     tasks::Task,
     trace,
@@ -34,45 +38,60 @@ pub(super) struct Job {
     pub(super) must_run_alone: bool,
     /// How many deadlocks and serialization failures it has met under this lease.
     pub(super) conflicts: u32,
+    /// Whether it was let through a pause, to see if the provider is back.
+    pub(super) is_probe: bool,
+    /// What its last attempt entered in sagas.
+    counted: Mutex<Vec<Counted>>,
     _hold: Hold,
 }
 
 pub(super) enum Work {
     Record(Head),
-    Step(Box<Brief>),
+    Step(Arc<Brief>),
     /// A review, or a task whose record or step has gone from under it.
     Nothing,
 }
 
 /// How an attempt ended.
 pub(crate) enum Verdict {
-    /// It succeeded or was rejected.
+    /// Its code came to a result.
     Settled(Outcome),
+    /// There was nothing to try.
+    NoAttempt,
     Unsettled {
         mishap: Mishap,
         error: String,
         is_conflict: bool,
         is_unsent: bool,
+        retry_after: Option<RetryAfter>,
     },
 }
 
 /// Reads what the attempts at `tasks` need.
-pub(super) async fn load(
-    tx: &mut PgConnection,
-    registry: &Registry,
-    leases: &Arc<Leases>,
-    tasks: Vec<Task>,
-) -> sqlx::Result<Vec<Job>> {
+pub(super) async fn load(tx: &mut PgConnection, runner: &Runner, tasks: Vec<Task>) -> sqlx::Result<Vec<Job>> {
+    let Runner { database, registry, leases, .. } = runner;
     let lanes: Vec<_> = tasks.iter().filter(|task| task.saga.is_none()).map(|task| task.id).collect();
     let mut work = HashMap::new();
     work.extend(queue::heads(tx, &lanes).await?.into_iter().map(|(id, head)| (id, Work::Record(head))));
     work.extend(
-        flow::briefs(tx, registry, &tasks).await?.into_iter().map(|(id, brief)| (id, Work::Step(brief.into()))),
+        flow::briefs(tx, database, registry, &tasks)
+            .await?
+            .into_iter()
+            .map(|(id, brief)| (id, Work::Step(brief.into()))),
     );
     let job = |task: Task| {
         let worker = Arc::clone(registry.worker(&task.worker).expect("only registered workers' tasks are claimed"));
         let (work, hold) = (work.remove(&task.id).unwrap_or(Work::Nothing), leases.hold(&task, &worker));
-        Job { task, worker, work, must_run_alone: false, conflicts: 0, _hold: hold }
+        Job {
+            task,
+            worker,
+            work,
+            must_run_alone: false,
+            conflicts: 0,
+            is_probe: false,
+            counted: Mutex::default(),
+            _hold: hold,
+        }
     };
     Ok(tasks.into_iter().map(job).collect())
 }
@@ -81,17 +100,14 @@ impl Job {
     /// The verdict, if it needs no attempt.
     pub(super) fn foregone(&self) -> Option<Verdict> {
         match &self.work {
-            Work::Nothing => Some(Verdict::done()),
+            Work::Nothing => Some(Verdict::NoAttempt),
+            Work::Record(head) if head.is_behind_horizon => {
+                Some(Verdict::mishap(Mishap::Permanent, DeadRecord::BEHIND_HORIZON))
+            }
             _ if self.task.crashed => {
                 Some(Verdict::mishap(Mishap::Crash, "the process died, or lost its lease, during the attempt"))
             }
-            Work::Step(brief) if brief.key_has_expired(&self.task) => {
-                let last_error = self.task.last_error.as_deref().unwrap_or_default();
-                Some(Verdict::mishap(
-                    Mishap::KeyExpired,
-                    format!("{}. The last error: {last_error}", flow::KEY_EXPIRED),
-                ))
-            }
+            Work::Step(brief) if brief.errand.is_none() => Some(Verdict::NoAttempt),
             Work::Step(_) | Work::Record(_) => None,
         }
     }
@@ -103,6 +119,10 @@ impl Job {
 
     pub(super) fn is_set_apart(&self) -> bool {
         self.must_run_alone || self.worker.limits.alone || self.task.suspect || self.task.attempts > 0
+    }
+
+    pub(super) fn counted(&self) -> MutexGuard<'_, Vec<Counted>> {
+        self.counted.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs the worker's code once. Only an external step does so with no `tx`.
@@ -123,14 +143,23 @@ impl Job {
 
     async fn run(&self, tx: Option<&mut PgConnection>, registry: &Registry) -> Result<Outcome, Failure> {
         let (head, tx) = match (&self.work, &self.worker.role, tx) {
-            (Work::Step(brief), Role::Step { action, .. }, tx) => return action.run(tx, brief).await,
+            (Work::Step(brief), Role::Step { code, .. }, tx) => return (code.attempt)(tx, brief).await,
             (Work::Record(head), _, Some(tx)) => (head, tx),
             _ => unreachable!("a job's work is loaded to suit its worker"),
         };
         let delivery = Delivery::new(&head.received, self.task.attempts + 1)?;
         match &self.worker.role {
-            Role::Commands => cases::obey(tx, registry, delivery.data()?).await?,
-            Role::SagaNews => flow::hear_alone(tx, registry, delivery.data()?, &head.received.record).await?,
+            Role::Own => {
+                let record = &head.received.record;
+                // Only the service itself posts mail, and no record from Kafka is routed here under that type.
+                let counted = match str::from_utf8(record.header("ce_type").unwrap_or_default()) {
+                    Ok(Command::TYPE) => commands::obey(tx, registry, delivery.data()?).await?,
+                    Ok(SagaChanged::TYPE) => flow::hear_alone(tx, registry, delivery.data()?, record).await?,
+                    Ok(Mail::TYPE) => mail::open(tx, registry, delivery.data()?).await?,
+                    _ => return Err(Failure::permanent("it is none of the framework's messages")),
+                };
+                *self.counted() = counted;
+            }
             Role::Handler(events) => {
                 let event = events.iter().find(|event| event.takes(&head.received.topic, &head.received.record));
                 // During a deploy, another instance may have the type.
@@ -141,7 +170,7 @@ impl Job {
                 return Err(Failure::permanent("no handler takes it"));
             }
         }
-        Ok(Verdict::success())
+        Ok(Outcome::Succeeded { output: Json::null(), evidence: Evidence::default() })
     }
 }
 
@@ -152,30 +181,28 @@ impl Verdict {
             error: one_line(error.as_ref(), MAX_ERROR_BYTES),
             is_conflict: false,
             is_unsent: false,
+            retry_after: None,
         }
     }
 
     pub(super) fn shutdown() -> Self {
         Self::mishap(Mishap::Interruption, "the service was shut down during the attempt")
     }
-
-    fn done() -> Self {
-        Self::Settled(Self::success())
-    }
-
-    fn success() -> Outcome {
-        Outcome::Succeeded { output: Json::null(), evidence: Evidence::default() }
-    }
 }
 
 impl From<Failure> for Verdict {
     fn from(failure: Failure) -> Self {
-        let mishap = if failure.is_permanent() { Mishap::Permanent } else { Mishap::Error };
+        let mishap = match failure.asked_wait() {
+            Some(_) => Mishap::Throttled,
+            None if failure.is_permanent() => Mishap::Permanent,
+            None => Mishap::Error,
+        };
         Self::Unsettled {
             mishap,
             error: failure.to_string(),
             is_conflict: failure.is_conflict(),
             is_unsent: failure.is_unsent(),
+            retry_after: failure.asked_wait(),
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use amends_core::{
-    Timestamp,
-    rules::{Mishap, Outcome, Setback, Tally},
-    wire::{CaseClosed, CaseOpened, DeadRecord, Resolution, Subject},
+    Phase,
+    rules::{Attempt, Errand, Mishap, Outcome, Setback},
+    wire::{CaseClosed, Resolution},
 };
 use sqlx::PgConnection;
 use uuid::Uuid;
@@ -13,182 +13,235 @@ use uuid::Uuid;
 use super::{
     Runner, Verdict,
     job::{Job, Work},
+    outage::Outages,
 };
 use crate::{
     CaseReport, cases,
-    events::queue,
-    flow::Book,
+    events::queue::{self, Head},
+    flow::{Book, Brief, Counted},
     metrics::Metrics,
-    registry::{Registry, Role, Worker},
-    tasks::{self, Postponed, Task},
+    registry::{Registry, Worker},
+    tasks::{self, Postponed},
 };
+
+/// If it is the work that breaks its connection, it must not spin.
+const AFTER_AN_INTERRUPTION: Duration = Duration::from_millis(500);
+
+/// The end of some jobs, with their sagas and then their tasks locked.
+pub(super) struct Settlement<'a> {
+    registry: &'a Registry,
+    book: Book<'a>,
+    results: &'a [(Job, Verdict)],
+    /// The tasks that are still under the jobs' leases.
+    pub(super) held: Vec<Uuid>,
+}
 
 /// What to log and count once the transaction has committed.
 #[must_use]
 #[derive(Default)]
-pub(super) struct Notes(Vec<Note>);
+pub(super) struct Notes {
+    attempts: Vec<Note>,
+    counted: Vec<Counted>,
+}
 
 struct Note {
     worker: Arc<Worker>,
+    phase: Option<Phase>,
     saga: Option<String>,
     result: &'static str,
-    /// An error that will be retried. A last one may quote the data, and goes only into its case.
-    error: Option<String>,
-    case: Option<Uuid>,
+    next: Next,
 }
 
-/// What becomes of a task.
 enum Next {
-    Finish,
-    Again { tally: Tally, error: String },
-    Person { tally: Tally, error: String },
+    Nothing,
+    /// It is tried again, after this error. A last error may quote the data, and goes only into its case.
+    Again(String),
+    Person,
+}
+
+/// What is written for the jobs that are records.
+#[derive(Default)]
+struct Lanes {
+    handled: Vec<(Uuid, i64)>,
+    finished: Vec<Uuid>,
+    postponed: Vec<Postponed>,
+    reports: Vec<CaseReport>,
 }
 
 /// Records `results` in a transaction of their own.
-///
-/// Those whose leases are lost are left out, except a provider's answer: that is true whoever heard
-/// it, and may be the only receipt there will be.
 pub(super) async fn apart(runner: &Runner, results: &[(Job, Verdict)]) -> sqlx::Result<()> {
     let mut tx = runner.database.begin().await?;
-    let tasks = tasks::lock(&mut tx, results.iter().map(|(job, _)| job.task.id).collect()).await?;
-    let valid = results.iter().filter_map(|(job, verdict)| {
-        let task = tasks.iter().find(|task| task.id == job.task.id)?;
-        let is_an_answer = job.worker.is_external() && matches!(verdict, Verdict::Settled(_));
-        (task.lease == job.task.lease || is_an_answer).then_some((task, job, verdict))
-    });
-    let notes = within(&mut tx, &runner.registry, &valid.collect::<Vec<_>>()).await?;
+    let notes = Settlement::lock(&mut tx, &runner.registry, results).await?.write(&mut tx).await?;
     tx.commit().await?;
     notes.publish(&runner.metrics);
     Ok(())
 }
 
-/// Records `results`, each with its task as `tx` has it locked.
-pub(super) async fn within(
-    tx: &mut PgConnection,
-    registry: &Registry,
-    results: &[(&Task, &Job, &Verdict)],
-) -> sqlx::Result<Notes> {
-    let sagas = results.iter().filter_map(|(task, ..)| task.flow.as_deref().zip(task.saga.as_deref()));
-    let mut book = Book::open(tx, registry, sagas.collect()).await?;
-    let (mut handled, mut finished, mut postponed, mut reports) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let mut notes = Notes::default();
+impl<'a> Settlement<'a> {
+    pub(super) async fn lock(
+        tx: &mut PgConnection,
+        registry: &'a Registry,
+        results: &'a [(Job, Verdict)],
+    ) -> sqlx::Result<Self> {
+        let sagas = results.iter().filter_map(|(job, _)| job.task.flow.as_deref().zip(job.task.saga.as_deref()));
+        let book = Book::open(tx, registry, sagas.collect()).await?;
+        let held = tasks::fence(tx, results.iter().map(|(job, _)| &job.task)).await?;
+        Ok(Self { registry, book, results, held })
+    }
 
-    for &(task, job, verdict) in results {
-        let Job { worker, work, .. } = job;
-        let mut note = Note {
-            worker: Arc::clone(worker),
-            saga: task.saga.clone(),
-            result: label(verdict),
-            error: None,
-            case: None,
+    /// Results whose leases are lost are left out, except a provider's answer: that is true whoever
+    /// heard it, and may be the only receipt there will be.
+    pub(super) async fn write(mut self, tx: &mut PgConnection) -> sqlx::Result<Notes> {
+        let outages = Outages::weigh(tx, self.registry, self.results).await?;
+        let (mut lanes, mut notes) = (Lanes::default(), Notes::default());
+        for (job, verdict) in self.results {
+            let is_held = self.held.contains(&job.task.id);
+            let is_an_answer =
+                job.worker.is_external() && matches!(verdict, Verdict::Settled(outcome) if outcome.is_final());
+            let next = match &job.work {
+                _ if !is_held && !is_an_answer => continue,
+                Work::Record(head) => lanes.add(self.registry, job, head, verdict),
+                Work::Step(brief) if !matches!(verdict, Verdict::NoAttempt) => {
+                    self.enter(job, brief, verdict, is_held, outages.excuses(job))
+                }
+                Work::Step(_) | Work::Nothing => {
+                    match job
+                        .task
+                        .flow
+                        .as_deref()
+                        .zip(job.task.saga.as_deref())
+                        .and_then(|(flow, id)| self.book.page(flow, id))
+                    {
+                        Some(page) => page.release(&job.task, job.task.suspect),
+                        None => lanes.finished.push(job.task.id),
+                    }
+                    continue;
+                }
+            };
+            let (worker, phase) = (Arc::clone(&job.worker), job.task.step().map(|(_, phase)| phase));
+            notes.attempts.push(Note { worker, phase, saga: job.task.saga.clone(), result: label(verdict), next });
+            notes.counted.extend(job.counted().iter().filter(|_| matches!(verdict, Verdict::Settled(_))));
+        }
+
+        queue::remove(tx, &lanes.handled).await?;
+        tasks::finish(tx, &lanes.finished).await?;
+        tasks::postpone(tx, &lanes.postponed).await?;
+        notes.counted.extend(self.book.close(tx).await?.counted);
+        cases::report(tx, self.registry, lanes.reports).await?;
+        Ok(notes)
+    }
+
+    /// Enters an attempt at a step in its saga. One that `is_excused` met a provider that is down.
+    fn enter(&mut self, job: &Job, brief: &Brief, verdict: &Verdict, is_held: bool, is_excused: bool) -> Next {
+        let Job { task, worker, .. } = job;
+        let Some(page) = self.book.page(&brief.saga.flow, brief.saga.id.as_str()) else { return Next::Nothing };
+        let mut attempt = Attempt {
+            // Nobody knows how far an attempt got whose process died.
+            errand: brief.errand.filter(|_| !task.crashed).unwrap_or(Errand::Perform),
+            called: worker.is_external() && (task.crashed || brief.notes().called),
+            began: task.tried_at,
+            allowed: worker.limits.attempts,
+            pause: worker.limits.pause(brief.record().progress.spent + 1),
         };
-        match decide(&mut book, task.tally(), job, verdict) {
-            Next::Finish => {
-                finished.push(task.id);
-                if let Work::Record(head) = work {
-                    handled.push((task.id, head.place));
-                }
-                let closed = |case| CaseReport::Closed(CaseClosed { case, resolution: Resolution::Resolved });
-                reports.extend(task.case_id.map(closed));
+        let (mut outcome, is_suspect) = match verdict {
+            Verdict::Unsettled { mishap, error, is_unsent, retry_after, .. } => {
+                let (tally, _) = task.tally().after(*mishap, attempt.allowed);
+                let charged = tally.attempts > task.attempts && !is_excused;
+                attempt.pause = pause(*mishap, attempt.pause, tally.attempts > task.attempts);
+                let (in_doubt, is_permanent) = (attempt.called && !is_unsent, *mishap == Mishap::Permanent);
+                let setback =
+                    Setback { error: error.clone(), in_doubt, charged, is_permanent, retry_after: *retry_after };
+                (Outcome::Setback(setback), tally.suspect)
             }
-            Next::Again { tally, error } => {
-                let pause = match verdict {
-                    _ if tally.attempts > task.attempts => worker.limits.pause(tally.attempts),
-                    // If it is the work that breaks its connection, it must not spin.
-                    Verdict::Unsettled { mishap: Mishap::Interruption, .. } => Duration::from_millis(500),
-                    _ => Duration::ZERO,
-                };
-                note.error = Some(error.clone());
-                postponed.push(Postponed { id: task.id, tally, error, pause: Some(pause), case: None });
-            }
-            Next::Person { tally, error } => {
-                let (case, version) = (task.case_id.unwrap_or_else(Uuid::new_v4), task.case_version + 1);
-                let at: Timestamp = sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(&mut *tx).await?;
-                let subject = subject(&book, job, case, &mut reports);
-                let (service, attempts) = (registry.service.clone(), tally.attempts);
-                let opened = CaseOpened { case, version, service, at, attempts, error: error.clone(), subject };
-                reports.push(CaseReport::Opened(opened));
-                note.case = Some(case);
-                postponed.push(Postponed { id: task.id, tally, error, pause: None, case: Some((case, version)) });
-            }
+            Verdict::Settled(outcome) => (outcome.clone(), false),
+            Verdict::NoAttempt => return Next::Nothing,
+        };
+        brief.redact(&mut outcome);
+        if is_held {
+            page.release(task, is_suspect);
         }
-        notes.0.push(note);
-    }
-
-    queue::remove(tx, &handled).await?;
-    tasks::finish(tx, &finished).await?;
-    tasks::postpone(tx, &postponed).await?;
-    book.close(tx).await?;
-    cases::report(tx, registry, reports).await?;
-    Ok(notes)
-}
-
-/// Judges the verdict, and enters it in the saga if the job is a step.
-fn decide(book: &mut Book<'_>, before: Tally, job: &Job, verdict: &Verdict) -> Next {
-    let (outcome, tally) = match verdict {
-        Verdict::Settled(outcome) => (outcome.clone(), Tally { attempts: before.attempts + 1, suspect: false }),
-        Verdict::Unsettled { mishap, error, is_unsent, .. } => {
-            let (tally, last) = before.after(*mishap, job.worker.limits.attempts);
-            let (in_doubt, charged) = (job.worker.is_external() && !is_unsent, tally.attempts > before.attempts);
-            (Outcome::Setback(Setback { error: error.clone(), in_doubt, charged, last }), tally)
-        }
-    };
-    match (&job.work, &job.worker.role, outcome) {
-        (Work::Step(brief), Role::Step { step, phase, .. }, outcome) => {
-            match book.conclude(&brief.saga, step, *phase, outcome) {
-                Some(entry) if entry.state.is_active() => {
-                    Next::Again { tally, error: entry.reason.unwrap_or_default() }
-                }
-                Some(entry) if entry.state.is_with_a_person() => {
-                    Next::Person { tally, error: entry.reason.unwrap_or_default() }
-                }
-                _ => Next::Finish,
+        let Some(entry) = page.conclude((&brief.step, brief.phase), outcome, Some(&attempt)) else {
+            return Next::Nothing;
+        };
+        let notes = brief.notes();
+        (entry.authority, entry.fingerprint) = (notes.authority.clone(), notes.fingerprint.clone());
+        match entry.state {
+            state if state.is_stuck() => Next::Person,
+            state if state.is_active() && state.is_under_way_in(brief.phase) => {
+                Next::Again(entry.reason.clone().unwrap_or_default())
             }
+            _ => Next::Nothing,
         }
-        (_, _, Outcome::Setback(Setback { error, last: true, .. })) => Next::Person { tally, error },
-        (_, _, Outcome::Setback(Setback { error, .. })) => Next::Again { tally, error },
-        _ => Next::Finish,
     }
 }
 
-/// What the case is about. A dead record's parts are added to `reports`.
-fn subject(book: &Book<'_>, job: &Job, case: Uuid, reports: &mut Vec<CaseReport>) -> Subject {
-    match (&job.work, &job.worker.role) {
-        (Work::Step(brief), Role::Step { step, phase, .. }) => Subject::Step(book.describe(&brief.saga, step, *phase)),
-        (Work::Record(head), _) => {
-            let received = &head.received;
-            let origin = (&*received.topic, received.partition, received.offset);
-            let (dead, parts) = DeadRecord::of(case, job.worker.short_name(), origin, &received.record);
-            reports.extend(parts.into_iter().map(CaseReport::Part));
-            Subject::Record(dead)
+impl Lanes {
+    fn add(&mut self, registry: &Registry, Job { task, worker, .. }: &Job, head: &Head, verdict: &Verdict) -> Next {
+        let Verdict::Unsettled { mishap, error, retry_after, .. } = verdict else {
+            self.finished.push(task.id);
+            self.handled.push((task.id, head.place));
+            let closed = |case| CaseReport::Closed(CaseClosed { case, resolution: Resolution::Resolved });
+            self.reports.extend(task.case_id.map(closed));
+            return Next::Nothing;
+        };
+        let (tally, is_last) = task.tally().after(*mishap, worker.limits.attempts);
+        let postponed = Postponed { id: task.id, tally, error: error.clone(), pause: None, case: None };
+        if is_last {
+            let case = (task.case_id.unwrap_or_else(Uuid::new_v4), task.case_version + 1);
+            self.reports.extend(cases::opening(registry, task, head, case, tally.attempts, error));
+            self.postponed.push(Postponed { case: Some(case), ..postponed });
+            return Next::Person;
         }
-        _ => unreachable!("a job with nothing to do always finishes"),
+        let asked = retry_after.and_then(|wait| (wait.end(task.now) - task.now).to_std().ok());
+        let usual = || pause(*mishap, worker.limits.pause(tally.attempts), tally.attempts > task.attempts);
+        self.postponed.push(Postponed {
+            pause: Some(asked.map_or_else(usual, |asked| asked.min(crate::limits::LONGEST))),
+            ..postponed
+        });
+        Next::Again(error.clone())
+    }
+}
+
+fn pause(mishap: Mishap, backoff: Duration, is_at_fault: bool) -> Duration {
+    match mishap {
+        _ if is_at_fault => backoff,
+        Mishap::Interruption => AFTER_AN_INTERRUPTION,
+        _ => Duration::ZERO,
     }
 }
 
 fn label(verdict: &Verdict) -> &'static str {
     match verdict {
-        Verdict::Settled(Outcome::Rejected { .. }) => "rejected",
-        Verdict::Settled(_) => "succeeded",
-        Verdict::Unsettled { mishap: Mishap::Crash | Mishap::Interruption, .. } => "interrupted",
-        Verdict::Unsettled { .. } => "failed",
+        Verdict::Settled(Outcome::Succeeded { .. }) => "succeeded",
+        Verdict::Settled(Outcome::Pending(_) | Outcome::Review(_))
+        | Verdict::Unsettled { mishap: Mishap::Throttled, .. } => "deferred",
+        Verdict::Settled(Outcome::NotFound) | Verdict::Unsettled { mishap: Mishap::Error | Mishap::Permanent, .. } => {
+            "failed"
+        }
+        Verdict::Settled(_) => "rejected",
+        Verdict::Unsettled { .. } | Verdict::NoAttempt => "interrupted",
     }
 }
 
 impl Notes {
     pub(super) fn publish(self, metrics: &Metrics) {
-        for Note { worker, saga, result, error, case } in self.0 {
-            metrics.count_attempt(&worker, result);
-            if let Some(case) = case {
-                tracing::error!(worker = worker.name, saga, %case, "giving up: the case is with a person");
-            } else if let Some(error) = error {
-                tracing::warn!(
-                    worker = worker.name,
-                    saga,
-                    error,
-                    result,
-                    "an attempt settled nothing, and there will be another"
-                );
+        metrics.count_history(&self.counted);
+        for Note { worker, phase, saga, result, next } in self.attempts {
+            metrics.count_attempt(&worker, phase, result);
+            let (worker, phase) = (&worker.name, phase.map(Phase::noun));
+            match next {
+                Next::Person => tracing::error!(worker, phase, saga, "giving up: the case is with a person"),
+                Next::Again(error) => {
+                    tracing::warn!(
+                        worker,
+                        phase,
+                        saga,
+                        error,
+                        result,
+                        "an attempt settled nothing, and there will be another"
+                    );
+                }
+                Next::Nothing => {}
             }
         }
     }

@@ -1,18 +1,16 @@
 use amends_base::Database;
 use amends_core::{
-    Timestamp,
-    text::one_line,
+    rules,
     wire::{
-        Action, Command, Record, Subject,
-        console::{Case, CaseState, Decision, Page, Request},
+        Record, Subject,
+        console::{Case, CaseState, Page},
     },
 };
 use axum::{
     Json,
-    body::Bytes,
     extract::{
         Path, Query, State,
-        rejection::{BytesRejection, PathRejection, QueryRejection},
+        rejection::{PathRejection, QueryRejection},
     },
     http::StatusCode,
 };
@@ -20,14 +18,14 @@ use serde::Deserialize;
 use sqlx::{FromRow, PgConnection, Row, postgres::PgRow};
 use uuid::Uuid;
 
-use super::{Answer, Refusal, limit};
-use crate::json;
+use super::{Answer, Refusal, commands::clock, limit, sagas::find_saga};
+use crate::{json, requests};
 
 /// SQL: selects [`Stored`] cases `c`.
 macro_rules! select_cases {
     ($rest:literal) => {
         concat!(
-            "SELECT c.*, r.action, r.at, r.reason, r.answered, r.refusal
+            "SELECT c.*, r.action, r.author, r.at, r.reason, r.answered, r.refusal
              FROM console.cases c LEFT JOIN console.requests r ON r.id = c.request ",
             $rest
         )
@@ -35,7 +33,6 @@ macro_rules! select_cases {
 }
 
 type Id = Result<Path<Uuid>, PathRejection>;
-type Body = Result<Bytes, BytesRejection>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -76,9 +73,22 @@ pub(super) async fn list(
 
 pub(super) async fn show(State(database): State<Database>, id: Id) -> Answer<Json<Case>> {
     let mut tx = database.snapshot().await?;
-    let case = find(&mut tx, id?.0).await;
+    let mut case = find(&mut tx, id?.0).await?;
+    if case.state == CaseState::Open {
+        case.offers = case.subject.offers(&case.service, case.version);
+        if let Some((flow, id)) = case.subject.saga()
+            && let Ok((flow, saga)) = find_saga(&mut tx, id, Some(flow)).await
+        {
+            let own = if let Subject::Step(stuck) = &case.subject { Some((&stuck.step, stuck.phase)) } else { None };
+            let offers = rules::offers(&flow, &saga, clock(&mut tx).await?).into_iter();
+            let is_its_own =
+                |offer: &rules::Offer| offer.step.as_ref().zip(offer.phase) == own && offer.version == case.version;
+            let (for_the_saga, for_steps): (Vec<_>, Vec<_>) = offers.partition(|offer| offer.step.is_none());
+            case.offers = for_steps.into_iter().filter(is_its_own).chain(for_the_saga).collect();
+        }
+    }
     tx.commit().await?;
-    case.map(Json)
+    Ok(Json(case))
 }
 
 /// The dead record's value, byte for byte.
@@ -101,64 +111,12 @@ pub(super) async fn record(State(database): State<Database>, id: Id) -> Answer<J
     Ok(Json(json::read(&parts.into_iter().map(|(text,)| text).collect::<String>())?))
 }
 
-pub(super) async fn retry(State(database): State<Database>, id: Id, body: Body) -> Answer<(StatusCode, Json<Case>)> {
-    ask(&database, id?.0, Action::Retry, &body?).await
-}
-
-pub(super) async fn discard(State(database): State<Database>, id: Id, body: Body) -> Answer<(StatusCode, Json<Case>)> {
-    ask(&database, id?.0, Action::Discard, &body?).await
-}
-
 pub(super) async fn of_saga(tx: &mut PgConnection, flow: &str, saga: &str) -> sqlx::Result<Vec<Case>> {
     let cases = sqlx::query_as(select_cases!("WHERE saga = $1 AND flow = $2 ORDER BY opened_at"));
     Ok(cases.bind(saga).bind(flow).fetch_all(tx).await?.into_iter().map(|Stored(case)| case).collect())
 }
 
-/// Sends the owner a command. Of several made at once, the first to lock the case is the one.
-async fn ask(database: &Database, id: Uuid, action: Action, body: &[u8]) -> Answer<(StatusCode, Json<Case>)> {
-    let decision: Decision = if body.is_empty() { Ok(Decision::default()) } else { serde_json::from_slice(body) }
-        .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, format!("the body cannot be read: {error}")))?;
-
-    let mut tx = database.bounded(database.begin()).await?;
-    let lock = sqlx::query_scalar("SELECT now() FROM console.cases WHERE id = $1 FOR UPDATE").bind(id);
-    let now: Timestamp = lock.fetch_optional(&mut *tx).await?.ok_or_else(|| no_such_case(id))?;
-    let case = find(&mut tx, id).await?;
-    if let Some(conflict) = conflict(&case, action, &decision, now) {
-        return Err(Refusal::new(StatusCode::CONFLICT, conflict));
-    }
-
-    let command = Command { id: Uuid::new_v4(), service: case.service, case: id, version: case.version, action };
-    let state = if action == Action::Retry { CaseState::Retrying } else { CaseState::Discarding };
-    let note = "
-        WITH request AS (INSERT INTO console.requests (id, case_id, action, reason) VALUES ($1, $2, $3, $4))
-        UPDATE console.cases SET state = $5, request = $1 WHERE id = $2";
-    let reason = decision.reason.map(|reason| one_line(&reason, 2048));
-    let note = sqlx::query(note).bind(command.id).bind(id).bind(action.to_string()).bind(reason);
-    note.bind(state.to_string()).execute(&mut *tx).await?;
-    amends::publish(&mut tx, &command).await?;
-    let case = find(&mut tx, id).await?;
-    tx.commit().await?;
-    Ok((StatusCode::ACCEPTED, Json(case)))
-}
-
-fn conflict(case: &Case, action: Action, decision: &Decision, now: Timestamp) -> Option<String> {
-    // A command can be lost with its topic. The owner obeys one for each version, so another is safe.
-    let is_unheard = |request: &Request| !request.answered && (now - request.at).num_minutes() >= 5;
-    let may_ask = match case.state {
-        CaseState::Open => true,
-        CaseState::Retrying | CaseState::Discarding => case.request.as_ref().is_some_and(is_unheard),
-        CaseState::Resolved | CaseState::Discarded => false,
-    };
-    if !may_ask {
-        Some(format!("the case is already {}", case.state))
-    } else if decision.version.is_some_and(|seen| seen != case.version) {
-        Some(format!("the case has opened again since you saw it, and is now at version {}", case.version))
-    } else {
-        case.subject.forbids(action).map(str::to_owned)
-    }
-}
-
-async fn find(tx: &mut PgConnection, id: Uuid) -> Answer<Case> {
+pub(super) async fn find(tx: &mut PgConnection, id: Uuid) -> Answer<Case> {
     let found = sqlx::query_as(select_cases!("WHERE c.id = $1")).bind(id).fetch_optional(tx).await?;
     found.map(|Stored(case)| case).ok_or_else(|| no_such_case(id))
 }
@@ -170,16 +128,6 @@ fn no_such_case(id: Uuid) -> Refusal {
 impl FromRow<'_, PgRow> for Stored {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
         let number = |column| u32::try_from(row.try_get::<i64, _>(column)?).map_err(sqlx::Error::decode);
-        let request = |id| -> sqlx::Result<_> {
-            Ok(Request {
-                id,
-                action: json::read_word(row.try_get("action")?)?,
-                at: row.try_get("at")?,
-                reason: row.try_get("reason")?,
-                answered: row.try_get("answered")?,
-                refusal: row.try_get("refusal")?,
-            })
-        };
         Ok(Self(Case {
             id: row.try_get("id")?,
             version: number("version")?,
@@ -189,7 +137,8 @@ impl FromRow<'_, PgRow> for Stored {
             attempts: number("attempts")?,
             error: row.try_get("error")?,
             subject: json::read(row.try_get("subject")?)?,
-            request: row.try_get::<Option<Uuid>, _>("request")?.map(request).transpose()?,
+            request: row.try_get::<Option<Uuid>, _>("request")?.map(|_| requests::read(row)).transpose()?,
+            offers: Vec::new(),
         }))
     }
 }

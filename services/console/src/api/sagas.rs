@@ -1,10 +1,10 @@
 use amends_base::Database;
 use amends_core::{
-    Saga, SagaId, Timestamp, check_name,
+    Flow, Saga, SagaId, Timestamp, check_name,
     rules::{self, Status},
     wire::{
-        Entry, StepSummary,
-        console::{Page, SagaDetail, SagaSummary},
+        Entry,
+        console::{CaseState, Page, SagaDetail, SagaSummary},
     },
 };
 use axum::{
@@ -16,9 +16,10 @@ use axum::{
     http::StatusCode,
 };
 use serde::Deserialize;
+use sqlx::PgConnection;
 
-use super::{Answer, Refusal, cases, limit};
-use crate::{json, sagas};
+use super::{Answer, Refusal, cases, commands::clock, limit};
+use crate::{flows, json, sagas};
 
 /// SQL: selects `$columns` of the sagas of flow `$1`, or of all. An open case sets the status.
 macro_rules! select_sagas {
@@ -83,23 +84,10 @@ pub(super) async fn show(
     id: Result<Path<SagaId>, PathRejection>,
     which: Result<Query<Which>, QueryRejection>,
 ) -> Answer<Json<SagaDetail>> {
-    let (Path(id), flow) = (id?, flow_name(which?.0.flow)?);
+    let (Path(id), Query(which)) = (id?, which?);
     let mut tx = database.snapshot().await?;
-    let find = sqlx::query_as(select_sagas!("flow, status, view", "AND id = $2")).bind(flow).bind(id.as_str());
-    let found: Vec<(String, String, String)> = find.fetch_all(&mut *tx).await?;
-    let (status, saga): (Status, Saga) = match &found[..] {
-        [(_, status, view)] => (json::read_word(status.clone())?, json::read(view)?),
-        [] => return Err(Refusal::new(StatusCode::NOT_FOUND, format!("the console has not heard of saga `{id}`"))),
-        several => {
-            let flows = several.iter().map(|(flow, ..)| &**flow).collect::<Vec<_>>().join(", ");
-            return Err(Refusal::new(
-                StatusCode::CONFLICT,
-                format!("several flows have a saga `{id}`: name one of {flows}"),
-            ));
-        }
-    };
-
-    let flow = sagas::flow(&mut tx, &saga).await?.ok_or(sqlx::Error::RowNotFound)?;
+    let (flow, saga) = find_saga(&mut tx, &id, which.flow.as_deref()).await?;
+    let (now, (awaited, _)) = (clock(&mut tx).await?, sagas::awaited(&mut tx, &flow, &saga).await?);
     let entries = sqlx::query_scalar("SELECT entry FROM console.entries WHERE saga = $1 AND flow = $2");
     let entries: Vec<String> = entries.bind(id.as_str()).bind(&saga.flow).fetch_all(&mut *tx).await?;
     let cases = cases::of_saga(&mut tx, &saga.flow, id.as_str()).await?;
@@ -107,14 +95,39 @@ pub(super) async fn show(
 
     let mut timeline = entries.iter().map(|entry| json::read(entry)).collect::<sqlx::Result<Vec<Entry>>>()?;
     timeline.sort_by_key(|entry| (entry.clock, entry.at));
+    let has_a_case = cases.iter().any(|case| matches!(case.state, CaseState::Open | CaseState::InHand));
+    let status = if has_a_case { Status::InterventionRequired } else { rules::status(&flow, &saga) };
     Ok(Json(SagaDetail {
-        awaited: rules::awaited(&flow, &saga),
-        steps: StepSummary::all(&flow, &saga).collect(),
+        steps: rules::steps(&flow, &saga),
+        offers: rules::offers(&flow, &saga, now),
         summary: SagaSummary { id, flow: saga.flow, version: saga.version, status, started_at: saga.started_at },
-        cancel: saga.cancel,
+        starter: flow.starter().to_owned(),
+        deadline: saga.deadline,
+        cancels: saga.cancels.into_iter().collect(),
+        links: saga.links.into_iter().collect(),
+        awaited,
         timeline,
         cases,
     }))
+}
+
+/// The console's view of a saga. `flow` is needed only if several flows have the id.
+pub(super) async fn find_saga(tx: &mut PgConnection, id: &SagaId, flow: Option<&str>) -> Answer<(Flow, Saga)> {
+    let find = sqlx::query_as("SELECT flow, view FROM console.sagas WHERE id = $1 AND flow = coalesce($2, flow)");
+    let found: Vec<(String, String)> =
+        find.bind(id.as_str()).bind(flow_name(flow.map(str::to_owned))?).fetch_all(&mut *tx).await?;
+    let saga: Saga = match &found[..] {
+        [(_, view)] => json::read(view)?,
+        [] => return Err(Refusal::new(StatusCode::NOT_FOUND, format!("the console has not heard of saga `{id}`"))),
+        several => {
+            let flows = several.iter().map(|(flow, _)| &**flow).collect::<Vec<_>>().join(", ");
+            return Err(Refusal::new(
+                StatusCode::CONFLICT,
+                format!("several flows have a saga `{id}`: name one of {flows}"),
+            ));
+        }
+    };
+    Ok((flows::of(tx, &saga).await?.ok_or(sqlx::Error::RowNotFound)?, saga))
 }
 
 fn flow_name(flow: Option<String>) -> Answer<Option<String>> {

@@ -1,9 +1,6 @@
 //! What cannot be handled is kept whole, and a person decides.
 
-use amends_core::wire::{
-    Action, DEAD_LETTERS_TOPIC, Subject,
-    console::{CaseState, Decision},
-};
+use amends_core::wire::{Action, DEAD_LETTERS_TOPIC, Decision, Subject, console::CaseState};
 use amends_tests::{Act, Job};
 use serde_json::{Value, json};
 
@@ -98,7 +95,7 @@ async fn of_two_retries_and_a_discard_at_once_one_wins() -> Result {
     service.kill();
 
     for case in cases {
-        let seen = Decision { version: Some(case.version), reason: None };
+        let seen = Decision { version: Some(case.version), ..Decision::default() };
         let ask = |action| console.api.ask(case.id, action, &seen);
         let answers = <[_; 3]>::from(tokio::join!(ask(Action::Retry), ask(Action::Discard), ask(Action::Retry)));
         let refusals: Vec<_> = answers.into_iter().filter_map(Result::err).map(|error| error.to_string()).collect();
@@ -115,7 +112,7 @@ async fn the_owner_refuses_a_stale_command() -> Result {
     rig.publish([failing("moved on")]).await?;
     let [case] = console.cases().await?;
     console.settle(&case, Action::Retry, CaseState::Open).await?;
-    let stale = Decision { version: Some(1), reason: None };
+    let stale = Decision { version: Some(1), ..Decision::default() };
     assert_has(&console.api.ask(case.id, Action::Discard, &stale).await.unwrap_err().to_string(), "opened again");
 
     let command =

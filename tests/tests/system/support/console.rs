@@ -2,8 +2,8 @@ use std::process::Output;
 
 use amends_cli::Client;
 use amends_core::wire::{
-    Action,
-    console::{Case, CaseState, Decision},
+    Action, Decision,
+    console::{Case, CaseState},
 };
 use amends_test::{Process, ScratchDatabase, eventually};
 use anyhow::ensure;

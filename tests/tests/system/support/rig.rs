@@ -35,15 +35,18 @@ impl Servers {
 }
 
 impl Drop for Rig {
-    /// The test harness shows this only for a test that has failed.
     fn drop(&mut self) {
-        let files = std::fs::read_dir(self.folder.path()).into_iter().flatten().flatten().map(|file| file.path());
-        for log in files.filter(|file| file.extension().is_some_and(|extension| extension == "log")) {
-            let text = std::fs::read_to_string(&log).unwrap_or_default();
-            let last: Vec<_> = text.lines().rev().take(12).collect();
-            eprintln!("--- {}", log.display());
-            last.iter().rev().for_each(|line| eprintln!("{line:.500}"));
-        }
+        show_logs(self.folder.path());
+    }
+}
+
+/// The test harness shows this only for a test that has failed.
+pub(super) fn show_logs(folder: &std::path::Path) {
+    let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
+    for log in files.filter(|file| file.extension().is_some_and(|extension| extension == "log")) {
+        let text = std::fs::read_to_string(&log).unwrap_or_default();
+        let last: Vec<_> = text.lines().rev().filter(|line| !line.contains(r#""level":"INFO""#)).take(12).collect();
+        last.iter().rev().for_each(|line| eprintln!("{}: {line:.500}", log.file_name().unwrap_or_default().display()));
     }
 }
 
@@ -124,12 +127,8 @@ impl Rig {
         Ok(())
     }
 
-    /// Each row of a query, as Postgres would print its columns with spaces between.
     pub(crate) async fn rows(&self, query: &str) -> Result<Vec<String>> {
-        let rows =
-            format!("SELECT (SELECT string_agg(value, ' ') FROM json_each_text(row_to_json(q))) FROM ({query}) q");
-        let rows: Vec<Option<String>> = sqlx::query_scalar(AssertSqlSafe(rows)).fetch_all(self.pool()).await?;
-        Ok(rows.into_iter().map(Option::unwrap_or_default).collect())
+        super::rows(self.pool(), query).await
     }
 
     /// Waits until a query gives `expected`.

@@ -1,0 +1,352 @@
+//! One saga in a [`Book`](super::Book).
+//!
+//! Its tasks and its cases are not kept by hand: they follow from the records of the service's steps.
+
+use std::collections::BTreeMap;
+
+use amends_core::{
+    Flow, Json, Link, Phase, Saga, SagaError, SagaId, StepRecord, Timestamp,
+    rules::{self, Attempt, Outcome, Owner},
+    wire::{
+        Action, CaseClosed, CaseOpened, Decision, Entry, Happening, Resolution, SagaChanged, StuckStep, Subject,
+        step_topic,
+    },
+};
+use uuid::Uuid;
+
+use super::{
+    Counted,
+    ledger::{Line, Stored, View},
+};
+use crate::{
+    CaseReport, Outgoing,
+    digest::{derived_id, fingerprint},
+    registry::Registry,
+    tasks::{Planned, Task},
+};
+
+pub(crate) struct Page<'a> {
+    registry: &'a Registry,
+    pub(crate) flow: &'static Flow,
+    pub(crate) saga: Saga,
+    now: Timestamp,
+    traceparent: String,
+    /// How it was stored, if it was.
+    before: Option<Before>,
+    /// When the view last changed, or `None` if this transaction has changed it.
+    heard_at: Option<Timestamp>,
+    review_at: Option<Timestamp>,
+    lines: Vec<Line>,
+    /// Whether the others must be told, even if no step has changed.
+    has_news: bool,
+    /// Whether to tell its whole history again, and to ask the others for theirs.
+    retell: Option<bool>,
+    /// The tasks whose leases end with this transaction, and whether each is now a suspect.
+    released: BTreeMap<Uuid, bool>,
+    /// The tasks that are known to have no attempt in flight.
+    idle: Vec<Uuid>,
+}
+
+struct Before {
+    records: BTreeMap<String, StepRecord>,
+    review_at: Option<Timestamp>,
+    had_ended: bool,
+}
+
+/// What closing a book writes.
+#[derive(Default)]
+pub(super) struct Writes<'a> {
+    pub(super) views: Vec<View<'a>>,
+    pub(super) planned: Vec<Planned<'a>>,
+    pub(super) finished: Vec<Uuid>,
+    pub(super) events: Vec<Outgoing>,
+    pub(super) reports: Vec<CaseReport>,
+    /// Sagas that have ended, each with one that waits for it.
+    pub(super) released: Vec<(&'a Saga, &'a SagaId)>,
+    pub(super) counted: Vec<Counted>,
+}
+
+impl<'a> Page<'a> {
+    pub(super) fn new(
+        registry: &'a Registry,
+        flow: &'static Flow,
+        saga: Saga,
+        traceparent: String,
+        now: Timestamp,
+    ) -> Self {
+        let (lines, released, idle) = Default::default();
+        let (before, heard_at, review_at, retell) = (None, None, None, None);
+        Self {
+            registry,
+            flow,
+            saga,
+            now,
+            traceparent,
+            before,
+            heard_at,
+            review_at,
+            lines,
+            has_news: false,
+            retell,
+            released,
+            idle,
+        }
+    }
+
+    pub(super) fn stored(registry: &'a Registry, flow: &'static Flow, stored: Stored, now: Timestamp) -> Self {
+        let Stored { saga, traceparent, heard_at, review_at, has_ended } = stored;
+        let records = saga.owned_by(flow, &registry.service).map(|(name, record)| (name.to_owned(), record.clone()));
+        let before = Some(Before { records: records.collect(), review_at, had_ended: has_ended });
+        Self { before, heard_at: Some(heard_at), ..Self::new(registry, flow, saga, traceparent, now) }
+    }
+
+    /// Enters what was learned of a step. There is no entry if that came too late to matter.
+    pub(crate) fn conclude(
+        &mut self,
+        step: (&str, Phase),
+        outcome: Outcome,
+        attempt: Option<&Attempt>,
+    ) -> Option<&mut Entry> {
+        let receipt = match &outcome {
+            Outcome::Succeeded { output: receipt, .. } | Outcome::Rejected { rejection: receipt, .. } => {
+                Some(receipt.clone())
+            }
+            _ => None,
+        };
+        let entry = rules::conclude(self.flow, &mut self.saga, step, outcome, attempt, self.now)?;
+        Some(self.enter(entry, receipt))
+    }
+
+    /// Carries out a person's command, or says why not.
+    pub(crate) fn obey(&mut self, step: Option<&str>, action: Action, decision: &Decision) -> Result<(), String> {
+        let mut saga = self.saga.clone();
+        let entry = rules::obey(self.flow, &mut saga, (&self.registry.service, step), (action, decision), self.now)?;
+        let output = entry.as_ref().filter(|entry| entry.happening == Happening::Effect).and_then(|entry| {
+            Some((self.registry.code(self.flow, &entry.step)?, decision.output.clone().unwrap_or_else(Json::null)))
+        });
+        if let Some((code, output)) = &output {
+            (code.check_output)(output)
+                .map_err(|error| format!("the receipt needs the step's output as JSON: {error}"))?;
+        }
+        self.saga = saga;
+        self.announce();
+        entry.into_iter().for_each(|entry| _ = self.enter(entry, output.as_ref().map(|(_, output)| output.clone())));
+        Ok(())
+    }
+
+    /// Ends the lease of one of the saga's tasks.
+    pub(crate) fn release(&mut self, task: &Task, is_suspect: bool) {
+        self.released.insert(task.id, is_suspect);
+        self.idle.push(task.id);
+    }
+
+    pub(super) fn merge(&mut self, other: &Saga) -> Result<(), SagaError> {
+        if self.saga.merge(other)? {
+            self.heard_at = None;
+        }
+        Ok(())
+    }
+
+    pub(super) fn announce(&mut self) {
+        (self.heard_at, self.has_news) = (None, true);
+    }
+
+    pub(super) fn retell(&mut self, ask_the_others: bool) {
+        self.retell = Some(ask_the_others);
+    }
+
+    pub(super) fn is_retold(&self) -> bool {
+        self.retell.is_some()
+    }
+
+    /// Makes the moves that are open. Returns the tasks that it would interrupt if they were idle.
+    pub(super) fn advance(&mut self) -> Vec<Uuid> {
+        let (registry, flow) = (self.registry, self.flow);
+        let own = self.saga.owned_by(flow, &registry.service);
+        let idle = own.filter(|(name, _)| self.current_task(name).is_some_and(|task| self.idle.contains(&task)));
+        let idle: Vec<_> = idle.map(|(name, _)| name.to_owned()).collect();
+        let terms = |step: &str| registry.code(flow, step).map(|code| code.terms.clone()).unwrap_or_default();
+        let owner = Owner {
+            service: &registry.service,
+            terms: &terms,
+            idle: &idle,
+            heard_at: self.heard_at.unwrap_or(self.now),
+        };
+        let moves = rules::advance(flow, &mut self.saga, &owner, self.now);
+        self.review_at = moves.review_at;
+        if moves.cancelled {
+            self.announce();
+        }
+        for mut entry in moves.entries {
+            let record = &self.saga.steps[&entry.step];
+            match (entry.happening, record.terms.external) {
+                (Happening::Intent, true) => entry.fingerprint = Some(self.fingerprint(&entry)),
+                // A local step has no effect before its result, so its start is no news to anyone.
+                (Happening::Intent, false) if entry.state.is_under_way_in(Phase::Forward) => {
+                    self.heard_at = None;
+                    continue;
+                }
+                _ => {}
+            }
+            self.enter(entry, None);
+        }
+        moves.held_up.iter().filter_map(|name| self.current_task(name)).collect()
+    }
+
+    /// Goes on from [`advance`](Self::advance), now that `idle` are locked.
+    pub(super) fn interrupt(&mut self, idle: &[Uuid]) {
+        self.idle.extend(idle);
+        self.advance();
+    }
+
+    /// Adds all that follows to `writes`. `history` is what the ledger has, if it is to be told again.
+    pub(super) fn write<'p>(&'p self, history: Vec<Entry>, writes: &mut Writes<'p>) {
+        let Self { registry, flow, saga, traceparent, lines, .. } = self;
+        let (status, review_at) = (rules::status(flow, saga), self.review_at);
+        let review_has_moved = review_at != self.before.as_ref().and_then(|before| before.review_at);
+        if self.heard_at.is_none() || review_has_moved {
+            let heard_at = self.heard_at.unwrap_or(self.now);
+            writes.views.push(View {
+                saga,
+                status,
+                traceparent,
+                heard_at,
+                review_at,
+                is_stored: self.before.is_some(),
+                lines,
+            });
+        }
+        let worker = registry.review_worker(flow);
+        let review = derived_id::<str>(&[&worker, saga.id.as_str()]);
+        let is_due_anew = review_has_moved || self.released.contains_key(&review);
+        match review_at {
+            Some(_) if is_due_anew => writes.planned.push(self.plan(review, worker, review_at)),
+            None if is_due_anew => writes.finished.push(review),
+            _ => {}
+        }
+        for (name, record) in saga.owned_by(flow, &registry.service) {
+            Phase::ALL.into_iter().for_each(|phase| self.write_phase(name, record, phase, writes));
+        }
+
+        if self.has_news || self.is_retold() || !lines.is_empty() {
+            let entries: Vec<_> = history.into_iter().chain(lines.iter().map(|line| line.entry.clone())).collect();
+            writes.events.extend(announcements(
+                flow,
+                &registry.service,
+                saga,
+                &entries,
+                self.retell == Some(true),
+                traceparent,
+            ));
+        }
+        let step_of = |line: &Line| Some((flow.name(), flow.step(&line.entry.step)?.name(), line.entry.happening));
+        writes.counted.extend(lines.iter().filter_map(step_of));
+        if status.has_ended()
+            && flow.starter() == registry.service
+            && !self.before.as_ref().is_some_and(|before| before.had_ended)
+        {
+            let waiting = saga
+                .links
+                .iter()
+                .filter_map(|link| if let Link::AwaitedBy(id) = link { Some((saga, id)) } else { None });
+            writes.released.extend(waiting);
+        }
+    }
+
+    /// Brings the task and the case of one phase of one step into line with its record.
+    fn write_phase<'p>(&'p self, name: &'p str, record: &StepRecord, phase: Phase, writes: &mut Writes<'p>) {
+        let before = self.before.as_ref().and_then(|before| before.records.get(name));
+        let is_open = |record: &StepRecord| record.open_phases().any(|open| open == phase);
+        if !is_open(record) && !before.is_some_and(is_open) {
+            return;
+        }
+        let (task, case) = (self.task(name, phase), self.case(name, phase));
+        let trouble = record.troubles.get(&phase);
+        if !is_open(record) {
+            writes.finished.push(task);
+        } else if before != Some(record) || self.released.contains_key(&task) {
+            let is_active = record.state.is_active() && record.state.is_under_way_in(phase);
+            let due_at = is_active.then(|| record.progress.not_before.unwrap_or(self.now));
+            writes.planned.push(Planned {
+                step: Some((name, phase)),
+                attempts: record.progress.spent,
+                case: trouble.map(|_| case),
+                ..self.plan(task, self.registry.step_worker(self.flow, name), due_at)
+            });
+        }
+
+        let is_new = trouble != before.and_then(|before| before.troubles.get(&phase)) || self.is_retold();
+        if let Some((trouble, stuck)) =
+            trouble.filter(|_| is_new).zip(StuckStep::of(self.flow, &self.saga, name, phase))
+        {
+            writes.reports.push(CaseReport::Opened(CaseOpened {
+                case,
+                version: trouble.version,
+                service: self.registry.service.clone(),
+                at: trouble.at,
+                attempts: record.progress.attempts,
+                error: trouble.detail.clone(),
+                subject: Subject::Step(stuck.into()),
+            }));
+        } else if before.is_some_and(|before| before.has_case(phase)) && !record.has_case(phase) {
+            writes.reports.push(CaseReport::Closed(CaseClosed { case, resolution: Resolution::Resolved }));
+        }
+    }
+
+    fn enter(&mut self, entry: Entry, receipt: Option<Json>) -> &mut Entry {
+        self.heard_at = None;
+        self.lines.push(Line { entry, receipt });
+        &mut self.lines.last_mut().expect("it has just been added").entry
+    }
+
+    fn plan(&self, id: Uuid, worker: String, due_at: Option<Timestamp>) -> Planned<'_> {
+        let (flow, saga, released) = (&*self.saga.flow, self.saga.id.as_str(), self.released.get(&id).copied());
+        Planned { id, worker, flow, saga, step: None, due_at, attempts: 0, case: None, released }
+    }
+
+    fn task(&self, step: &str, phase: Phase) -> Uuid {
+        derived_id::<str>(&[&self.registry.service, &self.saga.key(step, phase).to_string()])
+    }
+
+    fn current_task(&self, step: &str) -> Option<Uuid> {
+        let state = self.saga.state(step);
+        state.phase().filter(|_| state.is_active()).map(|phase| self.task(step, phase))
+    }
+
+    /// The start is part of it, since an id can be used again once its saga has been cleaned up.
+    fn case(&self, step: &str, phase: Phase) -> Uuid {
+        derived_id::<str>(&["case", &self.saga.key(step, phase).to_string(), &self.saga.started_at.to_rfc3339()])
+    }
+
+    /// A hash of all that the attempts under an intent are given.
+    fn fingerprint(&self, intent: &Entry) -> String {
+        let reads = self.flow.step(&intent.step).into_iter().flat_map(|step| &step.declaration().reads);
+        let read = reads.filter_map(|read| self.flow.step(read)).flat_map(|read| self.saga.names(read));
+        let outputs = read.filter_map(|name| self.saga.steps.get(&name)?.output.as_ref());
+        let given = std::iter::once(&self.saga.input).chain(outputs).map(Json::as_str);
+        fingerprint(&given.chain(intent.key.as_deref()).collect::<Vec<_>>())
+    }
+}
+
+/// The events in which `service` tells the others of its view, and of `entries`.
+pub(super) fn announcements(
+    flow: &Flow,
+    service: &str,
+    saga: &Saga,
+    entries: &[Entry],
+    again: bool,
+    traceparent: &str,
+) -> Vec<Outgoing> {
+    let event = |(place, entries): (usize, &[Entry])| {
+        let participants = flow.participants().map(str::to_owned).collect();
+        let news =
+            SagaChanged { saga: saga.clone(), participants, entries: entries.to_vec(), again: again && place == 0 };
+        Outgoing::own(&news).to(step_topic(service)).header("traceparent", traceparent)
+    };
+    entries
+        .chunks(SagaChanged::MAX_ENTRIES)
+        .chain(entries.is_empty().then_some(entries))
+        .enumerate()
+        .map(event)
+        .collect()
+}

@@ -1,0 +1,64 @@
+//! Clean-up of the inbox and of closed sagas.
+//!
+//! What is forgotten could run again, so each clean-up moves a horizon up to the newest thing that it
+//! removed. An unknown event or saga that is no newer than that becomes a case.
+
+use std::{convert::Infallible, time::Duration};
+
+use amends_base::Database;
+use amends_core::text::error_chain;
+
+/// How many rows go in one transaction.
+const BATCH: i64 = 500;
+
+/// SQL: raises the horizons to those in `gone (stream, began)`, and counts its rows.
+macro_rules! raise_horizons {
+    () => {
+        ", raised AS (
+            INSERT INTO amends.horizons AS h SELECT stream, max(began) FROM gone GROUP BY stream ORDER BY stream
+            ON CONFLICT (stream) DO UPDATE SET horizon = greatest(h.horizon, excluded.horizon)
+        )
+        SELECT count(*) FROM gone"
+    };
+}
+
+const INBOX: &str = concat!(
+    "WITH gone AS (
+        DELETE FROM amends.inbox WHERE mark = ANY (ARRAY(
+            SELECT mark FROM amends.inbox WHERE kept_from < now() - make_interval(secs => $2) AND starts_with(stream, $1 || '/')
+            ORDER BY kept_from LIMIT $3 FOR UPDATE SKIP LOCKED
+        )) RETURNING stream, event_time AS began
+    )",
+    raise_horizons!()
+);
+
+const SAGAS: &str = concat!(
+    "WITH gone AS (
+        DELETE FROM amends.sagas WHERE (id, flow, service) IN (
+            SELECT id, flow, service FROM amends.sagas
+            WHERE service = $1 AND ended_at < now() - make_interval(secs => $2) AND review_at IS NULL
+            ORDER BY ended_at LIMIT $3 FOR UPDATE SKIP LOCKED
+        ) RETURNING id, flow, service || '/' || flow AS stream, started_at AS began
+    ), history AS (
+        DELETE FROM amends.ledger l USING gone WHERE l.saga = gone.id AND l.flow = gone.flow AND l.service = $1
+    )",
+    raise_horizons!()
+);
+
+/// Removes what has been closed for longer than `retention`, now and from then on.
+pub(crate) async fn keep_clean(database: &Database, service: &str, retention: Duration) -> Infallible {
+    loop {
+        for statement in [INBOX, SAGAS] {
+            let remove = || sqlx::query_as(statement).bind(service).bind(retention.as_secs_f64()).bind(BATCH);
+            loop {
+                match database.fetch_one(remove()).await {
+                    Ok((BATCH,)) => continue,
+                    Ok(_) => {}
+                    Err(error) => tracing::warn!(error = error_chain(&error), "cannot clean up now"),
+                }
+                break;
+            }
+        }
+        tokio::time::sleep((retention / 4).clamp(Duration::from_millis(250), Duration::from_secs(60))).await;
+    }
+}

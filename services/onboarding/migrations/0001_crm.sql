@@ -1,0 +1,5 @@
+CREATE TABLE customers (
+    id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    code      text NOT NULL,
+    closed_at timestamptz
+);
