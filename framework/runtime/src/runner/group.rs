@@ -15,7 +15,7 @@ use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
 use super::{Results, Runner, Verdict, job::Job, settle::Settlement};
-use crate::Failure;
+use crate::{Failure, registry::Role};
 
 /// Postgres slows down past 64 savepoints in a transaction. This leaves each handler one of its own.
 const MOST_MEMBERS: usize = 30;
@@ -155,6 +155,12 @@ impl Group<'_> {
     fn next_member_sql(&self) -> String {
         let longest = self.runner.registry.workers().map(|worker| worker.limits.timeout).max().unwrap_or_default();
         let millis = (longest + DEADLINE).as_millis();
+        // The framework's own messages lock sagas, and never think for long between statements.
+        if self.running.as_ref().is_some_and(|job| matches!(job.worker.role, Role::Own)) {
+            return format!(
+                "{OWN_SETTINGS}; SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = {millis}; SAVEPOINT member"
+            );
+        }
         format!(
             "SET LOCAL statement_timeout = {millis}; SET LOCAL idle_in_transaction_session_timeout = {millis}; \
              SAVEPOINT member"

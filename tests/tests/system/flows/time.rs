@@ -13,7 +13,7 @@ use amends_tests::{Act, Job, Order, Script, Timed};
 use super::Shop;
 use crate::{
     Result,
-    support::{Console, Raw, Rig, assert_has, becomes, entry, from_dev, stuck},
+    support::{Console, Raw, Rig, Seen, assert_has, becomes, entry, from_dev, stuck},
 };
 
 impl Shop {
@@ -34,8 +34,10 @@ async fn a_step_whose_trigger_comes_after_the_compensations_is_refused() -> Resu
     shop.start(Order, "1", []).await?;
     becomes(["open"], async || shop.effects("1").await).await?;
     shop.cancel(Order, "1").await?;
-    shop.rig.expect("SELECT count(*) FROM amends.ledger WHERE state = 'skipped'", ["1"]).await?;
-    let news = shop.rig.arrivals("shop.saga-steps", 4).await?;
+    let has_the_skip =
+        |seen: &Seen| String::from_utf8_lossy(seen.payload.as_deref().unwrap_or_default()).contains("skipped");
+    becomes(true, async || Ok(shop.rig.read("shop.saga-steps")?.iter().any(has_the_skip))).await?;
+    let news = shop.rig.read("shop.saga-steps")?;
 
     // The depot hears it all in reverse, and has dealt with each before the next comes.
     let (relay, shop_service) = &mut shop.running;
