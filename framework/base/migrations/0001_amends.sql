@@ -336,6 +336,7 @@ CREATE TABLE amends.flows (
     name        text NOT NULL,
     version     integer NOT NULL,
     declaration text NOT NULL,
+    is_dropped  boolean NOT NULL DEFAULT false,
     PRIMARY KEY (service, name, version)
 );
 

@@ -4,7 +4,7 @@ mod state;
 mod terms;
 mod trouble;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 pub(crate) use state::Stage;
@@ -61,7 +61,10 @@ pub struct StepRecord {
     pub troubles: BTreeMap<Phase, Trouble>,
     /// What a person has accepted as it is.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub residual: Option<Residual>,
+    pub residuals: BTreeMap<Phase, Residual>,
+    /// The phases that ended on a person's word.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by_hand: BTreeSet<Phase>,
 }
 
 /// How far one phase of a step has got.
@@ -96,9 +99,12 @@ pub struct Progress {
     /// Why the compensation began.
     #[serde(skip_serializing_if = "is_default")]
     pub motive: Option<String>,
-    /// Whether a person has sent it back from a case. Deadlines no longer stop it, and its case lasts until it ends.
+    /// When a person last sent it back from a case. Its time counts from then, and its case lasts until it ends.
     #[serde(skip_serializing_if = "is_default")]
-    pub retried: bool,
+    pub retried_at: Option<Timestamp>,
+    /// When it was last refused. A copy of that refusal says nothing of the attempts since.
+    #[serde(skip_serializing_if = "is_default")]
+    pub refused_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) look: Look,
 }
@@ -143,9 +149,21 @@ impl StepRecord {
 
     /// Whether the step is known to have taken effect, whatever has followed.
     pub fn took_effect(&self) -> bool {
-        let left_in = self.residual.as_ref().filter(|_| self.state == StepState::Residual).map(|left| left.phase);
-        let has_moved_on = left_in.or(self.state.phase()) > Some(Phase::Forward);
+        let has_moved_on = self.left_in().or(self.state.phase()) > Some(Phase::Forward);
         !self.voided && (matches!(self.state, StepState::Done | StepState::Lapsed) || has_moved_on)
+    }
+
+    /// Whether the record says that `phase` was carried out.
+    pub(crate) fn has_happened(&self, phase: Phase) -> bool {
+        match phase {
+            Phase::Forward => self.took_effect(),
+            _ => self.state.phase() == Some(phase) && !self.state.is_under_way_in(phase),
+        }
+    }
+
+    /// The phase that was left unfinished, if the step is residual.
+    pub(crate) fn left_in(&self) -> Option<Phase> {
+        self.residuals.keys().copied().last().filter(|_| self.state == StepState::Residual)
     }
 
     /// The phases that have work left, for a worker or for a person.
@@ -155,7 +173,7 @@ impl StepRecord {
 
     /// Whether `phase` has a case: it is with a person, or they have sent it back and it has yet to end.
     pub fn has_case(&self, phase: Phase) -> bool {
-        self.troubles.contains_key(&phase) || (self.progress.retried && self.state.is_under_way_in(phase))
+        self.troubles.contains_key(&phase) || (self.progress.retried_at.is_some() && self.state.is_under_way_in(phase))
     }
 
     /// When a hold lapses.

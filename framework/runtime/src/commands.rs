@@ -29,6 +29,9 @@ pub(crate) async fn obey(
     let mut book = Book::open(tx, registry, Vec::new()).await?;
     let obeyed = match (&target, action) {
         (Target::Record, _) => cases::obey(tx, registry, case.unwrap_or_default(), action, &decision).await?,
+        (Target::Saga { flow, version, .. }, _) if registry.flow(flow, *version).is_none() => {
+            Err(format!("`{}` has dropped version {version} of `{flow}`", registry.service))
+        }
         (Target::Saga { flow, saga, step, .. }, _) => {
             book = Book::open(tx, registry, vec![(flow, saga.as_str())]).await?;
             match book.page(flow, saga.as_str()) {

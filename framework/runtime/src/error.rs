@@ -1,7 +1,11 @@
 use std::{fmt, time::Duration};
 
 use amends_base::{SettingError, database::CONFLICT_CLASS};
-use amends_core::{FlowError, InvalidName, SagaError, rules::RetryAfter, text::error_chain};
+use amends_core::{
+    FlowError, InvalidName, SagaError,
+    rules::RetryAfter,
+    text::{error_chain, whole_error},
+};
 use sqlx::error::DatabaseError;
 
 pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -92,6 +96,11 @@ impl Failure {
 
     pub(crate) fn asked_wait(&self) -> Option<RetryAfter> {
         self.retry_after.filter(|_| !self.permanent)
+    }
+
+    /// Its message, unclipped.
+    pub(crate) fn whole(&self) -> String {
+        whole_error(&*self.source)
     }
 
     pub(crate) fn is_unsent(&self) -> bool {

@@ -88,10 +88,14 @@ impl Registry {
             Some(_) => Err(Error::Registration(format!("two different flows are version {version} of `{name}`"))),
             None => {
                 self.flows.push(flow);
-                self.add(self.news_worker(name, version), Limits::default().alone(), Role::Own)?;
+                self.add_news_worker(name, version)?;
                 self.add(self.review_worker(flow), Limits::default(), Role::Review)
             }
         }
+    }
+
+    pub(crate) fn add_news_worker(&mut self, flow: &str, version: u32) -> Result<(), Error> {
+        self.add(self.news_worker(flow, version), Limits::default().alone(), Role::Own)
     }
 
     pub(crate) fn add_step(

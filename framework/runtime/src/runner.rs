@@ -36,8 +36,6 @@ use crate::{
 
 /// How often to look for retries, timers, and the work of dead instances.
 const POLL: Duration = Duration::from_millis(200);
-/// How long work in hand may go on after the order to stop.
-const GRACE: Duration = Duration::from_secs(3);
 /// How often to look for paused steps that are due a probe.
 const PROBE_POLL: Duration = Duration::from_secs(1);
 /// The most tasks that a quick worker holds.
@@ -87,8 +85,8 @@ impl Runner {
         self.wake.notify_one();
     }
 
-    /// Runs until `stop`, and then until every job is finished or handed back.
-    pub(crate) async fn run(self: Arc<Self>, stop: CancellationToken) {
+    /// Runs until `stop`, and then until every job is finished, or is handed back after `grace`.
+    pub(crate) async fn run(self: Arc<Self>, stop: CancellationToken, grace: Duration) {
         let (results, to_record) = mpsc::unbounded_channel();
         let (this, stopped) = (Arc::clone(&self), stop.clone());
         // In tasks of their own, so that a busy handler delays neither.
@@ -96,7 +94,7 @@ impl Runner {
         background.spawn(async move {
             let end_grace = async {
                 stopped.cancelled().await;
-                sleep(GRACE).await;
+                sleep(grace).await;
                 this.abort.cancel();
             };
             tokio::join!(this.leases.keep_alive(&this.database), end_grace);

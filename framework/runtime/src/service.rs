@@ -1,6 +1,6 @@
 //! Putting a service together, and running it.
 
-use std::{sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use amends_base::{Database, Health, SettingError, Settings, health, process, schema};
 use axum::Router;
@@ -18,8 +18,9 @@ use crate::{
     runner::Runner,
 };
 
-/// How long a shutdown may take. Work that cannot be handed back by then waits for its lease.
-const SHUTDOWN_LIMIT: Duration = Duration::from_secs(6);
+const GRACE: Duration = Duration::from_secs(3);
+/// How long a shutdown may take after the grace. Work that cannot be handed back by then waits for its lease.
+const HANDING_BACK: Duration = Duration::from_secs(3);
 
 const RETENTION: Duration = Duration::from_hours(30 * 24);
 
@@ -38,6 +39,7 @@ pub struct Service {
     routes: Option<Router>,
     concurrency: usize,
     retention: Duration,
+    grace: Duration,
 }
 
 impl Service {
@@ -67,6 +69,7 @@ impl Service {
             routes: None,
             concurrency: 8,
             retention: RETENTION,
+            grace: GRACE,
         })
     }
 
@@ -138,6 +141,13 @@ impl Service {
         Self { retention: retention.min(Duration::from_hours(100 * 365 * 24)), ..self }
     }
 
+    /// How long work in hand may go on after the order to stop. The default is 3 seconds.
+    ///
+    /// A call that is cut short is in doubt. Where that needs a person, make this as long as the call's timeout.
+    pub fn grace(self, grace: Duration) -> Self {
+        Self { grace, ..self }
+    }
+
     /// Hands this service's cases to `sink`, not to the dead-letter topic. It is for the service
     /// that reads that topic.
     pub fn keep_cases(mut self, sink: CaseSink) -> Self {
@@ -152,9 +162,10 @@ impl Service {
 
     /// Runs until `shutdown` resolves. No outage of Postgres or Kafka ends it.
     ///
-    /// Work in hand then gets three seconds. What is unfinished is handed back with no attempt spent.
+    /// Work in hand then gets its [`grace`](Self::grace). What is unfinished is handed back with no attempt spent.
     pub async fn run_until(self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self { settings, database, health, registry, mistake, routes, concurrency, retention, .. } = self;
+        let Self { settings, database, health, mut registry, mistake, routes, concurrency, retention, grace, .. } =
+            self;
         mistake.map_or_else(|| registry.check(), Err)?;
         let listener = match settings.listen {
             Some(address) => Some(health::listen(address).await?),
@@ -165,7 +176,7 @@ impl Service {
             }
             None => None,
         };
-        install_flows(&database, &registry).await?;
+        install_flows(&database, &mut registry).await?;
 
         let registry = Arc::new(registry);
         let metrics = Metrics::register(&health);
@@ -177,9 +188,12 @@ impl Service {
         let stop = CancellationToken::new();
         let mut parts = JoinSet::new();
         parts.spawn(intake.run(stop.clone()));
-        parts.spawn(runner.run(stop.clone()));
+        parts.spawn(runner.run(stop.clone(), grace));
         if let Some(listener) = listener {
-            let serve = axum::serve(listener, routes.unwrap_or_default().merge(health.routes()));
+            let serve = axum::serve(
+                listener,
+                routes.unwrap_or_default().merge(health.routes()).into_make_service_with_connect_info::<SocketAddr>(),
+            );
             let serve = serve.with_graceful_shutdown(stop.clone().cancelled_owned());
             parts.spawn(async { serve.await.expect("serving on a bound socket does not fail") });
         }
@@ -190,7 +204,7 @@ impl Service {
             // No part ends by itself but through a bug, and then the rest must not look healthy.
             Some(Err(bug)) = parts.join_next() => std::panic::resume_unwind(bug.into_panic()),
         }
-        if tokio::time::timeout(SHUTDOWN_LIMIT, parts.join_all()).await.is_err() {
+        if tokio::time::timeout(grace.saturating_add(HANDING_BACK), parts.join_all()).await.is_err() {
             tracing::warn!("stopping with work in hand, which another instance takes when its lease runs out");
         }
         Ok(())
@@ -206,7 +220,7 @@ impl Service {
     }
 }
 
-async fn install_flows(database: &Database, registry: &Registry) -> Result<(), Error> {
+async fn install_flows(database: &Database, registry: &mut Registry) -> Result<(), Error> {
     let install = async {
         let mut tx = database.begin().await?;
         let verdict = versions::install(&mut tx, registry).await?;

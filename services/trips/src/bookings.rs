@@ -121,7 +121,7 @@ async fn choose(State(bookings): State<Bookings>, Path(id): Path<String>, body: 
         return Err(Problem(StatusCode::CONFLICT, "no offer is open".to_owned()));
     }
     let choice = if yes { Ok(()) } else { Err(Refused("the customer said no".to_owned())) };
-    Answer::of::<Offer>(Offer::key(&id)?, choice)?.record(&mut tx).await?;
+    Answer::to::<Offer>(&id, choice)?.record(&mut tx).await?;
     tx.commit().await?;
     Ok(StatusCode::ACCEPTED)
 }

@@ -10,7 +10,7 @@ use super::{
     turns::{KEY_EXPIRED, turns},
 };
 use crate::{
-    Cause, Flow, Lookup, Phase, Policy, Saga, StepState, Timestamp, Wait, later,
+    Cause, Flow, Lookup, Phase, Policy, Saga, Timestamp, Wait, later,
     step::{Look, Stage},
     text::{one_line, time},
     wire::{Entry, Happening},
@@ -49,24 +49,32 @@ pub fn conclude(
     let run = situation.run(step)?;
     let (state, mut draft) = (run.record.state, Draft::new(&situation, run, now));
     draft.phase = phase;
-    let ends_a_residue = matches!(outcome, Outcome::Succeeded { .. })
-        && state == StepState::Residual
-        && run.record.residual.as_ref().is_some_and(|residual| residual.phase == phase);
+    let (record, progress) = (run.record, &run.record.progress);
+    let is_a_success = matches!(outcome, Outcome::Succeeded { .. });
+    let is_asking = record.asked && !state.is_active() && !record.in_doubt();
+    let may_be_an_echo =
+        progress.refused_at.is_some_and(|refused| attempt.is_none_or(|attempt| attempt.began < refused));
+    let is_news = if outcome.is_final() { is_a_success || is_asking || !may_be_an_echo } else { state.is_active() };
 
-    if ends_a_residue || (state.is_under_way_in(phase) && (state.is_active() || outcome.is_final())) {
+    if (state.is_under_way_in(phase) && is_news) || (is_a_success && record.left_in() == Some(phase)) {
         let unprompted = Attempt {
             errand: Errand::Perform,
-            began: draft.record.since,
+            began: record.since,
             called: false,
             allowed: u32::MAX,
             pause: Duration::from_secs(1),
         };
-        draft.record.progress.calls += u32::from(attempt.is_some_and(|attempt| attempt.called));
-        if attempt.is_some_and(|attempt| is_charged(&draft, attempt, &outcome)) {
+        let mut made = attempt.cloned().unwrap_or(unprompted);
+        // Of an attempt whose process died, the record alone says that it was only to look.
+        if progress.look != Look::No {
+            made.errand = Errand::LookUp;
+        }
+        draft.record.progress.calls += u32::from(made.called);
+        if attempt.is_some() && is_charged(&draft, &made, &outcome) {
             draft.record.progress.attempts += 1;
             draft.record.progress.spent += 1;
         }
-        apply(&mut draft, outcome, attempt.unwrap_or(&unprompted));
+        apply(&mut draft, outcome, &made);
     } else if outcome.is_final() {
         late::weigh(run, &mut draft, outcome);
     } else {
@@ -95,7 +103,7 @@ fn apply(draft: &mut Draft, outcome: Outcome, attempt: &Attempt) {
             _ => draft.succeed(output, evidence, attempt.began),
         },
         Outcome::Rejected { reason, rejection } => {
-            draft.record.progress.doubt_since = None;
+            (draft.record.progress.doubt_since, draft.record.progress.refused_at) = (None, Some(draft.now));
             if is_forward && draft.step.if_rejected() == Policy::Wait {
                 draft.record.progress.look = Look::No;
                 let error = format!("rejected: {reason}");
@@ -108,7 +116,7 @@ fn apply(draft: &mut Draft, outcome: Outcome, attempt: &Attempt) {
             }
         }
         Outcome::Obstructed(obstacle) => {
-            draft.record.progress.doubt_since = None;
+            (draft.record.progress.doubt_since, draft.record.progress.refused_at) = (None, Some(draft.now));
             let cause = match obstacle {
                 Obstacle::Conflict { .. } => Cause::Conflict,
                 Obstacle::NoReturn(_) => Cause::NoReturn,
@@ -157,7 +165,9 @@ fn setback(draft: &mut Draft, setback: Setback, attempt: &Attempt) {
     }
     let (record, now) = (&draft.record, draft.now);
     let is_patient = draft.phase == Phase::Forward && draft.step.if_spent() == Policy::Wait;
-    let is_spent = is_permanent || (charged && !is_patient && record.progress.spent >= attempt.allowed);
+    // A lookup that can never work does not stand in the way of a repeat.
+    let is_hopeless = is_permanent && !(was_lookup && record.may_call_at(now) && record.progress.look != Look::Last);
+    let is_spent = is_hopeless || (charged && !is_patient && record.progress.spent >= attempt.allowed);
     let next_try = retry_after.map_or_else(|| later(now, attempt.pause), |wait| wait.end(now));
     let lookup = record.terms.lookup.filter(|_| record.in_doubt());
     // A voiding lookup ends the step, so it is kept for when there is no other way.
@@ -180,7 +190,9 @@ fn setback(draft: &mut Draft, setback: Setback, attempt: &Attempt) {
         }
     };
     draft.record.progress.look = look;
-    if retry_after.is_some() && next_try > draft.time_limit.unwrap_or(later(now, LONGEST_WAIT)) {
+    if retry_after.is_some()
+        && draft.time_limit.into_iter().chain([later(now, LONGEST_WAIT)]).any(|limit| next_try > limit)
+    {
         draft.record.progress.not_before = Some(next_try);
         let until = time(next_try);
         draft.give_up(
@@ -201,18 +213,7 @@ fn again(draft: &mut Draft, error: String, next_try: Timestamp) {
         Some(share) => {
             draft.give_up(Cause::Budget, format!("its share of {share} calls is used up. The last error: {error}"))
         }
-        None if is_late && draft.phase == Phase::Forward => {
-            draft.give_up(
-                Cause::Deadline,
-                format!("its next attempt would be past its deadline. The last error: {error}"),
-            );
-        }
-        None if is_late => {
-            draft.give_up(
-                Cause::Budget,
-                format!("its next attempt would be past the recovery's time. The last error: {error}"),
-            );
-        }
+        None if is_late => draft.run_out_of_time(&format!(". The last error: {error}")),
         None => {
             draft.reason = Some(error);
             draft.activate(Happening::Attempt);

@@ -17,6 +17,7 @@ pub enum Cancelled {
     /// The pivot has succeeded, and the saga goes on to its end.
     TooLate,
     /// The flow has no such thing. Holds cannot be kept, and neither they nor a declared pivot can be taken back.
+    /// Nor can a saga whose version has been dropped.
     NotPossible,
 }
 

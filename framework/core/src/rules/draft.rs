@@ -4,7 +4,7 @@ use super::situation::{Run, Situation};
 use crate::{
     Cause, Evidence, Json, MAX_SHARED_OUTPUT_BYTES, Phase, Policy, Progress, Saga, Step, StepKind, StepRecord,
     StepState, Timestamp, Trouble,
-    step::Stage,
+    step::{Look, Stage},
     text::{MAX_ERROR_BYTES, one_line},
     wire::{Entry, Happening},
 };
@@ -96,6 +96,29 @@ impl Draft {
         }
     }
 
+    /// Gives up, but first looks a call in doubt up once more, if it can.
+    pub(super) fn last_resort(&mut self, cause: Cause, detail: String) {
+        let may_look = self.record.terms.lookup.is_some() && self.used_share().is_none();
+        if may_look && self.record.in_doubt() && self.record.progress.look != Look::Last {
+            let progress = &mut self.record.progress;
+            (progress.look, progress.not_before, progress.error) = (Look::Last, None, Some(one_line(&detail, BRIEFLY)));
+            self.reason = Some(detail);
+            self.activate(Happening::Attempt);
+        } else {
+            self.give_up(cause, detail);
+        }
+    }
+
+    /// Stops because of the phase's time limit. `last_error` goes behind the reason.
+    pub(super) fn run_out_of_time(&mut self, last_error: &str) {
+        let (cause, limit) = match self.phase {
+            Phase::Forward => (Cause::Deadline, "the step's deadline"),
+            Phase::Confirmation => (Cause::Lapsed, "the end of the hold"),
+            Phase::Compensation => (Cause::Budget, "the end of the recovery's time"),
+        };
+        self.last_resort(cause, format!("it cannot be finished before {limit}{last_error}"));
+    }
+
     /// Takes a no, or a silence that counts as one, for the last word.
     pub(super) fn refuse(&mut self, cause: Cause, detail: String) {
         match self.step.if_rejected() {
@@ -108,7 +131,7 @@ impl Draft {
     /// Ends the phase in success. `began` is when the attempt did that brought it about.
     pub(super) fn succeed(&mut self, output: Json, evidence: Evidence, began: Timestamp) {
         self.evidence = evidence.clipped();
-        self.record.residual.take_if(|residual| residual.phase == self.phase);
+        self.record.residuals.remove(&self.phase);
         if self.phase == Phase::Forward {
             self.record.held_from = self.record.terms.hold.map(|_| self.record.progress.doubt_since.unwrap_or(began));
             self.record.output = self.shareable(output).filter(|_| self.step.is_read);

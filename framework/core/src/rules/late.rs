@@ -4,19 +4,18 @@
 //! opens a case if the two disagree.
 
 use super::{Outcome, draft::Draft, situation::Run};
-use crate::{Cause, Phase, StepState, wire::Happening};
+use crate::{Cause, Phase, wire::Happening};
 
 pub(super) fn weigh(run: &Run<'_>, draft: &mut Draft, outcome: Outcome) {
     let (record, phase) = (run.record, draft.phase);
-    let (recorded, has_happened) = match phase {
-        Phase::Forward => (&record.effect, record.took_effect()),
-        _ => (&record.sequel, record.state.phase() == Some(phase) && record.state != StepState::Residual),
-    };
+    let (recorded, has_happened) =
+        (if phase == Phase::Forward { &record.effect } else { &record.sequel }, record.has_happened(phase));
     let (says, disagrees) = match outcome {
         Outcome::Succeeded { evidence, .. } => {
             draft.evidence = evidence.clipped();
-            let is_another =
-                recorded.reference.as_ref().zip(draft.evidence.reference.as_ref()).is_some_and(|(a, b)| a != b);
+            // What a person did by hand and what a call did are two things, unless their references say otherwise.
+            let both = recorded.reference.as_ref().zip(draft.evidence.reference.as_ref());
+            let is_another = both.map_or(record.by_hand.contains(&phase), |(one, other)| one != other);
             let reference = draft.evidence.reference.as_ref().map(|name| format!(" as {name}")).unwrap_or_default();
             (format!("happened{reference}"), is_another || !has_happened)
         }
@@ -29,7 +28,9 @@ pub(super) fn weigh(run: &Run<'_>, draft: &mut Draft, outcome: Outcome) {
     let is_moot = phase == Phase::Forward && (record.asked || record.voided);
     if disagrees && !is_moot {
         let reference = recorded.reference.as_ref().map(|name| format!(" as {name}")).unwrap_or_default();
-        let record_says = if has_happened { format!("it happened{reference}") } else { "it did not".to_owned() };
+        let by_hand = if record.by_hand.contains(&phase) { ", by hand" } else { "" };
+        let record_says =
+            if has_happened { format!("it happened{reference}{by_hand}") } else { "it did not".to_owned() };
         draft.trouble(Cause::Contradiction, format!("{says}, and the record says that {record_says}"));
     } else {
         draft.reason = Some(says);

@@ -90,8 +90,8 @@ fn carry_out(draft: &mut Draft, by: &Signature, decision: &Decision) -> Result<(
     let progress = &mut draft.record.progress;
     match by.action {
         Action::Retry | Action::LookUp => {
-            (progress.spent, progress.calls, progress.retried) = (0, 0, true);
             progress.not_before.take_if(|_| trouble.is_none_or(|trouble| trouble.cause != Cause::RetryAfter));
+            (progress.spent, progress.calls, progress.retried_at) = (0, 0, progress.not_before.max(Some(draft.now)));
             progress.look = if by.action == Action::LookUp { Look::Last } else { Look::No };
             draft.activate(Happening::Decision);
         }
@@ -102,20 +102,22 @@ fn carry_out(draft: &mut Draft, by: &Signature, decision: &Decision) -> Result<(
         Action::Refuse => draft.refuse(Cause::Denied, format!("{} refused to approve it{why}", by.author)),
         Action::Correct => {
             draft.begin(Phase::Compensation, by.reason.clone());
-            draft.record.progress.retried = is_under_way;
+            draft.record.progress.retried_at = is_under_way.then_some(draft.now);
         }
         Action::Accept => {
-            draft.record.residual = Some(Residual {
-                phase: draft.phase,
-                option: by.option.clone(),
-                reason: one_line(by.reason.as_deref().unwrap_or_default(), BRIEFLY),
-                author: by.author.clone(),
-                review_at: by.review_at,
-            });
+            draft.record.residuals.insert(
+                draft.phase,
+                Residual {
+                    option: by.option.clone(),
+                    reason: one_line(by.reason.as_deref().unwrap_or_default(), BRIEFLY),
+                    author: by.author.clone(),
+                    review_at: by.review_at,
+                },
+            );
             draft.record.troubles.remove(&draft.phase);
             // What was in doubt still is, for whoever reviews it.
             if is_under_way {
-                (draft.record.state, draft.record.progress.retried) = (StepState::Residual, false);
+                (draft.record.state, draft.record.progress.retried_at) = (StepState::Residual, None);
             }
             draft.happening = Happening::Residual;
         }
@@ -136,9 +138,16 @@ fn take_their_word(
     let evidence =
         Evidence { reference: receipt.reference.clone(), note: Some(format!("recorded by hand, by {author}")) };
     if !draft.record.state.is_under_way_in(draft.phase) {
+        if receipt.happened != draft.record.has_happened(draft.phase) {
+            let record = if receipt.happened { "did not happen" } else { "happened" };
+            return Err(format!(
+                "others have acted on the record, which says that it {record}: make that true by hand and record it so, or accept the difference"
+            ));
+        }
         draft.record.troubles.remove(&draft.phase);
         (draft.evidence, draft.happening) = (evidence, Happening::Decision);
     } else if receipt.happened {
+        draft.record.by_hand.insert(draft.phase);
         draft.succeed(output.unwrap_or_else(Json::null), evidence, draft.now);
     } else if draft.record.progress.doubt_since.take().is_some() {
         draft.give_up(Cause::Spent, format!("{author} found that it did not happen, so it can be tried again"));

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Cancelled, Status,
     cancel::mode_for,
-    situation::{Run, Situation},
+    situation::{Run, Situation, UndoGate},
     status,
     turns::KEY_EXPIRED,
 };
@@ -89,6 +89,12 @@ pub(super) fn for_case(
     let (record, name, noun) = (run.record, &run.name, phase.noun());
     let (key, is_under_way) = (situation.saga.key(name, phase), record.state.is_under_way_in(phase));
     let is_for_approval = trouble.cause == Cause::Approval;
+    let lacks_evidence = phase == Phase::Compensation
+        && is_under_way
+        && record.progress.attempts == 0
+        && !record.in_doubt()
+        && situation.is_undoing()
+        && !matches!(situation.needs_gate(run), UndoGate::Open);
     let refuse = |reason: &str| Err(reason.to_owned());
     let mut preview = match action {
         Action::Approve if is_for_approval => {
@@ -103,7 +109,10 @@ pub(super) fn for_case(
         Action::Retry | Action::LookUp if !is_under_way => {
             return refuse("the step has ended, so there is nothing to try");
         }
-        Action::Retry if trouble.cause == Cause::Needs => return Err(trouble.detail.clone()),
+        Action::Retry if lacks_evidence => {
+            let needed = situation.among(run.step.undo_needs).find(|other| !situation.is_gone(other));
+            return Err(format!("it needs `{}` gone", needed.map_or("", |other| &other.name)));
+        }
         Action::Retry if !record.may_call_at(record.progress.not_before.map_or(now, |due| due.max(now))) => {
             return refuse(KEY_EXPIRED);
         }
@@ -143,7 +152,7 @@ pub(super) fn for_case(
             let left = format!("The {noun} of `{name}` is left as it is, and the saga ends as partially_recovered.");
             std::iter::once(left).chain(blocked).collect()
         }
-        Action::Correct if trouble.cause == Cause::Needs && run.step.kind() == StepKind::Correctable => {
+        Action::Correct if lacks_evidence && run.step.kind() == StepKind::Correctable => {
             correction_preview(situation, run)
         }
         Action::Discard => return refuse("a step's case cannot be discarded, because its effect may be live"),

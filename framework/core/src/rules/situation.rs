@@ -102,10 +102,10 @@ impl<'a> Situation<'a> {
 
     /// Whether there is evidence that the step has left no effect.
     pub(super) fn is_gone(&self, run: &Run<'_>) -> bool {
-        let StepRecord { state, troubles, residual, .. } = run.record;
+        let StepRecord { state, troubles, residuals, .. } = run.record;
         (self.never_happens(run) || matches!(state, StepState::Compensated | StepState::Lapsed))
             && troubles.is_empty()
-            && residual.is_none()
+            && residuals.is_empty()
     }
 
     /// Whether recovery has nothing more to do for the step.
@@ -120,7 +120,7 @@ impl<'a> Situation<'a> {
     /// Whether a step is to be undone, once its edges let it.
     pub(super) fn undo_is_due(&self, run: &Run<'_>) -> bool {
         let record = run.record;
-        let is_in_effect = record.state == StepState::Done && record.troubles.is_empty() && record.residual.is_none();
+        let is_in_effect = record.state == StepState::Done && record.troubles.is_empty();
         let can_be_voided = record.terms.voids && record.state.is_under_way_in(Phase::Forward) && record.in_doubt();
         self.is_undoing() && run.step.kind().has_undo() && (is_in_effect || can_be_voided)
     }
@@ -141,7 +141,7 @@ impl<'a> Situation<'a> {
     }
 
     pub(super) fn needs_gate(&self, run: &Run<'_>) -> UndoGate {
-        if let Some(accepted) = self.among(run.step.undo_needs).find(|other| other.record.residual.is_some()) {
+        if let Some(accepted) = self.among(run.step.undo_needs).find(|other| !other.record.residuals.is_empty()) {
             UndoGate::Blocked(accepted.name.clone())
         } else if self.among(run.step.undo_needs).all(|other| self.is_gone(other)) {
             UndoGate::Open
@@ -150,23 +150,30 @@ impl<'a> Situation<'a> {
         }
     }
 
-    /// When the phase under way must stop trying by itself.
+    /// When the phase under way must stop trying by itself. After a person's retry there always is a limit.
     pub(super) fn time_limit(&self, run: &Run<'_>) -> Option<Timestamp> {
-        match run.record.state.under_way().filter(|_| !run.record.progress.retried)?.0 {
-            Phase::Forward => Some(later(run.record.since, seconds(run.step.declared.within_seconds?))),
-            Phase::Confirmation => None,
-            Phase::Compensation if !self.is_undoing() => None,
-            Phase::Compensation => Some(later(self.stop()?.0, seconds(self.flow.declaration().recovery_seconds?))),
+        let (phase, _) = run.record.state.under_way()?;
+        let allowed = match phase {
+            Phase::Forward => run.step.declared.within_seconds.map(seconds),
+            Phase::Compensation if self.is_undoing() => self.flow.declaration().recovery_seconds.map(seconds),
+            Phase::Compensation | Phase::Confirmation => None,
+        };
+        match (run.record.progress.retried_at, phase) {
+            (Some(retried_at), _) => Some(later(retried_at, allowed.unwrap_or(self.flow.deadline()))),
+            (None, Phase::Forward) => Some(later(run.record.since, allowed?)),
+            (None, Phase::Confirmation) => run.record.lapses_at(),
+            (None, Phase::Compensation) => allowed.and_then(|allowed| Some(later(self.stop()?.0, allowed))),
         }
     }
 
     /// When and why the saga began to undo, or else to stop.
     pub(super) fn stop(&self) -> Option<(Timestamp, String)> {
+        let was_kept = self.saga.cancels.first().is_some_and(|cancel| cancel.mode == CancelMode::Keep);
         let failures = self.runs.iter().filter_map(|Run { name, record, .. }| {
             let why = match (record.state, &record.rejection) {
                 (StepState::Failed, _) => format!("`{name}` failed"),
                 (StepState::Lapsed, _) => format!("the hold `{name}` lapsed"),
-                (StepState::Skipped, Some(why)) => why.clone(),
+                (StepState::Skipped, Some(why)) if !was_kept => why.clone(),
                 _ => return None,
             };
             Some((record.since, why))

@@ -91,7 +91,7 @@ pub fn status(flow: &Flow, saga: &Saga) -> Status {
     } else if !has_ended {
         let is_recovering = situation.is_undoing() || any(|record| record.state.is_under_way_in(Phase::Compensation));
         if is_recovering { Status::Compensating } else { Status::Running }
-    } else if any(|record| record.residual.is_some()) {
+    } else if any(|record| !record.residuals.is_empty()) {
         Status::PartiallyRecovered
     } else if situation.pivot_won {
         Status::Completed
@@ -163,7 +163,7 @@ fn summary(step: &Step, name: &str, record: &StepRecord) -> StepSummary {
         rejection: record.rejection.clone(),
         lapses_at: record.lapses_at().filter(|_| record.state == StepState::Done),
         known_limits: record.terms.known_limits.clone(),
-        residual: record.residual.clone(),
+        residual: record.residuals.values().last().cloned(),
     }
 }
 

@@ -5,7 +5,7 @@ use super::{
     situation::{Run, Situation, UndoGate},
 };
 use crate::{
-    Cause, Evidence, Json, Phase, StepKind, StepState, Terms, Timestamp, later,
+    Cause, Evidence, Json, Phase, Residual, StepKind, StepState, Terms, Timestamp, later,
     step::{Look, Stage},
     wire::Happening,
 };
@@ -31,7 +31,7 @@ pub(super) enum Turn {
     Silence,
     OutOfTime,
     KeyExpired,
-    ReviewResidual,
+    ReviewResidual(Phase),
 }
 
 /// The turns of `run`. Of those that are due, the first wins. `heard_at` is when the view last changed.
@@ -43,14 +43,18 @@ pub(super) fn turns(situation: &Situation<'_>, run: &Run<'_>, heard_at: Timestam
     if is_unstarted && situation.calls_off(run) {
         return vec![(AT_ONCE, Turn::Skip)];
     }
-    if is_unstarted && run.step.kind() == StepKind::Pivot {
+    let would_repeat =
+        record.state.is_active() && record.progress.look != Look::Last && record.progress.retried_at.is_none();
+    if run.step.kind() == StepKind::Pivot && (is_unstarted || would_repeat) {
         let holds = situation.runs.iter().filter_map(|hold| Some((hold.record.usable_until()?, &hold.name)));
         turns.extend(holds.min().map(|(until, hold)| (until, Turn::SpareThePivot(hold.clone()))));
     }
     if situation.undo_is_due(run) {
         turns.extend(undo(situation, run, heard_at));
     }
-    turns.extend(record.residual.as_ref().and_then(|residual| Some((residual.review_at?, Turn::ReviewResidual))));
+    turns.extend(
+        record.residuals.iter().filter_map(|(&phase, left)| Some((left.review_at?, Turn::ReviewResidual(phase)))),
+    );
 
     match (record.state, record.state.under_way()) {
         (StepState::Pending, _) if situation.is_ready(run) => turns.push((AT_ONCE, Turn::Start)),
@@ -117,6 +121,12 @@ impl Turn {
                 draft.reason = motive();
                 draft.end(StepState::Skipped, Happening::Skip);
             }
+            Self::SpareThePivot(hold) if draft.record.in_doubt() => {
+                draft.last_resort(
+                    Cause::Unknown,
+                    format!("the hold `{hold}` has too little time left for a repeat{last_error}"),
+                );
+            }
             Self::SpareThePivot(hold) => {
                 draft.reason = Some(format!("the hold `{hold}` was about to lapse"));
                 draft.record.rejection.clone_from(&draft.reason);
@@ -137,12 +147,9 @@ impl Turn {
                 }
             }
             Self::Silence => silence(draft),
-            Self::OutOfTime if draft.phase == Phase::Forward => {
-                draft.give_up(Cause::Deadline, format!("the step's deadline has passed{last_error}"));
-            }
-            Self::OutOfTime => draft.give_up(Cause::Budget, format!("the recovery's time is up{last_error}")),
+            Self::OutOfTime => draft.run_out_of_time(&last_error),
             Self::KeyExpired => draft.escalate(Cause::Unknown, format!("{KEY_EXPIRED}{last_error}")),
-            Self::ReviewResidual => review(draft),
+            Self::ReviewResidual(phase) => review(draft, phase),
         }
     }
 }
@@ -151,25 +158,21 @@ fn silence(draft: &mut Draft) {
     let whom = draft.record.progress.wait.as_ref().map_or("", |wait| &wait.whom);
     let detail = format!("no answer came from {whom} in time");
     let was_for_approval = draft.record.troubles.contains_key(&draft.phase);
-    if draft.record.in_doubt()
-        && draft.record.terms.lookup.is_some()
-        && !was_for_approval
-        && draft.used_share().is_none()
-    {
-        (draft.record.progress.look, draft.record.progress.error) = (Look::Last, Some(detail.clone()));
-        draft.reason = Some(detail);
-        draft.activate(Happening::Attempt);
+    if draft.record.in_doubt() && !was_for_approval {
+        draft.last_resort(Cause::Unanswered, detail);
+    } else if draft.record.progress.wait.as_ref().map(|wait| wait.until) == draft.time_limit {
+        draft.give_up(Cause::Unanswered, detail);
     } else {
         draft.refuse(Cause::Unanswered, detail);
     }
 }
 
-fn review(draft: &mut Draft) {
-    let Some(residual) = draft.record.residual.take() else { return };
-    let detail =
-        format!("the residual effect that {} accepted is due for review: {}", residual.author, residual.reason);
-    draft.phase = residual.phase;
-    if draft.record.state == StepState::Residual {
+fn review(draft: &mut Draft, phase: Phase) {
+    let is_unfinished = draft.record.left_in() == Some(phase);
+    let Some(Residual { author, reason, .. }) = draft.record.residuals.remove(&phase) else { return };
+    let detail = format!("the residual effect that {author} accepted is due for review: {reason}");
+    draft.phase = phase;
+    if is_unfinished {
         draft.escalate(Cause::Review, detail);
     } else {
         draft.trouble(Cause::Review, detail);

@@ -2,7 +2,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Phase;
 use crate::Timestamp;
 
 /// Why a phase of a step is with a person.
@@ -61,8 +60,6 @@ pub enum Cause {
 /// Unfinished work that a person has accepted as it is.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Residual {
-    /// What was left unfinished.
-    pub phase: Phase,
     /// Which of the flow's options they picked.
     pub option: Option<String>,
     /// Why.

@@ -2,14 +2,16 @@
 
 use amends_core::{
     CancelMode, Cause, Evidence, Json, Lookup, Phase,
+    StepKind::{Hold, Pivot},
     StepState::*,
     Terms,
-    rules::{self, Errand, Outcome, Pending as Later, Status},
+    rules::{self, Attempt, Errand, Outcome, Pending as Later, Setback, Status},
+    wire::Action,
 };
 
 use crate::{
-    not_sent, rejected, succeeded, timed_out,
-    world::{MINUTE, World, external, trip},
+    declare, not_sent, rejected, step, succeeded, timed_out,
+    world::{MINUTE, World, by_hand, external, trip},
 };
 
 fn with_lookup(lookup: Lookup, repeat_seconds: u32) -> World {
@@ -33,12 +35,6 @@ impl World {
         })
         .take(20)
         .collect()
-    }
-
-    fn hear(&mut self, step: &str, outcome: Outcome) -> &mut Self {
-        rules::conclude(&self.flow, &mut self.saga, (step, Phase::Forward), outcome, None, self.now);
-        self.advance();
-        self
     }
 }
 
@@ -116,4 +112,41 @@ fn a_yes_that_comes_after_the_silence_is_only_noted() {
         .pass(MINUTE)
         .hear("flight", succeeded())
         .expect(&[Failed, Skipped, Skipped, Skipped, Skipped], Status::Failed);
+}
+
+#[test]
+fn a_copy_of_an_old_refusal_does_not_end_the_doubt_about_a_later_call() {
+    let mut world = World::trip();
+    world.finish(&["flight", "hotel", "car", "pay"]).hear("email", rejected()).ask(
+        "email",
+        Action::Retry,
+        by_hand(true),
+    );
+    assert!(world.end("email", timed_out(false)).hear("email", rejected()).saga.steps["email"].in_doubt());
+}
+
+#[test]
+fn a_pivot_in_doubt_is_looked_up_and_not_repeated_once_a_hold_is_about_to_lapse() {
+    let flow = declare([step(Hold, "a", &[]), step(Pivot, "b", &["a"])]);
+    let mut world = World::under(flow, Terms { lookup: Some(Lookup::Plain), ..external() });
+    world.finish(&["a"]).end("b", timed_out(false)).end("b", Outcome::NotFound);
+    assert_eq!([world.errand("b"), world.pass(8 * MINUTE).errand("b")], [Some(Errand::Perform), Some(Errand::LookUp)]);
+    world.end("b", Outcome::NotFound).expect(&[Done, Stuck], Status::InterventionRequired);
+}
+
+#[test]
+fn a_confirmation_that_outlasts_its_hold_opens_a_case() {
+    let mut world = World::new([step(Hold, "a", &[]), step(Pivot, "b", &["a"])]);
+    assert_eq!(world.finish(&["a", "b"]).pass(10 * MINUTE).causes(), [Cause::Lapsed]);
+}
+
+#[test]
+fn a_crash_during_a_persons_lookup_sends_nothing_again() {
+    let mut world = with_lookup(Lookup::Plain, 3600);
+    world.errands();
+    world.ask("flight", Action::LookUp, by_hand(true));
+    let crash = Attempt { errand: Errand::Perform, began: world.now, called: true, allowed: 3, pause: MINUTE };
+    let setback = Outcome::Setback(Setback { in_doubt: true, ..Setback::default() });
+    rules::conclude(&world.flow, &mut world.saga, ("flight", Phase::Forward), setback, Some(&crash), world.now);
+    assert_eq!(world.errands(), [Errand::LookUp]);
 }

@@ -2,15 +2,15 @@
 
 use amends_core::{
     CancelMode::{Keep, TakeBack, Undo},
-    Cause, Declaration, StepDeclaration,
+    Cause, Declaration, Policy, StepDeclaration,
     StepKind::{Hold, Undoable},
     StepState::*,
     rules::{self, Cancelled, Outcome, Review, Status},
-    wire::Action,
+    wire::{Action, Decision},
 };
 
 use crate::{
-    not_sent, rejected, step, timed_out,
+    not_sent, rejected, step, succeeded, timed_out,
     world::{MINUTE, World, by_hand, external, trip},
 };
 
@@ -92,10 +92,65 @@ fn an_undo_that_was_blocked_goes_on_by_itself_if_the_evidence_comes_after_all() 
     let mut world = World::new([needy, step(Undoable, "b", &["a"])]);
     world.finish(&["a", "b"]).cancel(TakeBack);
     let review_at = Some(world.now + MINUTE);
-    world.end("b", not_sent(true)).ask("b", Action::Accept, amends_core::wire::Decision { review_at, ..by_hand(true) });
+    world.end("b", not_sent(true)).ask("b", Action::Accept, Decision { review_at, ..by_hand(true) });
     assert_eq!(world.causes(), [Cause::Needs]);
     world
         .pass(MINUTE)
         .ask("b", Action::Receipt, by_hand(true))
         .expect(&[Compensating, Compensated, Done], Status::Compensating);
+}
+
+#[test]
+fn a_review_of_a_blocked_undo_does_not_let_it_round_its_needs_edge() {
+    let needy = StepDeclaration { undo_needs: vec!["b".into()], ..step(Undoable, "a", &[]) };
+    let mut world = World::new([needy, step(Undoable, "b", &["a"])]);
+    world.finish(&["a", "b"]).cancel(TakeBack);
+    let for_a_minute = Decision { review_at: Some(world.now + MINUTE), ..by_hand(true) };
+    world.end("b", not_sent(true)).ask("b", Action::Accept, by_hand(true)).ask("a", Action::Accept, for_a_minute);
+    assert_eq!(world.pass(MINUTE).offered(), [Action::Receipt, Action::Accept]);
+}
+
+#[test]
+fn a_contradiction_is_closed_only_by_what_the_record_says_or_as_a_residual_effect() {
+    let mut world = two_steps();
+    world.finish(&["a"]).hear("a", rejected());
+    let version = Some(world.saga.steps["a"].version);
+    let disagreeing = Decision { version, ..by_hand(false) };
+    let refusal =
+        rules::obey(&world.flow, &mut world.saga, ("a", Some("a")), (Action::Receipt, &disagreeing), world.now);
+    assert!(refusal.unwrap_err().contains("accept the difference"));
+
+    world.ask("a", Action::Accept, by_hand(true)).end("b", rejected()).end("a", not_sent(true)).ask(
+        "a",
+        Action::Accept,
+        by_hand(true),
+    );
+    assert_eq!(world.saga.steps["a"].residuals.len(), 2);
+    world.hear("a", succeeded()).expect(&[Residual, Failed, Skipped], Status::PartiallyRecovered);
+}
+
+#[test]
+fn a_call_that_lands_after_a_person_did_the_same_by_hand_reopens_the_case() {
+    let mut world = two_steps();
+    world.end("a", timed_out(true)).ask("a", Action::Receipt, by_hand(true));
+    assert_eq!(world.hear("a", succeeded()).causes(), [Cause::Contradiction]);
+}
+
+#[test]
+fn a_step_that_waits_comes_back_to_a_person_after_their_retry() {
+    let patient =
+        StepDeclaration { if_spent: Some(Policy::Wait), within_seconds: Some(600), ..step(Undoable, "a", &[]) };
+    let mut world = World::new([patient]);
+    assert_eq!(world.pass(10 * MINUTE).ask("a", Action::Retry, by_hand(true)).pass(9 * MINUTE).causes(), []);
+    assert_eq!(world.pass(MINUTE).causes(), [Cause::Deadline]);
+}
+
+#[test]
+fn the_time_of_a_take_back_does_not_count_from_an_earlier_stop() {
+    let flow = Declaration { recovery_seconds: Some(600), ..two_steps().flow.declaration().clone() };
+    let mut world = World::under(flow, external());
+    world.finish(&["a"]).in_flight.push("b");
+    world.cancel(Keep);
+    world.end("b", rejected()).pass(1000 * MINUTE).cancel(TakeBack);
+    world.expect(&[Compensating, Skipped, Skipped], Status::Compensating);
 }

@@ -7,8 +7,8 @@ use std::{
 };
 
 use amends_core::{
-    Cancel, CancelMode, Flow, Lookup, Phase, Policy, Repetition, Saga, StepDeclaration, StepKind, StepState, Terms,
-    Timestamp, later,
+    Cancel, CancelMode, Flow, Lookup, Phase, Policy, Repetition, Saga, StepDeclaration, StepKind, StepRecord,
+    StepState, Terms, Timestamp, later,
     rules::{self, Attempt, Errand, Obstacle, Outcome, Owner, Pending, Review, Status},
     wire::Decision,
 };
@@ -28,9 +28,24 @@ const SERVICES: [&str; 3] = ["starter", "left", "right"];
 
 #[derive(Debug, Clone)]
 enum Move {
-    Deliver { event: Index, to: Index },
-    Attempt { step: Index, result: u8 },
-    TakeOffer { offer: Index, yes: bool },
+    Deliver {
+        event: Index,
+        to: Index,
+    },
+    Attempt {
+        step: Index,
+        result: u8,
+    },
+    TakeOffer {
+        offer: Index,
+        yes: bool,
+    },
+    /// A webhook, however late and whatever it says.
+    Answer {
+        step: Index,
+        undo: bool,
+        yes: bool,
+    },
     Cancel(CancelMode),
     Wait(Duration),
 }
@@ -84,7 +99,12 @@ impl<'a> Play<'a> {
                 let offers: Vec<_> =
                     rules::offers(flow, &self.all(), now).into_iter().filter(|offer| offer.step.is_some()).collect();
                 let Some(offer) = offers.get(offer.index(offers.len().max(1))) else { return };
-                let decision = Decision { version: Some(offer.version), digest: offer.digest.clone(), ..by_hand(yes) };
+                let decision = Decision {
+                    version: Some(offer.version),
+                    digest: offer.digest.clone(),
+                    review_at: yes.then(|| later(now, MINUTE)),
+                    ..by_hand(yes)
+                };
                 self.act(&offer.service, |view| {
                     let before = view.clone();
                     let obeyed = rules::obey(
@@ -96,6 +116,18 @@ impl<'a> Play<'a> {
                     );
                     assert!(obeyed.is_ok() || *view == before, "a refusal changed something");
                     obeyed.is_ok()
+                });
+            }
+            Move::Answer { step, undo, yes } => {
+                let phase = if undo { Phase::Compensation } else { Phase::Forward };
+                let has_begun =
+                    |record: &StepRecord| record.terms.external && (!undo || record.state.phase() == Some(phase));
+                let begun: Vec<_> = self.all().steps.into_iter().filter(|(_, record)| has_begun(record)).collect();
+                let Some((step, _)) = begun.get(step.index(begun.len().max(1))) else { return };
+                let no = if undo { Outcome::Obstructed(Obstacle::Refused(String::new())) } else { rejected() };
+                let outcome = if yes { succeeded() } else { no };
+                self.act(flow.step(step).unwrap().owner(), |view| {
+                    rules::conclude(flow, view, (step, phase), outcome, None, now).is_some()
                 });
             }
             Move::Cancel(mode) => {
@@ -182,6 +214,7 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
         40 => any::<(Index, Index)>().prop_map(|(event, to)| Move::Deliver { event, to }),
         20 => (any::<Index>(), 0..20u8).prop_map(|(step, result)| Move::Attempt { step, result }),
         8 => any::<(Index, bool)>().prop_map(|(offer, yes)| Move::TakeOffer { offer, yes }),
+        3 => any::<(Index, bool, bool)>().prop_map(|(step, undo, yes)| Move::Answer { step, undo, yes }),
         2 => (1..10u32).prop_map(|minutes| Move::Wait(minutes * MINUTE)),
         1 => select(&[CancelMode::Keep, CancelMode::Undo, CancelMode::TakeBack][..]).prop_map(Move::Cancel),
     ];
@@ -239,7 +272,11 @@ fn at_rest_a_saga_has_ended_or_has_something_on_offer_and_the_pivot_decided_it()
                 prop_assert!(state != StepState::Done && !record.in_doubt(), "{} is {}", name, state);
             }
             prop_assert!(!(is_undone && status == Status::Stopped));
-            if is_undone && state == StepState::Compensated && record.sequel.note.is_none() {
+            if is_undone
+                && state == StepState::Compensated
+                && !record.by_hand.contains(&Phase::Compensation)
+                && record.progress.attempts > 0
+            {
                 let mut needed =
                     step.declaration().undo_needs.iter().flat_map(|other| last.names(flow.step(other).unwrap()));
                 prop_assert!(needed.all(|other| !matches!(last.state(&other), StepState::Done | StepState::Residual)));

@@ -179,7 +179,7 @@ fn holds_are_confirmed_before_what_follows_the_pivot_and_otherwise_lapse() {
 fn a_hold_counts_from_the_first_call_that_may_have_landed() {
     let mut world = World::new([step(Hold, "a", &[]), step(Pivot, "b", &["a"])]);
     world.end("a", timed_out(false)).pass(5 * MINUTE).finish(&["a"]).end("b", timed_out(false));
-    world.pass(5 * MINUTE).expect(&[Lapsed, Unknown], Status::Running);
+    world.pass(5 * MINUTE).expect(&[Lapsed, Stuck], Status::InterventionRequired);
     assert_eq!(world.finish(&["b"]).causes(), [Cause::Lapsed]);
 }
 

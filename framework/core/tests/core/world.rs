@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use amends_core::{
-    Cancel, CancelMode, Cause, Declaration, Flow, Saga, StepDeclaration,
+    Cancel, CancelMode, Cause, Declaration, Flow, Phase, Saga, StepDeclaration,
     StepKind::{Hold, Pivot, Retried, Undoable},
     StepState, Term, Terms, Timestamp, later,
     rules::{self, Attempt, Cancelled, Errand, Outcome, Owner, Status},
@@ -123,6 +123,13 @@ impl World {
     #[track_caller]
     pub(crate) fn finish(&mut self, steps: &[&str]) -> &mut Self {
         steps.iter().fold(self, |world, step| world.end(step, succeeded()))
+    }
+
+    /// Hears of a step's outcome with no attempt.
+    pub(crate) fn hear(&mut self, step: &str, outcome: Outcome) -> &mut Self {
+        rules::conclude(&self.flow, &mut self.saga, (step, Phase::Forward), outcome, None, self.now);
+        self.advance();
+        self
     }
 
     pub(crate) fn cancel(&mut self, mode: CancelMode) -> Cancelled {

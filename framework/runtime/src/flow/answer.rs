@@ -19,6 +19,8 @@ use crate::{Error, Step};
 pub struct Answer {
     key: Key,
     word: Word,
+    /// Whether the key's version is a guess, for the ledger to put right.
+    is_any_version: bool,
 }
 
 impl Answer {
@@ -34,7 +36,21 @@ impl Answer {
             Ok(output) => Word::Succeeded { output: Json::of(&output)?, evidence: Evidence::default() },
             Err(rejection) => Word::Rejected { reason: format!("{rejection:?}"), rejection: Json::of(&rejection)? },
         };
-        Ok(Self { key, word })
+        Ok(Self { key, word, is_any_version: false })
+    }
+
+    /// The outcome of step `S` in the saga `id`, whichever version of the flow that is under.
+    pub fn to<S: Step>(id: impl Display, outcome: Result<S::Output, S::Rejection>) -> Result<Self, Error> {
+        let flow = checked::<S::Flow>()?;
+        let key = format!("{}:{id}:{}:v{}", flow.name(), S::NAME, flow.version());
+        let key = key.parse().map_err(|_| Error::NoSuchSaga(id.to_string()))?;
+        Ok(Self { is_any_version: true, ..Self::of::<S>(key, outcome)? })
+    }
+
+    /// After [`to`](Self::to), says which [item](crate::Context::item) of the step's list it is for.
+    pub fn item(mut self, item: usize) -> Self {
+        self.key.step = format!("{}.{}", self.key.step, item.saturating_add(1));
+        self
     }
 
     /// The outcome of the compensation or the confirmation that has `key`.
@@ -43,7 +59,7 @@ impl Answer {
             return Err(Error::NoSuchKey(key.to_string()));
         }
         let done = |()| Word::Succeeded { output: Json::null(), evidence: Evidence::default() };
-        Ok(Self { key, word: outcome.map_or_else(Word::Obstructed, done) })
+        Ok(Self { key, word: outcome.map_or_else(Word::Obstructed, done), is_any_version: false })
     }
 
     /// As [`Context::reference`](crate::Context::reference).
@@ -65,8 +81,10 @@ impl Answer {
     /// Hands the answer to the step's service, if `tx` commits. It fails with [`Error::NoSuchKey`]
     /// unless work has begun under the key.
     pub async fn record(self, tx: &mut PgConnection) -> Result<(), Error> {
-        let Self { key, word } = self;
-        let service = ledger::owner_of(tx, &key).await?.ok_or_else(|| Error::NoSuchKey(key.to_string()))?;
+        let Self { key: asked, word, is_any_version } = self;
+        let is_meant = |(_, key): &(String, Key)| *key == asked || (is_any_version && key.phase == Phase::Forward);
+        let begun = ledger::begun(tx, &asked).await?.into_iter().find(is_meant);
+        let (service, key) = begun.ok_or_else(|| Error::NoSuchKey(asked.to_string()))?;
         let worker = crate::registry::news_worker(&service, &key.flow, key.version);
         Ok(mail::post(tx, &worker, &Mail::Answer { key, word }).await?)
     }

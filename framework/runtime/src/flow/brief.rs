@@ -53,15 +53,20 @@ impl Brief {
         &self.saga.steps[&self.step]
     }
 
-    /// Blanks the call's capability out of all that people will read of `outcome`.
+    /// Blanks the call's capability out of all that is stored of `outcome`.
     pub(crate) fn redact(&self, outcome: &mut Outcome) {
+        if let Outcome::Succeeded { output: json, .. } | Outcome::Rejected { rejection: json, .. } = outcome
+            && self.notes().secret.is_some()
+            && let Ok(redacted) = serde_json::from_str(&self.redacted(json.as_str()))
+        {
+            *json = redacted;
+        }
         let texts = match outcome {
             Outcome::Succeeded { evidence, .. } => evidence.reference.iter_mut().chain(&mut evidence.note).collect(),
             Outcome::Obstructed(Obstacle::Conflict { expected, found }) => vec![expected, found],
             Outcome::Obstructed(Obstacle::NoReturn(text) | Obstacle::Refused(text))
             | Outcome::Rejected { reason: text, .. }
             | Outcome::NoReturn(text) => vec![text],
-            Outcome::Setback(setback) => vec![&mut setback.error],
             _ => Vec::new(),
         };
         texts.into_iter().for_each(|text| *text = self.redacted(text));

@@ -5,7 +5,7 @@ use std::{
     fmt::{Debug, Display},
 };
 
-use amends_core::{CancelMode, Declaration, Key, rules::Cancelled};
+use amends_core::{CancelMode, Declaration, rules::Cancelled};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sqlx::PgConnection;
 
@@ -103,13 +103,6 @@ pub trait Step: Send + Sync + 'static {
     const NAME: &'static str;
     /// Whether it has just one output by the time that a later step starts.
     const RUNS_ONCE: bool;
-
-    /// The key of this step in the saga `id`, as for an [`Answer`](crate::Answer) to its question.
-    fn key(id: impl Display) -> Result<Key, Error> {
-        let flow = checked::<Self::Flow>()?;
-        let key = format!("{}:{id}:{}:v{}", flow.name(), Self::NAME, flow.version());
-        key.parse().map_err(|_| Error::NoSuchSaga(id.to_string()))
-    }
 }
 
 /// Says that a step may read the output of `S`.

@@ -98,11 +98,15 @@ pub(super) async fn history(tx: &mut PgConnection, service: &str, saga: &Saga) -
     read.fetch_all(tx).await?.iter().map(|entry| parse(entry)).collect()
 }
 
-/// The service that has begun work under `key`.
-pub(super) async fn owner_of(tx: &mut PgConnection, key: &Key) -> sqlx::Result<Option<String>> {
-    let find = "SELECT service FROM amends.ledger WHERE saga = $1 AND flow = $2 AND step = $3 AND key = $4 LIMIT 1";
-    let find = sqlx::query_scalar(find).bind(key.saga.as_str()).bind(&key.flow).bind(&key.step);
-    find.bind(key.to_string()).fetch_optional(tx).await
+/// The keys under which work has begun on the step that `key` names, each with its service.
+pub(super) async fn begun(tx: &mut PgConnection, key: &Key) -> sqlx::Result<Vec<(String, Key)>> {
+    let find = "SELECT DISTINCT service, key FROM amends.ledger WHERE saga = $1 AND flow = $2 AND step = $3 AND key IS NOT NULL";
+    let find = sqlx::query_as::<_, (String, String)>(find).bind(key.saga.as_str()).bind(&key.flow).bind(&key.step);
+    find.fetch_all(tx)
+        .await?
+        .into_iter()
+        .map(|(service, key)| Ok((service, key.parse().map_err(sqlx::Error::decode)?)))
+        .collect()
 }
 
 /// Whether a saga is unknown, and so old that it may have been cleaned up.

@@ -43,6 +43,8 @@ impl Start {
     }
 
     /// It replaces that saga of the same flow, which is cancelled if it is still running. Each shows a link to the other.
+    ///
+    /// That cancel can lose to the pivot like any other, and this saga then runs all the same.
     pub fn supersedes(self, saga: impl Display) -> Self {
         Self { supersedes: Some(saga.to_string()), ..self }
     }
@@ -102,6 +104,9 @@ pub(super) async fn cancel<F: Flow>(
     reason: &str,
 ) -> Result<Cancelled, Error> {
     let (flow, mut stored) = lock::<F>(tx, &[SagaId::try_from(id)?]).await?.swap_remove(0);
+    if mode == CancelMode::TakeBack && versions::is_dropped(tx, &flow).await? {
+        return Ok(Cancelled::NotPossible);
+    }
     let at = clock(tx).await?;
     let answer = rules::cancel(&flow, &mut stored.saga, Cancel { mode, at, reason: reason.to_owned(), author: None });
     if answer == Cancelled::Requested {

@@ -87,7 +87,7 @@ pub trait Call<S: Step>: Send + Sync + 'static {
     /// [`with_lookup`](crate::Contract::with_lookup).
     fn look_up(&self, cx: &Context<S>) -> impl Future<Output = Found<S>> + Send {
         let _ = cx;
-        async { Err(Failure::permanent("the contract promises a lookup, and the step has no `look_up`").into()) }
+        async { Err(Failure::permanent("no lookup was made, because the step has no `look_up`").into()) }
     }
 
     /// Asks the authority, just before each call: the step's, its undo's or confirmation's, and each
@@ -110,7 +110,7 @@ pub trait CallUndo<S: Step>: Call<S> {
     fn undo(&self, cx: &Context<S>, receipt: S::Output) -> impl Future<Output = UndoResult> + Send;
 
     /// Why the effect must no longer be undone, if so. It is asked before each attempt at the undo,
-    /// and a reason opens a case. By default there is none.
+    /// and a reason opens a case. By default there is none. A [`void`](Self::void) has no receipt to ask about.
     fn point_of_no_return(
         &self,
         cx: &Context<S>,
@@ -120,10 +120,10 @@ pub trait CallUndo<S: Step>: Call<S> {
         async { Ok(None) }
     }
 
-    /// As [`Call::look_up`], for the undo. By default it finds nothing.
+    /// As [`Call::look_up`], for the undo.
     fn look_up_undo(&self, cx: &Context<S>) -> impl Future<Output = Result<Option<()>, StepError<Obstacle>>> + Send {
         let _ = cx;
-        async { Ok(None) }
+        async { Err(Failure::permanent("no lookup was made, because the step has no `look_up_undo`").into()) }
     }
 
     /// Undoes whatever [`Context::step_key`] has done, and keeps it from doing anything later. It takes
@@ -147,12 +147,12 @@ pub trait CallConfirm<S: Step>: Call<S> {
     /// Makes `hold` last. [`Context::key`] is the confirmation's own key.
     fn confirm(&self, cx: &Context<S>, hold: S::Output) -> impl Future<Output = UndoResult> + Send;
 
-    /// As [`Call::look_up`], for the confirmation. By default it finds nothing.
+    /// As [`Call::look_up`], for the confirmation.
     fn look_up_confirmation(
         &self,
         cx: &Context<S>,
     ) -> impl Future<Output = Result<Option<()>, StepError<Obstacle>>> + Send {
         let _ = cx;
-        async { Ok(None) }
+        async { Err(Failure::permanent("no lookup was made, because the step has no `look_up_confirmation`").into()) }
     }
 }

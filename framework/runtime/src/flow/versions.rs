@@ -8,10 +8,11 @@ use super::ledger::{parse, print};
 use crate::{Error, Outgoing, events::publish_all, registry::Registry, sql::column};
 
 /// Records the service's flows, or says why it must not start with them. It then announces them.
-pub(crate) async fn install(tx: &mut PgConnection, registry: &Registry) -> sqlx::Result<Result<(), Error>> {
+pub(crate) async fn install(tx: &mut PgConnection, registry: &mut Registry) -> sqlx::Result<Result<(), Error>> {
     let add = "
         INSERT INTO amends.flows (service, name, version, declaration)
-        SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::text[]) ORDER BY 2, 3 ON CONFLICT DO NOTHING";
+        SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::text[]) ORDER BY 2, 3
+        ON CONFLICT (service, name, version) DO UPDATE SET is_dropped = false";
     sqlx::query(add)
         .bind(&registry.service)
         .bind(column(registry.flows(), |flow| flow.name()))
@@ -30,6 +31,21 @@ pub(crate) async fn install(tx: &mut PgConnection, registry: &Registry) -> sqlx:
                 "it lacks version {version} of `{name}`, which still has work in sagas such as `{saga}`: \
                  keep that version until they have ended"
             ),
+            (None, None) if registry.flows().iter().any(|flow| flow.name() == name && flow.version() > *version) => {
+                let drop =
+                    "UPDATE amends.flows SET is_dropped = true WHERE service = $1 AND name = $2 AND version = $3";
+                sqlx::query(drop)
+                    .bind(&registry.service)
+                    .bind(name)
+                    .bind(i64::from(*version))
+                    .execute(&mut *tx)
+                    .await?;
+                // What still comes for it must end as a case or a refusal, and not wait for ever.
+                match registry.add_news_worker(name, *version) {
+                    Ok(()) => continue,
+                    mistake => return Ok(mistake),
+                }
+            }
             _ => continue,
         };
         return Ok(Err(Error::Registration(problem)));
@@ -50,6 +66,18 @@ pub(crate) async fn stored(
         ) FROM amends.flows f WHERE service = $1";
     let rows: Vec<(String, _)> = sqlx::query_as(list).bind(&registry.service).fetch_all(tx).await?;
     rows.into_iter().map(|(declaration, saga)| Ok((parse(&declaration)?, saga))).collect()
+}
+
+/// Whether the starter has dropped `flow` for a later version, so that nobody would work on its sagas.
+pub(super) async fn is_dropped(connection: &mut PgConnection, flow: &Flow) -> sqlx::Result<bool> {
+    let check =
+        "SELECT EXISTS (SELECT FROM amends.flows WHERE service = $1 AND name = $2 AND version = $3 AND is_dropped)";
+    sqlx::query_scalar(check)
+        .bind(flow.starter())
+        .bind(flow.name())
+        .bind(i64::from(flow.version()))
+        .fetch_one(connection)
+        .await
 }
 
 /// Another version of `flow`, as its starter has run it.

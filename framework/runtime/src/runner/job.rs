@@ -134,10 +134,15 @@ impl Job {
         };
         let span = tracing::info_span!("attempt", worker = self.worker.name, saga = self.task.saga);
         let attempt = trace::within(parent, self.run(tx, registry)).instrument(span);
-        match AssertUnwindSafe(attempt).catch_unwind().await {
-            Ok(Ok(outcome)) => Verdict::Settled(outcome),
-            Ok(Err(failure)) => failure.into(),
-            Err(panic) => Verdict::mishap(Mishap::Error, format!("panicked: {}", panic_message(&*panic))),
+        let attempt = AssertUnwindSafe(attempt).catch_unwind().await;
+        match (attempt.unwrap_or_else(|panic| Err(format!("panicked: {}", panic_message(&*panic)).into())), &self.work)
+        {
+            (Ok(mut outcome), Work::Step(brief)) => {
+                brief.redact(&mut outcome);
+                Verdict::Settled(outcome)
+            }
+            (Err(failure), Work::Step(brief)) => Verdict::of(&failure, &brief.redacted(&failure.whole())),
+            (attempt, _) => attempt.map_or_else(Verdict::from, Verdict::Settled),
         }
     }
 
@@ -188,10 +193,8 @@ impl Verdict {
     pub(super) fn shutdown() -> Self {
         Self::mishap(Mishap::Interruption, "the service was shut down during the attempt")
     }
-}
 
-impl From<Failure> for Verdict {
-    fn from(failure: Failure) -> Self {
+    fn of(failure: &Failure, error: &str) -> Self {
         let mishap = match failure.asked_wait() {
             Some(_) => Mishap::Throttled,
             None if failure.is_permanent() => Mishap::Permanent,
@@ -199,11 +202,17 @@ impl From<Failure> for Verdict {
         };
         Self::Unsettled {
             mishap,
-            error: failure.to_string(),
+            error: one_line(error, MAX_ERROR_BYTES),
             is_conflict: failure.is_conflict(),
             is_unsent: failure.is_unsent(),
             retry_after: failure.asked_wait(),
         }
+    }
+}
+
+impl From<Failure> for Verdict {
+    fn from(failure: Failure) -> Self {
+        Self::of(&failure, &failure.whole())
     }
 }
 

@@ -21,10 +21,10 @@ pub(super) struct Outages<'a>(Vec<Gate<'a>>);
 enum Sign<'a> {
     Failed {
         job: &'a Job,
-        error: String,
+        error: &'a str,
     },
     ProbeAnswered,
-    /// The probe was a lookup, and those can work while orders do not.
+    /// The probe made no call, or was a lookup, which can work while orders do not.
     ProbeShowedNothing,
 }
 
@@ -43,10 +43,13 @@ impl<'a> Outages<'a> {
             };
             let sign = match verdict {
                 Verdict::Unsettled { mishap: Mishap::Error, error, .. } => {
-                    job.worker.failing().insert(brief.saga.id.clone());
-                    Sign::Failed { job, error: brief.redacted(error) }
+                    // Only its first failure counts, or a few bad sagas could pause a sound provider again and again.
+                    job.worker.failing().extend(brief.record().progress.error.is_none().then(|| brief.saga.id.clone()));
+                    Sign::Failed { job, error }
                 }
-                Verdict::Settled(Outcome::NotFound) | Verdict::NoAttempt => Sign::ProbeShowedNothing,
+                Verdict::Settled(Outcome::NotFound | Outcome::Denied(_) | Outcome::Review(_)) | Verdict::NoAttempt => {
+                    Sign::ProbeShowedNothing
+                }
                 Verdict::Settled(_) => {
                     job.worker.failing().clear();
                     Sign::ProbeAnswered

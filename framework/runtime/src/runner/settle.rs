@@ -143,7 +143,7 @@ impl<'a> Settlement<'a> {
             allowed: worker.limits.attempts,
             pause: worker.limits.pause(brief.record().progress.spent + 1),
         };
-        let (mut outcome, is_suspect) = match verdict {
+        let (outcome, is_suspect) = match verdict {
             Verdict::Unsettled { mishap, error, is_unsent, retry_after, .. } => {
                 let (tally, _) = task.tally().after(*mishap, attempt.allowed);
                 let charged = tally.attempts > task.attempts && !is_excused;
@@ -156,7 +156,6 @@ impl<'a> Settlement<'a> {
             Verdict::Settled(outcome) => (outcome.clone(), false),
             Verdict::NoAttempt => return Next::Nothing,
         };
-        brief.redact(&mut outcome);
         if is_held {
             page.release(task, is_suspect);
         }

@@ -131,7 +131,13 @@ async fn each_saga_ends_under_the_version_and_policy_that_it_began_with_through_
 
     assert_eq!(in_flight(&scene)?, [0, 0]);
     scene.expect("accounts", "SELECT FROM amends.sagas WHERE ended_at IS NULL", []).await?;
-    scene.redeploy("accounts", &[("RELEASE", "new")]).await
+    scene.redeploy("accounts", &[("RELEASE", "new")]).await?;
+
+    // A word that still comes for the old version is not left waiting.
+    let receipt = topics::Receipt { reference: "AC-1".to_owned(), cents: 0 };
+    let late = amends::Answer::to::<topics::onboarding::v2::Provision>("old", Ok(receipt))?;
+    late.record(&mut *scene.database("accounts").pool().acquire().await?).await?;
+    scene.expect("accounts", "SELECT last_error LIKE '%which this instance lacks' FROM amends.tasks", ["true"]).await
 }
 
 #[tokio::test]
