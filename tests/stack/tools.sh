@@ -118,29 +118,60 @@ need_pgbouncer() {
   if has brew; then
     brew install pgbouncer >&2
   elif has apt-get; then
-    unpack_pgbouncer >&2
+    unpack pgbouncer pgbouncer >&2
+    wrap pgbouncer usr/sbin/pgbouncer
   else
     fail "PgBouncer is missing: install it with this system's package manager, and run this again"
   fi
 }
 
-# Unpacks Debian's package and its libraries into the cache. Installing it would need root, and start a service.
-unpack_pgbouncer() (
-  local folder=$cache/pgbouncer package
+# Exports CHROMIUM, and puts its driver on PATH. conda-forge has neither.
+need_chromium() {
+  local folder=$cache/chromium
+  export PATH=$PATH:$folder/bin
+  if ! has chromedriver; then
+    say "Installing Chromium and its driver, about 200 MB"
+    if has brew; then
+      brew install --cask google-chrome chromedriver >&2
+    elif has apt-get && unpack chromium chromium chromium-driver fonts-inter fonts-dejavu-core >&2; then
+      printf '<fontconfig><dir>%s</dir><cachedir>%s</cachedir>%s%s</fontconfig>\n' "$folder/files/usr/share/fonts" \
+        "$folder/fonts" "<dir>/usr/share/fonts</dir>" "$(prefer system-ui Inter)$(prefer monospace 'DejaVu Sans Mono')" \
+        >"$folder/fonts.conf"
+      wrap chromium usr/lib/chromium/chromium "FONTCONFIG_FILE=$folder/fonts.conf"
+      wrap chromium usr/bin/chromedriver
+    fi
+  fi
+  CHROMIUM=${CHROMIUM:-$(command -v chromium google-chrome "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" | head -n 1)}
+  export CHROMIUM
+  if [[ -z $CHROMIUM ]] || ! has chromedriver; then
+    fail "Chromium or chromedriver is missing: install both with this system's package manager, and run this again"
+  fi
+}
+
+prefer() { printf '<alias><family>%s</family><prefer><family>%s</family></prefer></alias>' "$@"; }
+
+# unpack NAME PACKAGE...: unpacks Debian's packages, and those of their dependencies that this machine lacks,
+# into the cache. Installing them would need root, and could start a service.
+unpack() {
+  local folder=$cache/$1 package
+  shift
   rm -rf "$folder"
   mkdir -p "$folder"/{bin,debs/partial,lists/partial}
   local apt=(apt-get -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o "Dir::Cache::Archives=$folder/debs"
     -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)")
-  "${apt[@]}" update
-  "${apt[@]}" install --yes --download-only --no-install-recommends pgbouncer
-  for package in "$folder"/debs/{pgbouncer,lib}*.deb; do
-    [[ ! -f $package ]] || dpkg-deb --extract "$package" "$folder/files"
-  done
+  "${apt[@]}" update && "${apt[@]}" install --yes --download-only --no-install-recommends "$@" || return
+  for package in "$folder"/debs/*.deb; do dpkg-deb --extract "$package" "$folder/files" || return; done
   rm -rf "$folder"/{debs,lists,*.bin}
-  printf '#!/bin/sh\nLD_LIBRARY_PATH=%q exec %q "$@"\n' \
-    "$folder/files/usr/lib/$(uname -m)-linux-gnu" "$folder/files/usr/sbin/pgbouncer" >"$folder/bin/pgbouncer"
-  chmod +x "$folder/bin/pgbouncer"
-)
+}
+
+# wrap NAME PROGRAM [VARIABLE=VALUE...]: makes a script that runs an unpacked program with its unpacked libraries.
+wrap() {
+  local files=$cache/$1/files script=$cache/$1/bin/${2##*/} libraries
+  [[ -x $files/$2 ]] || fail "this system's packages have no $2: install $1 yourself, and run this again"
+  libraries=$(find "$files" -name '*.so*' -path '*-linux-gnu/*' -exec dirname {} + | sort -u | paste -sd: -)
+  printf '#!/bin/sh\nexec env %s"$@"\n' "$(printf '%q ' "LD_LIBRARY_PATH=$libraries" "${@:3}" "$files/$2")" >"$script"
+  chmod +x "$script"
+}
 
 # For the test that shifts one worker's clock.
 need_faketime() {

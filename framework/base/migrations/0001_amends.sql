@@ -314,6 +314,8 @@ CREATE TABLE amends.queue (
     headers   text NOT NULL,
     payload   bytea,
     is_behind_horizon boolean NOT NULL,
+    -- The case of the record that this is an edited copy of.
+    copy_of   uuid,
     PRIMARY KEY (task, place)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
 

@@ -49,6 +49,11 @@ impl Health {
         Check { name, health: self.clone() }
     }
 
+    /// The checks that do not pass.
+    pub fn failing(&self) -> Vec<&'static str> {
+        lock(&self.troubles).keys().copied().collect()
+    }
+
     /// The registry behind `/metrics`.
     pub fn metrics(&self) -> MutexGuard<'_, Registry> {
         lock(&self.metrics)

@@ -16,6 +16,20 @@ pub fn print(result: impl Display) -> io::Result<()> {
     }
 }
 
+/// Prints a result as JSON. JSON escapes only some of what a terminal obeys, so this escapes the rest.
+pub fn print_json(result: &impl serde::Serialize) -> io::Result<()> {
+    let mut json = String::new();
+    for character in serde_json::to_string_pretty(result)?.chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                json += &format!("\\u{:04x}", u32::from(character))
+            }
+            _ => json.push(character),
+        }
+    }
+    print(json)
+}
+
 /// Lines `rows` up in columns. Whatever a cell holds, the terminal takes it as text.
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
     let mut table = Table::new();

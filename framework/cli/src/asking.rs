@@ -23,9 +23,6 @@ pub(crate) struct Grounds {
     /// Why, for the record
     #[arg(long)]
     reason: Option<String>,
-    /// Who asks, for the record
-    #[arg(long, env = "USER", hide_env_values = true)]
-    author: Option<String>,
     /// Do not ask first
     #[arg(long)]
     pub(crate) yes: bool,
@@ -42,7 +39,7 @@ impl Grounds {
     }
 
     pub(crate) fn decision(&self) -> Decision {
-        Decision { author: self.author.clone(), reason: self.reason.clone(), ..Decision::default() }
+        Decision { reason: self.reason.clone(), ..Decision::default() }
     }
 }
 
@@ -54,7 +51,7 @@ pub(crate) async fn answer(console: &Client, mut request: Request) -> anyhow::Re
         request = console.follow(request.id).await?;
     }
     if let Some(refusal) = &request.refusal {
-        bail!("the service refused: {}", one_line(refusal, MAX_ERROR_BYTES));
+        bail!("it was refused: {}", one_line(refusal, MAX_ERROR_BYTES));
     }
     Ok(request)
 }

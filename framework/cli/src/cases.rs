@@ -1,4 +1,7 @@
-use std::io::{IsTerminal, Write};
+use std::{
+    io::{IsTerminal, Write},
+    path::PathBuf,
+};
 
 use amends_base::terminal;
 use amends_core::{
@@ -6,10 +9,10 @@ use amends_core::{
     text::{MAX_ERROR_BYTES, one_line},
     wire::{
         Action, Decision, ManualReceipt,
-        console::{Case, CaseState},
+        console::{Case, CaseFilter, CaseState, Triage},
     },
 };
-use serde::Serialize;
+use anyhow::Context;
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
@@ -17,6 +20,7 @@ use crate::{
     Client, Output, Window,
     asking::{self, Grounds, PATIENCE, POLL},
     client::ClientArgs,
+    filter::Filter,
     render,
 };
 
@@ -31,7 +35,16 @@ pub(crate) struct Cases {
 #[derive(clap::Subcommand)]
 enum Command {
     /// List the open cases, the longest waiting first
-    List(Filter),
+    List {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        window: Window,
+    },
+    /// Count the cases of each cause
+    Causes(Which),
+    /// Write the cases as CSV
+    Export(Which),
     /// Show what happened, what is still out there, and what is safe to do
     Show {
         /// The case's id
@@ -39,6 +52,24 @@ enum Command {
         /// Write the dead record's bytes instead
         #[arg(long, conflicts_with = "json")]
         payload: bool,
+        /// Write the dead record's key, headers and value instead, as JSON
+        #[arg(long, conflicts_with = "payload")]
+        record: bool,
+    },
+    /// Assign a case, set its deadline or add a note
+    #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+    Triage {
+        /// The case's id
+        id: Uuid,
+        /// Who takes it. An empty name hands it back
+        #[arg(long, group = "change")]
+        assignee: Option<String>,
+        /// When it is escalated, such as 2027-03-01T09:00:00Z
+        #[arg(long, group = "change", value_name = "TIME")]
+        respond_by: Option<Timestamp>,
+        /// A note to add
+        #[arg(long, group = "change")]
+        note: Option<String>,
     },
     /// Have the owner try again: the same handler, or the same call under the same key
     Retry(Ask),
@@ -71,18 +102,25 @@ enum Command {
     Correct(Ask),
     /// End a step's pause
     Resume(Ask),
-    /// Have the owner go without a dead record, and let those behind it through
+    /// Try an edited copy in place of a dead record. It needs --reason
+    Edit {
+        #[command(flatten)]
+        ask: Ask,
+        /// A file with the copy's payload, as UTF-8
+        #[arg(long, value_name = "FILE")]
+        payload: PathBuf,
+    },
+    /// Go without a dead record, and let those behind it through. It needs --reason
     Discard(Ask),
 }
 
-#[derive(clap::Args, Serialize)]
-struct Filter {
-    /// List the closed cases instead, the latest first
+#[derive(clap::Args)]
+struct Which {
+    /// The closed cases instead, the latest first
     #[arg(long)]
     closed: bool,
     #[command(flatten)]
-    #[serde(flatten)]
-    window: Window,
+    filter: Filter,
 }
 
 #[derive(clap::Args)]
@@ -127,9 +165,25 @@ impl Cases {
     pub(crate) async fn run(self, output: Output) -> anyhow::Result<()> {
         let (console, plain) = (self.console.client()?, Decision::default());
         let (action, ask, particulars) = match self.command {
-            Command::List(filter) => return output.print(&console.cases(&filter).await?, render::cases),
-            Command::Show { id, payload: false } => return output.print(&console.case(id).await?, render::case),
-            Command::Show { id, payload: true } => return write_payload(&console.payload(id).await?),
+            Command::List { which, window: Window { limit, offset } } => {
+                let filter = CaseFilter { limit: Some(limit), offset, ..which.into() };
+                return output.print(&console.cases(&filter).await?, render::cases);
+            }
+            Command::Causes(which) => return output.print(&console.causes(&which.into()).await?, render::causes),
+            Command::Export(which) => return Ok(terminal::print(console.export(&which.into()).await?.trim_end())?),
+            Command::Show { id, payload: true, .. } => return write_payload(&console.payload(id).await?),
+            Command::Show { id, record: true, .. } => {
+                return terminal::print_json(&console.record(id).await?).map_err(Into::into);
+            }
+            Command::Show { id, .. } => return output.print(&console.case(id).await?, render::case),
+            Command::Triage { id, assignee, respond_by, note } => {
+                return output.print(&console.triage(id, &Triage { assignee, respond_by, note }).await?, render::case);
+            }
+            Command::Edit { ask, payload } => {
+                let text =
+                    std::fs::read_to_string(&payload).with_context(|| format!("cannot read {}", payload.display()))?;
+                (Action::Edit, ask, Decision { payload: Some(text.trim_start_matches('\u{feff}').to_owned()), ..plain })
+            }
             Command::Retry(ask) => (Action::Retry, ask, plain),
             Command::LookUp(ask) => (Action::LookUp, ask, plain),
             Command::Approve { ask, digest } => (Action::Approve, ask, Decision { digest: Some(digest), ..plain }),
@@ -161,15 +215,20 @@ impl Cases {
     }
 }
 
+impl From<Which> for CaseFilter {
+    fn from(which: Which) -> Self {
+        which.filter.of(which.closed)
+    }
+}
+
 impl Ask {
     async fn run(self, console: &Client, action: Action, particulars: Decision) -> anyhow::Result<Case> {
         let seen = console.case(self.id).await?;
         if !self.grounds.yes {
             eprintln!("{}\n", render::case(&seen));
         }
-        let Decision { author, reason, .. } =
-            self.grounds.confirm(seen.offers.iter().find(|offer| offer.action == action))?;
-        let decision = Decision { version: Some(seen.version), author, reason, ..particulars };
+        let Decision { reason, .. } = self.grounds.confirm(seen.offers.iter().find(|offer| offer.action == action))?;
+        let decision = Decision { version: Some(seen.version), reason, ..particulars };
         let give_up = Instant::now() + PATIENCE;
         asking::answer(console, console.ask(self.id, action, &decision).await?).await?;
         loop {
@@ -185,7 +244,7 @@ impl Ask {
 fn outcome(case: &Case) -> String {
     let Case { id, service, error, .. } = case;
     let line = match case.state {
-        CaseState::Resolved | CaseState::Discarded => format!("The case is {}.", case.state),
+        CaseState::Resolved | CaseState::Replaced | CaseState::Discarded => format!("The case is {}.", case.state),
         CaseState::Open => format!("The case is open again: {error}"),
         CaseState::InHand if case.request.as_ref().is_some_and(|request| request.answered) => {
             format!("{service} is at work on it. Follow it with `amends cases show {id}`.")

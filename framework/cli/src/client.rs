@@ -4,8 +4,11 @@ use amends_base::{SettingError, settings::secret};
 use amends_core::{
     text::{MAX_ERROR_BYTES, one_line},
     wire::{
-        Action, Decision,
-        console::{Case, FlowVersion, Page, Problem, Request, SagaDetail, SagaSummary},
+        Action, Decision, Record,
+        console::{
+            AuditFilter, AuditLine, Bulk, BulkPlan, Case, CaseFilter, CauseGroup, FlowVersion, Overview, Page, Problem,
+            Request, SagaDetail, SagaSummary, ServiceSeen, Triage,
+        },
     },
 };
 use anyhow::{Context, anyhow, bail};
@@ -27,7 +30,7 @@ pub(crate) struct ClientArgs {
     /// Where the console is
     #[arg(long, env = "AMENDS_URL", hide_env_values = true, default_value = "http://127.0.0.1:8700", global = true)]
     url: String,
-    /// The console's token
+    /// Your token
     #[arg(long, env = "AMENDS_TOKEN", hide_env_values = true, global = true)]
     token: Option<String>,
     /// A file that holds the token
@@ -57,9 +60,29 @@ impl Client {
         self.json(self.request(Method::GET, &["cases"]).query(filter)).await
     }
 
+    /// The causes of the cases that match.
+    pub async fn causes(&self, filter: &CaseFilter) -> anyhow::Result<Page<CauseGroup>> {
+        self.json(self.request(Method::GET, &["causes"]).query(filter)).await
+    }
+
+    /// The cases that match, as CSV.
+    pub async fn export(&self, filter: &CaseFilter) -> anyhow::Result<String> {
+        Ok(self.send(self.request(Method::GET, &["cases.csv"]).query(filter)).await?.text().await?)
+    }
+
     /// One case.
     pub async fn case(&self, id: Uuid) -> anyhow::Result<Case> {
         self.json(self.request(Method::GET, &["cases", &id.to_string()])).await
+    }
+
+    /// Assigns a case, sets its deadline or adds a note.
+    pub async fn triage(&self, id: Uuid, triage: &Triage) -> anyhow::Result<Case> {
+        self.json(self.request(Method::PATCH, &["cases", &id.to_string()]).json(triage)).await
+    }
+
+    /// A case's dead record.
+    pub async fn record(&self, id: Uuid) -> anyhow::Result<Record> {
+        self.json(self.request(Method::GET, &["cases", &id.to_string(), "record"])).await
     }
 
     /// The value of a case's dead record.
@@ -70,6 +93,31 @@ impl Client {
     /// Asks a case's owner to do something.
     pub async fn ask(&self, id: Uuid, action: Action, decision: &Decision) -> anyhow::Result<Request> {
         self.json(self.request(Method::POST, &["cases", &id.to_string(), &action.to_string()]).json(decision)).await
+    }
+
+    /// Makes the dry run of a bulk.
+    pub async fn plan_bulk(&self, plan: &BulkPlan) -> anyhow::Result<Bulk> {
+        self.json(self.request(Method::POST, &["bulks"]).json(plan)).await
+    }
+
+    /// Starts a bulk.
+    pub async fn start_bulk(&self, id: Uuid) -> anyhow::Result<Bulk> {
+        self.json(self.request(Method::POST, &["bulks", &id.to_string(), "start"])).await
+    }
+
+    /// Stops a bulk.
+    pub async fn stop_bulk(&self, id: Uuid) -> anyhow::Result<Bulk> {
+        self.json(self.request(Method::POST, &["bulks", &id.to_string(), "stop"])).await
+    }
+
+    /// One bulk.
+    pub async fn bulk(&self, id: Uuid) -> anyhow::Result<Bulk> {
+        self.json(self.request(Method::GET, &["bulks", &id.to_string()])).await
+    }
+
+    /// The bulks that are running.
+    pub async fn bulks(&self) -> anyhow::Result<Page<Bulk>> {
+        self.json(self.request(Method::GET, &["bulks"])).await
     }
 
     /// A page of sagas. `filter` becomes the query string.
@@ -92,6 +140,26 @@ impl Client {
     ) -> anyhow::Result<Request> {
         let post = self.request(Method::POST, &["sagas", saga.id.as_str(), &action.to_string()]);
         self.json(post.query(&[("flow", Some(&*saga.flow)), ("step", step)]).json(decision)).await
+    }
+
+    /// Erases a saga from the console.
+    pub async fn erase(&self, saga: &SagaSummary) -> anyhow::Result<()> {
+        self.json(self.request(Method::DELETE, &["sagas", saga.id.as_str()]).query(&[("flow", &saga.flow)])).await
+    }
+
+    /// How the whole system stands.
+    pub async fn overview(&self) -> anyhow::Result<Overview> {
+        self.json(self.request(Method::GET, &["overview"])).await
+    }
+
+    /// The services that have been heard from.
+    pub async fn services(&self) -> anyhow::Result<Page<ServiceSeen>> {
+        self.json(self.request(Method::GET, &["services"])).await
+    }
+
+    /// A page of the audit log.
+    pub async fn audit(&self, filter: &AuditFilter) -> anyhow::Result<Page<AuditLine>> {
+        self.json(self.request(Method::GET, &["audit"]).query(filter)).await
     }
 
     /// Every version of every flow.

@@ -1,17 +1,25 @@
 //! The `amends` command line, and the parts of it that other tools can use.
 
 mod asking;
+mod bulk;
 mod cases;
 mod client;
+mod filter;
 mod flows;
 mod manifest;
+mod people;
 pub mod render;
 mod sagas;
 mod topics;
 
+use amends_base::terminal;
+use amends_core::wire::console::AuditFilter;
 use clap::{Parser, Subcommand};
 pub use client::Client;
 pub use manifest::{Manifest, Topic};
+pub use people::entry;
+
+use crate::client::ClientArgs;
 
 /// Works the cases, sagas, flows and topics of an Amends system.
 #[derive(Parser)]
@@ -26,12 +34,29 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// How the whole system stands
+    Overview(ClientArgs),
     /// The manual queue: what could not be finished without a person
     Cases(cases::Cases),
+    /// Retry or discard many cases, at a limited rate
+    Bulk(bulk::Bulks),
     /// Sagas and their timelines
     Sagas(sagas::Sagas),
     /// Flows, their versions, and pausing their steps
     Flows(flows::Flows),
+    /// The services, and when each was last heard from
+    Services(ClientArgs),
+    /// What people have done, the latest first
+    Audit {
+        /// Only the lines of this person, or of this case, saga or bulk
+        of: Option<String>,
+        #[command(flatten)]
+        window: Window,
+        #[command(flatten)]
+        console: ClientArgs,
+    },
+    /// Make a token for a person, and their entry for the console's file
+    Token(people::Token),
     /// Have every service tell again of its open sagas and cases, after Kafka or the console's database is lost
     Announce(flows::Announce),
     /// Kafka's topics
@@ -60,6 +85,14 @@ impl Cli {
     pub async fn run(self) -> anyhow::Result<()> {
         let output = Output { json: self.json };
         match self.command {
+            Command::Overview(console) => output.print(&console.client()?.overview().await?, render::overview),
+            Command::Services(console) => output.print(&console.client()?.services().await?, render::services),
+            Command::Audit { of, window: Window { limit, offset }, console } => output.print(
+                &console.client()?.audit(&AuditFilter { q: of, limit: Some(limit), offset }).await?,
+                render::audit,
+            ),
+            Command::Token(token) => token.run(output),
+            Command::Bulk(bulks) => bulks.run(output).await,
             Command::Cases(cases) => cases.run(output).await,
             Command::Sagas(sagas) => sagas.run(output).await,
             Command::Flows(flows) => flows.run(output).await,
@@ -71,7 +104,6 @@ impl Cli {
 
 impl Output {
     fn print<T: serde::Serialize>(self, result: &T, for_people: impl FnOnce(&T) -> String) -> anyhow::Result<()> {
-        let text = if self.json { serde_json::to_string_pretty(result)? } else { for_people(result) };
-        Ok(amends_base::terminal::print(text)?)
+        Ok(if self.json { terminal::print_json(result) } else { terminal::print(for_people(result)) }?)
     }
 }

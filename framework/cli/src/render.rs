@@ -1,24 +1,20 @@
 //! Cases, sagas and flows, as text for people. Whatever came from an event is shown, never obeyed.
 
+mod queue;
+mod system;
+
 use amends_base::terminal::table;
 use amends_core::{
     StepState,
     rules::Offer,
-    text::{one_line, time},
+    text::time,
     wire::{
         Action, Subject,
-        console::{Case, CaseState, FlowVersion, Page, SagaDetail, SagaSummary},
+        console::{Case, Page, SagaDetail, SagaSummary},
     },
 };
-
-/// A list of cases.
-pub fn cases(page: &Page<Case>) -> String {
-    let row = |case: &Case| {
-        let (about, error) = (case.subject.to_string(), one_line(&case.error, 80));
-        [case.id.to_string(), case.state.to_string(), time(case.opened_at), case.service.clone(), about, error]
-    };
-    list(page, "cases", table(["CASE", "STATE", "SINCE", "SERVICE", "ABOUT", "ERROR"], page.items.iter().map(row)))
-}
+pub use queue::{bulk, bulks, cases, causes};
+pub use system::{audit, flows, overview, services};
 
 /// All that is known of a case.
 pub fn case(case: &Case) -> String {
@@ -29,17 +25,20 @@ pub fn case(case: &Case) -> String {
         ("Since", time(case.opened_at)),
     ];
     fields.extend((case.attempts > 0).then(|| ("Attempts", case.attempts.to_string())));
+    fields.extend((!case.state.is_closed()).then(|| ("Respond by", time(case.respond_by))));
+    fields.extend(case.assignee.clone().map(|name| ("Assignee", name)));
+    fields.extend(case.subject.customer().map(|id| ("Customer", id.to_owned())));
     fields.push(("Why", case.error.clone()));
     match &case.subject {
         Subject::Step(stuck) => {
             fields.push(("Key", stuck.key.clone()));
-            let is_open = matches!(case.state, CaseState::Open | CaseState::InHand);
+            let is_open = !case.state.is_closed();
             fields.extend(
                 (is_open && stuck.in_doubt).then(|| ("Outcome", "unknown: a call may have taken effect".to_owned())),
             );
             fields.extend(stuck.policy.clone().map(|policy| ("Policy", policy)));
             fields.extend(stuck.escalate_to.clone().map(|owner| ("For", owner)));
-            fields.extend(stuck.respond_by.map(|moment| ("Respond by", time(moment))));
+
             fields.extend(listed("Steps then", stuck.steps.iter().map(ToString::to_string)));
             fields.push(("Steps now", format!("amends sagas show {}", stuck.saga)));
         }
@@ -48,8 +47,29 @@ pub fn case(case: &Case) -> String {
             fields.push(("Key", dead.key.as_ref().map_or_else(|| "none".to_owned(), Clone::clone)));
             fields.push(("Bytes", format!("amends cases show {} --payload", case.id)));
         }
+        Subject::Foreign(foreign) => {
+            fields.push((
+                "Record",
+                format!("{}, partition {}, offset {}", foreign.topic, foreign.partition, foreign.offset),
+            ));
+            let claims = [
+                ("First on", &foreign.original_topic),
+                ("Written by", &foreign.written_by),
+                ("Exception", &foreign.exception),
+                ("Key", &foreign.key),
+                ("No replay", &foreign.no_replay),
+            ];
+            fields.extend(claims.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))));
+            fields.push(("Bytes", format!("amends cases show {} --payload", case.id)));
+        }
         _ => {}
     }
+    fields.extend(case.subject.copy_of().map(|original| ("A copy of", original.to_string())));
+    fields.extend(listed("Its copies", case.copies.iter().map(ToString::to_string)));
+    fields.extend(listed(
+        "Notes",
+        case.notes.iter().map(|note| format!("{} {}: {}", time(note.at), note.author, note.text)),
+    ));
     if let Some(request) = &case.request {
         let reason = request.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
         let answer = match (&request.refusal, request.answered) {
@@ -96,12 +116,13 @@ pub fn sagas(page: &Page<SagaSummary>) -> String {
 
 /// A saga and its timeline.
 pub fn saga(saga: &SagaDetail) -> String {
-    let SagaSummary { id, flow, version, status, started_at } = &saga.summary;
+    let SagaSummary { id, flow, version, status, started_at, customer } = &saga.summary;
     let mut fields = vec![
         ("Saga", format!("{id} ({flow} v{version})")),
         ("Status", status.to_string()),
         ("Started", time(*started_at)),
     ];
+    fields.extend(customer.clone().map(|id| ("Customer", id)));
     fields.extend(listed("Links", saga.links.iter().map(ToString::to_string)));
     fields.extend(listed("Waits for", saga.awaited.iter().map(ToString::to_string)));
     let in_state = |state| saga.steps.iter().filter(move |step| step.state == state).map(ToString::to_string);
@@ -122,15 +143,6 @@ pub fn timeline(saga: &SagaDetail) -> String {
         [format!("{seconds:+.2}s"), line.service, line.step, line.state, line.details.join("; ")]
     });
     table(["TIME", "SERVICE", "STEP", "STATE", "DETAIL"], rows)
-}
-
-/// The versions of flows.
-pub fn flows(page: &Page<FlowVersion>) -> String {
-    let row = |FlowVersion { declaration: flow, in_flight, .. }: &FlowVersion| {
-        let steps: Vec<_> = flow.steps.iter().map(|step| &*step.name).collect();
-        [flow.name.clone(), flow.version.to_string(), in_flight.to_string(), flow.starter.clone(), steps.join(", ")]
-    };
-    list(page, "flows", table(["FLOW", "VERSION", "IN FLIGHT", "STARTER", "STEPS"], page.items.iter().map(row)))
 }
 
 fn list<T>(page: &Page<T>, things: &str, table: String) -> String {

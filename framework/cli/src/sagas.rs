@@ -1,3 +1,4 @@
+use amends_base::terminal;
 use amends_core::{rules::Status, wire::Action};
 use clap::builder::PossibleValuesParser;
 use serde::Serialize;
@@ -36,6 +37,14 @@ enum Command {
         /// The step
         step: String,
     },
+    /// Erase one that has ended from the console, with its cases, payloads and notes
+    Erase {
+        #[command(flatten)]
+        saga: Which,
+        /// Do not ask first
+        #[arg(long)]
+        yes: bool,
+    },
 }
 
 #[derive(clap::Args)]
@@ -57,6 +66,9 @@ struct Ask {
 
 #[derive(clap::Args, Serialize)]
 struct Filter {
+    /// Only those with this whole id, customer, or provider's reference
+    #[arg(long = "search", value_name = "ID")]
+    q: Option<String>,
     /// Only those of this flow
     #[arg(long)]
     flow: Option<String>,
@@ -75,6 +87,13 @@ impl Sagas {
             Command::List(filter) => return output.print(&console.sagas(&filter).await?, render::sagas),
             Command::Show(Which { id, flow }) => {
                 return output.print(&console.saga(&id, flow.as_deref()).await?, render::saga);
+            }
+            Command::Erase { saga, yes } => {
+                let saga = console.saga(&saga.id, saga.flow.as_deref()).await?.summary;
+                terminal::confirm(yes, &format!("Erase {} {} from the console for good?", saga.flow, saga.id))?;
+                return output.print(&console.erase(&saga).await?, |()| {
+                    "It is erased. The services and Kafka keep their own copies.".to_owned()
+                });
             }
             Command::Cancel(ask) => (Action::Cancel, ask, None),
             Command::Stop(ask) => (Action::Stop, ask, None),

@@ -1,11 +1,13 @@
 mod check;
 mod declaration;
+mod edges;
 mod step_set;
 
 use std::time::Duration;
 
 pub use check::FlowError;
 pub use declaration::{Declaration, Policy, Repetition, StepDeclaration, StepKind};
+pub use edges::{Edge, EdgeKind};
 pub(crate) use step_set::StepSet;
 
 use crate::seconds;

@@ -1,10 +1,12 @@
 use std::{cmp::Ordering, fmt, sync::Arc};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
 /// A user's JSON, kept as the text it came as. Its `Debug` form shows only the size.
-#[derive(Clone)]
+#[derive(Clone, JsonSchema)]
+#[schemars(with = "serde_json::Value")]
 pub struct Json(Arc<RawValue>);
 
 impl Json {

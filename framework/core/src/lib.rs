@@ -16,7 +16,9 @@ pub mod wire;
 
 use std::time::Duration;
 
-pub use flow::{Declaration, Flow, FlowError, MAX_STEPS, Policy, Repetition, Step, StepDeclaration, StepKind};
+pub use flow::{
+    Declaration, Edge, EdgeKind, Flow, FlowError, MAX_STEPS, Policy, Repetition, Step, StepDeclaration, StepKind,
+};
 pub use json::Json;
 pub use key::{InvalidKey, Key};
 pub use name::{InvalidName, SagaId, check_name, check_topic};

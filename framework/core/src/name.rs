@@ -1,5 +1,6 @@
 use std::{fmt, str::FromStr};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::text::one_line;
@@ -14,7 +15,7 @@ pub struct InvalidName {
 }
 
 /// Identifies a saga within its flow: 1 to 128 ASCII letters, digits and `-_.:@+=`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct SagaId(String);
 
@@ -44,8 +45,9 @@ impl TryFrom<String> for SagaId {
     type Error = InvalidName;
 
     fn try_from(id: String) -> Result<Self, InvalidName> {
-        let valid = made_of(&id, 128, b"-_.:@+=");
-        require(valid, "saga id", &id, "1 to 128 ASCII letters, digits and `-_.:@+=`")?;
+        // In a URL, `.` and `..` would name another page.
+        let valid = made_of(&id, 128, b"-_.:@+=") && id != "." && id != "..";
+        require(valid, "saga id", &id, "1 to 128 ASCII letters, digits and `-_.:@+=`, other than `.` and `..`")?;
         Ok(Self(id))
     }
 }

@@ -24,4 +24,4 @@ pub use cancel::{Cancelled, cancel, cancellation};
 pub use obey::obey;
 pub use offers::{Offer, offers};
 pub use outcome::{Attempt, Errand, Obstacle, Outcome, Pending, RetryAfter, Review, Setback};
-pub use status::{Awaited, Status, StepSummary, awaited, due, status, steps};
+pub use status::{Awaited, Status, StepSummary, awaited, due, status, steps, undoing_since};

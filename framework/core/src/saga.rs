@@ -1,5 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -27,6 +28,12 @@ pub struct Saga {
     pub started_at: Timestamp,
     /// When it is overdue.
     pub deadline: Timestamp,
+    /// Whom it is for, as an id that on-call can search by.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub customer: Option<String>,
+    /// Who asked for it. They cannot approve any of it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub requested_by: Option<String>,
     /// What it was started with.
     pub input: Json,
     /// How often each conditional step, and each step over a list, runs.
@@ -44,7 +51,7 @@ pub struct Saga {
 }
 
 /// A request to stop. It takes effect unless the pivot wins.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Cancel {
     /// What becomes of what is done.
     pub mode: CancelMode,
@@ -58,7 +65,7 @@ pub struct Cancel {
 }
 
 /// What a [`Cancel`] asks for. A later mode overrides an earlier one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CancelMode {
     /// Stop the rest, and keep what is done.
@@ -70,7 +77,7 @@ pub enum CancelMode {
 }
 
 /// A tie to another saga of the same flow. Only the starter adds one.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "link", content = "saga", rename_all = "snake_case")]
 pub enum Link {
     /// This saga replaces that one.
@@ -119,6 +126,8 @@ impl Saga {
             id,
             started_at: now,
             deadline: later(now, flow.deadline()),
+            customer: None,
+            requested_by: None,
             input,
             counts,
             cancels: BTreeSet::new(),
@@ -133,9 +142,9 @@ impl Saga {
         if self.input.as_str().len() > MAX_INPUT_BYTES {
             return Err(SagaError::InputTooLarge(self.input.as_str().len()));
         }
-        let is_miscounted = |step: &&Step| match (step.declared.repetition, self.counts.get(step.name())) {
-            (Repetition::Once, None) | (Repetition::When, Some(0 | 1)) | (Repetition::Each, Some(_)) => false,
-            _ => true,
+        let is_miscounted = |step: &&Step| {
+            let counted = (step.declared.repetition, self.counts.get(step.name()));
+            !matches!(counted, (Repetition::Once, None) | (Repetition::When, Some(0 | 1)) | (Repetition::Each, Some(_)))
         };
         if let Some(step) = flow.steps().iter().find(is_miscounted) {
             return Err(SagaError::UndeclaredStep(step.name().to_owned()));
@@ -169,6 +178,14 @@ impl Saga {
             }
         }
         Ok(news)
+    }
+
+    /// The view with no input and no outputs, for whoever only watches.
+    #[must_use]
+    pub fn without_data(mut self) -> Self {
+        self.input = Json::null();
+        self.steps.values_mut().for_each(|record| record.output = None);
+        self
     }
 
     /// Ties this saga to another. Only the starter may.
@@ -224,7 +241,7 @@ impl Saga {
     }
 
     /// A logical clock: a change always reads higher than every change that led to it.
-    pub(crate) fn clock(&self) -> u64 {
+    pub fn clock(&self) -> u64 {
         self.steps.values().map(|record| u64::from(record.version)).sum()
     }
 

@@ -6,6 +6,7 @@ mod trouble;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use state::Stage;
 pub use state::{Phase, StepState};
@@ -102,6 +103,9 @@ pub struct Progress {
     /// When a person last sent it back from a case. Its time counts from then, and its case lasts until it ends.
     #[serde(skip_serializing_if = "is_default")]
     pub retried_at: Option<Timestamp>,
+    /// Who did, or who asked for the correction. They cannot approve it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub asked_by: Option<String>,
     /// When it was last refused. A copy of that refusal says nothing of the attempts since.
     #[serde(skip_serializing_if = "is_default")]
     pub refused_at: Option<Timestamp>,
@@ -131,7 +135,7 @@ pub struct Wait {
 }
 
 /// The part of a receipt that is meant for people.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     /// The provider's name for what it did, such as a booking number.
     #[serde(default, skip_serializing_if = "Option::is_none")]

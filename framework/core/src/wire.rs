@@ -3,12 +3,15 @@
 mod case;
 mod command;
 pub mod console;
+mod foreign;
 mod record;
+mod remedies;
 mod saga;
 mod words;
 
 pub use case::{CaseClosed, CaseOpened, CasePart, DeadRecord, Resolution, StuckStep, Subject};
 pub use command::{Action, Command, CommandAnswered, Decision, ManualReceipt, Signature, Target};
+pub use foreign::{ForeignRecord, is_reserved};
 pub use record::{Bytes, Header, Record};
 pub use saga::{Entry, Happening, SagaChanged};
 pub use words::Line;

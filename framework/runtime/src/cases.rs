@@ -1,7 +1,7 @@
 //! The owner's side of cases: reporting them, and what becomes of a dead record.
 
 use amends_core::wire::{
-    Action, CaseClosed, CaseOpened, CasePart, CommandAnswered, DeadRecord, Decision, Resolution, Subject,
+    Action, CaseClosed, CaseOpened, CasePart, CommandAnswered, DeadRecord, Decision, Resolution, Subject, is_reserved,
 };
 use futures_util::future::BoxFuture;
 use sqlx::PgConnection;
@@ -32,10 +32,11 @@ pub enum CaseReport {
 }
 
 /// Stores a report in the transaction that gave rise to it. See [`Service::keep_cases`](crate::Service::keep_cases).
-pub type CaseSink = for<'a> fn(&'a mut PgConnection, CaseReport) -> BoxFuture<'a, sqlx::Result<()>>;
+pub type CaseSink =
+    Box<dyn for<'a> Fn(&'a mut PgConnection, CaseReport) -> BoxFuture<'a, sqlx::Result<()>> + Send + Sync>;
 
 pub(crate) async fn report(tx: &mut PgConnection, registry: &Registry, reports: Vec<CaseReport>) -> sqlx::Result<()> {
-    let Some(sink) = registry.case_sink else {
+    let Some(sink) = &registry.case_sink else {
         let event = |report: &CaseReport| match report {
             CaseReport::Part(part) => Outgoing::own(part),
             CaseReport::Opened(opened) => Outgoing::own(opened),
@@ -60,14 +61,15 @@ pub(crate) fn opening(
     error: &str,
 ) -> Vec<CaseReport> {
     let Received { topic, partition, offset, record } = &head.received;
-    let (dead, parts) = DeadRecord::of(case, registry::short_name(&task.worker), (topic, *partition, *offset), record);
-    let subject = Subject::Record(DeadRecord { is_behind_horizon: head.is_behind_horizon, ..dead });
+    let dead = DeadRecord::of(registry::short_name(&task.worker), (topic, *partition, *offset), record);
+    let subject =
+        Subject::Record(DeadRecord { is_behind_horizon: head.is_behind_horizon, copy_of: head.copy_of, ..dead });
     let (service, at, error) = (registry.service.clone(), task.tried_at, error.to_owned());
     let opened = CaseOpened { case, version, service, at, attempts, error, subject };
-    parts.into_iter().map(CaseReport::Part).chain([CaseReport::Opened(opened)]).collect()
+    CasePart::all(case, record).into_iter().map(CaseReport::Part).chain([CaseReport::Opened(opened)]).collect()
 }
 
-/// Retries or discards the dead record of `case`.
+/// Retries, edits or discards the dead record of `case`.
 pub(crate) async fn obey(
     tx: &mut PgConnection,
     registry: &Registry,
@@ -83,18 +85,27 @@ pub(crate) async fn obey(
         (Some((task, _)), _) if decision.version != Some(task.case_version) => {
             "the case has changed since the operator saw it"
         }
-        (Some((_, (_, head))), Action::Retry) if head.is_behind_horizon => DeadRecord::BEHIND_HORIZON,
-        (Some((task, _)), Action::Retry) if registry.worker(&task.worker).is_none() => {
+        (Some((_, (_, head))), Action::Retry | Action::Edit) if head.is_behind_horizon => DeadRecord::BEHIND_HORIZON,
+        (Some((task, _)), Action::Retry | Action::Edit) if registry.worker(&task.worker).is_none() => {
             "the service no longer has this handler or this version of the flow"
         }
         (Some((task, _)), Action::Retry) => return tasks::resume(tx, task.id).await.map(Ok),
+        (Some((_, (_, head))), Action::Edit) if is_reserved(&head.received.topic) => DeadRecord::NO_EDIT,
+        (Some((_, (lane, head))), Action::Edit) => {
+            let Some(payload) = &decision.payload else { return Ok(Err("an edit needs a payload".to_owned())) };
+            queue::replace(tx, (lane, head.place), payload.as_bytes(), case).await?;
+            // The lane starts afresh, with the copy at its head.
+            tasks::finish(tx, &[lane]).await?;
+            let closed = CaseClosed { case, resolution: Resolution::Replaced };
+            return report(tx, registry, vec![CaseReport::Closed(closed)]).await.map(Ok);
+        }
         (Some((_, (lane, head))), Action::Discard) => {
             queue::remove(tx, &[(lane, head.place)]).await?;
             tasks::finish(tx, &[lane]).await?;
             let closed = CaseClosed { case, resolution: Resolution::Discarded };
             return report(tx, registry, vec![CaseReport::Closed(closed)]).await.map(Ok);
         }
-        _ => "a dead record is retried or discarded",
+        _ => "a dead record is retried, edited or discarded",
     };
     Ok(Err(refusal.to_owned()))
 }

@@ -5,7 +5,7 @@ mod outbox;
 pub(crate) mod queue;
 
 use amends_core::wire;
-pub use handler::{Delivery, Handle, Handler};
+pub use handler::{Delivery, Handle, HandleRecord, Handler};
 pub(crate) use handler::{Subscription, matches_topic};
 pub(crate) use outbox::publish_all;
 pub use outbox::{Outgoing, publish, schedule, unschedule};

@@ -30,11 +30,11 @@ pub use amends_base::{Health, SettingError, Settings};
 pub use amends_core::{
     Evidence, FlowError, Key, Link, Phase, StepState, Term,
     rules::{Awaited, Cancelled, Obstacle, Offer, Status, StepSummary},
-    wire::{Entry, Happening, SagaChanged},
+    wire::{Entry, Happening, Record, SagaChanged},
 };
 pub use cases::{CaseReport, CaseSink};
 pub use error::{Error, Failure};
-pub use events::{Delivery, Event, Handle, Handler, Outgoing, publish, schedule, unschedule};
+pub use events::{Delivery, Event, Handle, HandleRecord, Handler, Outgoing, publish, schedule, unschedule};
 pub use flow::{
     Answer, Call, CallConfirm, CallUndo, Confirm, Context, Contract, ExternalStep, Flow, Found, LocalStep, Never,
     Reads, Ruling, Run, Saga, Start, Started, Step, StepError, StepResult, Undo, UndoResult, accepted, ask, kind,

@@ -23,6 +23,7 @@ pub(crate) struct Registry {
     pub(crate) service: String,
     /// Where cases go, if not to the dead-letter topic.
     pub(crate) case_sink: Option<CaseSink>,
+    pub(crate) optional_topics: BTreeSet<String>,
     workers: BTreeMap<String, Arc<Worker>>,
     flows: Vec<&'static Flow>,
 }
@@ -59,8 +60,13 @@ pub(crate) const UNREADABLE: &str = "amends.unreadable";
 impl Registry {
     pub(crate) fn new(service: &str) -> Result<Self, Error> {
         check_name("service name", service)?;
-        let mut registry =
-            Self { service: service.to_owned(), case_sink: None, workers: BTreeMap::new(), flows: Vec::new() };
+        let mut registry = Self {
+            service: service.to_owned(),
+            case_sink: None,
+            optional_topics: BTreeSet::new(),
+            workers: BTreeMap::new(),
+            flows: Vec::new(),
+        };
         for (name, role) in [(COMMANDS, Role::Own), (SAGA_NEWS, Role::Own), (UNREADABLE, Role::Unreadable)] {
             registry.add(registry.name(name), Limits::default().alone(), role)?;
         }
@@ -73,9 +79,12 @@ impl Registry {
             return Err(Error::Registration(format!("the handler `{name}` takes no event: call `.on::<Event>()`")));
         }
         for (index, event) in events.iter().enumerate() {
-            check_topic(event.topic.strip_prefix("*.").unwrap_or(event.topic))?;
-            if events[..index].iter().any(|other| (other.topic, other.kind) == (event.topic, event.kind)) {
-                return Err(Error::Registration(format!("the handler `{name}` takes `{}` twice", event.kind)));
+            check_topic(event.topic.strip_prefix("*.").unwrap_or(&event.topic))?;
+            if events[..index].iter().any(|other| (&other.topic, other.kind) == (&event.topic, event.kind)) {
+                return Err(Error::Registration(format!(
+                    "the handler `{name}` takes `{}` twice",
+                    event.kind.unwrap_or(&event.topic)
+                )));
             }
         }
         self.add(self.name(name), limits, Role::Handler(events))
@@ -137,7 +146,7 @@ impl Registry {
         let others = self.flows.iter().flat_map(|flow| {
             flow.participants().filter(|&service| service != self.service || service == flow.starter()).map(step_topic)
         });
-        let handled = self.handlers().flat_map(|(_, events)| events).map(|event| event.topic.to_owned());
+        let handled = self.handlers().flat_map(|(_, events)| events).map(|event| event.topic.clone());
         others.chain(handled).chain([COMMANDS_TOPIC.to_owned()]).collect()
     }
 

@@ -155,6 +155,12 @@ impl Service {
         self
     }
 
+    /// Lets the service be ready while `topic` does not exist. It reads the topic once it does.
+    pub fn optional_topic(mut self, topic: &str) -> Self {
+        self.registry.optional_topics.insert(topic.to_owned());
+        self
+    }
+
     /// Runs until SIGTERM or SIGINT.
     pub async fn run(self) -> Result<(), Error> {
         self.run_until(process::shutdown_signal()).await

@@ -52,6 +52,8 @@ pub enum Wish {
 struct Ties {
     supersedes: Option<String>,
     after: Option<String>,
+    /// A real door would know this from its own sign-in.
+    by: Option<String>,
 }
 
 /// `PUT PATH/ID` starts a saga once, `GET` shows it, and `POST PATH/ID/WISH` stops it.
@@ -101,6 +103,12 @@ pub async fn grant<F: Flow>(pool: &PgPool, id: &str, wish: Wish) -> Result<(Stat
     Ok((if is_under_way { StatusCode::ACCEPTED } else { StatusCode::CONFLICT }, Json(answer)))
 }
 
+/// A start that names the request's `customer` or `recipient`, for on-call to search by.
+pub fn for_its_customer(body: &[u8]) -> Start {
+    let request: serde_json::Value = read(body).unwrap_or_default();
+    request["customer"].as_str().or(request["recipient"].as_str()).into_iter().fold(Start::default(), Start::customer)
+}
+
 /// Reads a request's body. The error names the field.
 pub fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
     let bad = |error: &dyn std::fmt::Display| {
@@ -117,7 +125,8 @@ async fn start<F: Flow>(
     Query(ties): Query<Ties>,
     body: Bytes,
 ) -> Result<(StatusCode, Json<Option<Progress>>), Problem> {
-    let how = ties.supersedes.into_iter().fold(Start::default(), Start::supersedes);
+    let how = ties.by.into_iter().fold(for_its_customer(&body), Start::requested_by);
+    let how = ties.supersedes.into_iter().fold(how, Start::supersedes);
     let (input, mut tx) = (read(&body)?, pool.begin().await?);
     F::start_with(&mut tx, &id, &input, ties.after.into_iter().fold(how, Start::after)).await?;
     let progress = progress::<F>(&mut tx, &id).await?;

@@ -1,140 +1,172 @@
-//! The JSON API. Every route asks for the token.
+//! The JSON API. One table makes both its routes and its OpenAPI description, so the two cannot drift.
 
-mod cases;
-mod commands;
-mod sagas;
+mod table;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use amends_base::Database;
 use amends_core::{
-    text::error_chain,
-    wire::console::{FlowVersion, Page, Problem},
-};
-use axum::{
-    Json, Router,
-    extract::{
-        DefaultBodyLimit, Request, State,
-        rejection::{BytesRejection, PathRejection, QueryRejection},
+    SagaId,
+    wire::{
+        Action, Decision,
+        console::{AuditFilter, BulkPlan, CaseFilter, SagaFilter, Triage},
     },
-    http::{HeaderValue, StatusCode, header},
-    middleware::{self, Next},
-    response::{IntoResponse, Response},
-    routing::{get, post},
 };
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
-use tokio::sync::Semaphore;
+use axum::{Router, http::Method};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use uuid::Uuid;
 
-const MOST_ITEMS: u32 = 1000;
-/// Each holds a connection to Postgres.
-const REQUESTS_AT_ONCE: usize = 8;
-const LONGEST_REQUEST: Duration = Duration::from_secs(25);
+use self::table::{Accepted, Call, File, Nothing, Ok200, Table};
+use crate::Console;
 
-pub(crate) fn routes(database: Database, token: &str) -> Router {
-    let api = Router::new()
-        .route("/cases", get(cases::list))
-        .route("/cases/{id}", get(cases::show))
-        .route("/cases/{id}/payload", get(cases::payload))
-        .route("/cases/{id}/record", get(cases::record))
-        .route("/cases/{id}/{action}", post(commands::on_case))
-        .route("/sagas", get(sagas::list))
-        .route("/sagas/{id}", get(sagas::show))
-        .route("/sagas/{id}/{action}", post(commands::on_saga))
-        .route("/flows", get(list_flows))
-        .route("/flows/{flow}/steps/{step}/{action}", post(commands::on_step))
-        .route("/announce", post(commands::announce))
-        .route("/requests/{id}", get(commands::show))
-        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "the API has no such route"))
-        .layer(DefaultBodyLimit::max(64 * 1024))
-        .layer(middleware::from_fn_with_state(Arc::new(Semaphore::new(REQUESTS_AT_ONCE)), take_turns))
-        .layer(middleware::from_fn_with_state(Sha256::digest(token).into(), authorize))
-        .with_state(database);
-    Router::new().nest("/api/v1", api)
+#[derive(Deserialize, JsonSchema)]
+struct Id<T = Uuid> {
+    id: T,
 }
 
-/// An error response.
-struct Refusal {
-    status: StatusCode,
-    error: String,
+#[derive(Deserialize, JsonSchema)]
+struct Ask<T = Uuid> {
+    id: T,
+    action: Action,
 }
 
-type Answer<T> = Result<T, Refusal>;
-
-async fn list_flows(State(database): State<Database>) -> Answer<Json<Page<FlowVersion>>> {
-    let mut tx = database.snapshot().await?;
-    let items = crate::flows::list(&mut tx).await?;
-    tx.commit().await?;
-    Ok(Json(Page { total: items.len() as i64, items }))
+#[derive(Deserialize, JsonSchema)]
+struct AskStep {
+    flow: String,
+    step: String,
+    action: Action,
 }
 
-async fn authorize(State(expected): State<[u8; 32]>, request: Request, next: Next) -> Response {
-    let credentials =
-        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let token = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-    if !token.is_some_and(|token| Sha256::digest(token).as_slice().ct_eq(&expected).into()) {
-        let refusal = Refusal::new(StatusCode::UNAUTHORIZED, "the token is missing or wrong");
-        return ([(header::WWW_AUTHENTICATE, "Bearer")], refusal).into_response();
-    }
-    let mut response = next.run(request).await;
-    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    response
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Which {
+    /// Its flow, if several have a saga of that id.
+    flow: Option<String>,
+    /// For a correction, the step.
+    step: Option<String>,
 }
 
-async fn take_turns(State(turns): State<Arc<Semaphore>>, request: Request, next: Next) -> Answer<Response> {
-    let answer = tokio::time::timeout(LONGEST_REQUEST, async {
-        let _turn = turns.acquire().await;
-        next.run(request).await
+pub(crate) fn routes() -> Router<Arc<Console>> {
+    let mut api = Table::default();
+    add_cases(&mut api);
+    add_sagas(&mut api);
+    api.add(Method::GET, "/me", "Whose token this is", async |call: Call| Ok(Ok200(call.desk.person)));
+    api.add(Method::GET, "/overview", "How the whole system stands", async |call: Call| {
+        call.desk.overview().await.map(Ok200)
     });
-    answer.await.map_err(|late| Refusal::database(&late))
+    api.add(Method::GET, "/audit", "What people have done (operator)", async |call: Call<Nothing, AuditFilter>| {
+        call.desk.audit(&call.query).await.map(Ok200)
+    });
+    api.add(
+        Method::GET,
+        "/requests/{id}",
+        "A request, and whether it has been answered (operator)",
+        async |call: Call<Id>| call.desk.request(call.path.id).await.map(Ok200),
+    );
+    let about = "Have every service tell again of all that is open (operator)";
+    api.add(Method::POST, "/announce", about, async |call: Call<Nothing, Nothing, Decision>| {
+        call.desk.announce(call.body).await.map(Accepted)
+    });
+    api.into_router("/api/v1")
 }
 
-/// Checks a list's `limit`, which is 100 unless given.
-fn limit(asked: Option<u32>) -> Answer<i64> {
-    match asked.unwrap_or(100) {
-        limit @ ..=MOST_ITEMS => Ok(limit.into()),
-        _ => Err(Refusal::new(StatusCode::BAD_REQUEST, format!("`limit` is at most {MOST_ITEMS}"))),
-    }
+fn add_cases(api: &mut Table) {
+    type Filtered = Call<Nothing, CaseFilter>;
+    api.add(Method::GET, "/cases", "List cases", async |call: Filtered| call.desk.cases(&call.query).await.map(Ok200));
+    api.add(Method::GET, "/causes", "Group cases by cause", async |call: Filtered| {
+        call.desk.causes(&call.query).await.map(Ok200)
+    });
+    api.add(Method::GET, "/cases.csv", "Export up to 10,000 cases", async |call: Filtered| {
+        call.desk.export(call.query).await.map(File::<true>)
+    });
+    api.add(Method::GET, "/cases/{id}", "A case, with what is safe to do", async |call: Call<Id>| {
+        call.desk.case(call.path.id).await.map(Ok200)
+    });
+    api.add(
+        Method::GET,
+        "/cases/{id}/record",
+        "A dead record's key, headers and value (operator)",
+        async |call: Call<Id>| call.desk.record(call.path.id).await.map(Ok200),
+    );
+    api.add(
+        Method::GET,
+        "/cases/{id}/payload",
+        "A dead record's value, byte for byte (operator)",
+        async |call: Call<Id>| Ok(File::<false>(call.desk.record(call.path.id).await?.payload.unwrap_or_default().0)),
+    );
+    let about = "Assign a case, set its deadline or add a note (operator)";
+    api.add(Method::PATCH, "/cases/{id}", about, async |call: Call<Id, Nothing, Triage>| {
+        call.desk.triage(call.path.id, call.body).await.map(Ok200)
+    });
+    let about = "Take up one of a case's offers (operator, or approver to approve and refuse)";
+    api.add(Method::POST, "/cases/{id}/{action}", about, async |call: Call<Ask, Nothing, Decision>| {
+        call.desk.ask_case(call.path.id, call.path.action, call.body).await.map(Accepted)
+    });
+
+    let about = "Make the dry run of a bulk retry or discard (operator)";
+    api.add(Method::POST, "/bulks", about, async |call: Call<Nothing, Nothing, BulkPlan>| {
+        call.desk.plan_bulk(call.body).await.map(Ok200)
+    });
+    api.add(Method::GET, "/bulks", "The bulks that are running (operator)", async |call: Call| {
+        call.desk.bulks().await.map(Ok200)
+    });
+    api.add(Method::GET, "/bulks/{id}", "A bulk's progress (operator)", async |call: Call<Id>| {
+        call.desk.bulk(call.path.id).await.map(Ok200)
+    });
+    api.add(Method::POST, "/bulks/{id}/start", "Start a bulk (operator)", async |call: Call<Id>| {
+        call.desk.start_bulk(call.path.id).await.map(Accepted)
+    });
+    api.add(Method::POST, "/bulks/{id}/stop", "Stop a bulk (operator)", async |call: Call<Id>| {
+        call.desk.stop_bulk(call.path.id).await.map(Ok200)
+    });
 }
 
-impl Refusal {
-    fn new(status: StatusCode, error: impl Into<String>) -> Self {
-        Self { status, error: error.into() }
-    }
-
-    fn database(error: &(dyn std::error::Error + 'static)) -> Self {
-        tracing::error!(error = error_chain(error), "a request failed");
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the console's database did not answer: its log has the cause")
-    }
+fn add_sagas(api: &mut Table) {
+    api.add(
+        Method::GET,
+        "/sagas",
+        "List or find sagas. The total counts at most 100,000 beyond the offset",
+        async |call: Call<Nothing, SagaFilter>| call.desk.sagas(&call.query).await.map(Ok200),
+    );
+    api.add(
+        Method::GET,
+        "/sagas/{id}",
+        "A saga, with its timeline and what is safe to do",
+        async |call: Call<Id<SagaId>, Which>| {
+            call.desk.saga(&call.path.id, call.query.flow.as_deref()).await.map(Ok200)
+        },
+    );
+    api.add(
+        Method::DELETE,
+        "/sagas/{id}",
+        "Erase a saga that has ended (admin)",
+        async |call: Call<Id<SagaId>, Which>| {
+            call.desk.erase(&call.path.id, call.query.flow.as_deref()).await.map(Ok200)
+        },
+    );
+    api.add(
+        Method::POST,
+        "/sagas/{id}/{action}",
+        "Cancel, stop or take back a saga, or correct a step (operator)",
+        async |call: Call<Ask<SagaId>, Which, Decision>| {
+            call.desk
+                .ask_saga(&call.path.id, call.query.flow.as_deref(), call.query.step, call.path.action, call.body)
+                .await
+                .map(Accepted)
+        },
+    );
+    api.add(Method::GET, "/flows", "Every version of every flow", async |call: Call| {
+        call.desk.flows().await.map(Ok200)
+    });
+    api.add(Method::GET, "/services", "The services that have been heard from", async |call: Call| {
+        call.desk.services().await.map(Ok200)
+    });
+    api.add(
+        Method::POST,
+        "/flows/{flow}/steps/{step}/{action}",
+        "Pause or resume a step (operator)",
+        async |call: Call<AskStep, Nothing, Decision>| {
+            call.desk.ask_step(call.path.flow, call.path.step, call.path.action, call.body).await.map(Accepted)
+        },
+    );
 }
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        (self.status, Json(Problem { error: self.error })).into_response()
-    }
-}
-
-impl From<sqlx::Error> for Refusal {
-    fn from(error: sqlx::Error) -> Self {
-        Self::database(&error)
-    }
-}
-
-impl From<amends::Error> for Refusal {
-    fn from(error: amends::Error) -> Self {
-        Self::database(&error)
-    }
-}
-
-macro_rules! refuse_rejections {
-    ($($rejection:ty),*) => {$(
-        impl From<$rejection> for Refusal {
-            fn from(rejection: $rejection) -> Self {
-                Self::new(rejection.status(), rejection.body_text())
-            }
-        }
-    )*};
-}
-
-refuse_rejections!(BytesRejection, PathRejection, QueryRejection);

@@ -124,11 +124,13 @@ impl System {
                 state => saga.timeline.iter().any(|entry| (&entry.step, entry.state) == (&step.step, state)),
             });
             let open = saga.cases.iter().filter(|case| case.state == CaseState::Open).count();
+            let is_settled = saga.cases.iter().all(|case| case.state != CaseState::InHand);
             let with_a_person = |step: &str| {
                 saga.offers.iter().any(|offer| offer.step.as_deref() == Some(step) && offer.phase.is_some())
             };
             saga.summary.status == status
                 && is_whole
+                && is_settled
                 && open == saga.awaited.len()
                 && saga.awaited.iter().all(|one| with_a_person(&one.step))
         })
@@ -151,7 +153,7 @@ impl System {
 
     /// Answers a case as it was seen, in the name of `on-call`.
     pub async fn work(&self, case: &Case, action: Action, decision: Decision) -> anyhow::Result<()> {
-        let decision = Decision { version: Some(case.version), author: Some("on-call".to_owned()), ..decision };
+        let decision = Decision { version: Some(case.version), ..decision };
         self.console().ask(case.id, action, &decision).await.map(drop)
     }
 }

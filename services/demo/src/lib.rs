@@ -2,6 +2,7 @@
 
 mod broker;
 mod handles;
+pub mod people;
 mod plan;
 mod system;
 

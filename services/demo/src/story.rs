@@ -8,7 +8,7 @@ use amends_base::terminal;
 use amends_cli::render;
 use amends_core::wire::{Subject, console::SagaDetail};
 use anyhow::Context;
-use demo::{Example, System};
+use demo::{Example, System, people::ON_CALL};
 use serde_json::{Value, json};
 
 /// What the stories' services are told, so that nobody has to wait a quarter of an hour.
@@ -94,7 +94,12 @@ pub(crate) async fn invitation(system: &System) -> anyhow::Result<String> {
         r#"
 ── Your turn ──
 
-The providers are well, one case is open, and everything is still running. In another terminal:
+The providers are well, one case is open, and everything is still running. This link signs you in to
+the console as `on-call`:
+
+    {link}
+
+Or in another terminal:
 
     export PATH="{programs}:$PATH" AMENDS_URL={console} AMENDS_TOKEN={token}
     amends cases show {id}
@@ -109,7 +114,8 @@ Start a saga of your own:
 The logs are in {logs}. Ctrl-C stops every process, and deletes the databases and the logs."#,
         programs = demo::program("amends").parent().context("a program is in a folder")?.display(),
         console = system.url("console"),
-        token = system.token(),
+        token = system.token(ON_CALL),
+        link = system.sign_in_link(ON_CALL),
         logs = system.logs().display(),
     ))
 }

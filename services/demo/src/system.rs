@@ -8,7 +8,7 @@ use anyhow::{anyhow, bail};
 use tempfile::TempDir;
 use uuid::Uuid;
 
-use crate::{Broker, Example, Launch, Places};
+use crate::{Broker, Example, Launch, Places, people};
 
 /// Dropping it kills the processes, then removes the databases and the topics.
 pub struct System {
@@ -51,11 +51,18 @@ impl System {
             listen: &|name| addresses[name].to_string(),
             url: &|name| format!("http://{}", addresses[name]),
         });
-        let plan =
-            plan.into_iter().map(|launch| (launch.name.clone(), broker.adapt(launch).with_all(settings))).collect();
-
         let logs = tempfile::Builder::new().prefix("amends-logs-").tempdir()?;
-        let console = Client::new(&format!("http://{}", addresses["console"]), &token)?;
+        let config = logs.path().join("console.toml");
+        std::fs::write(&config, people::console_file(&token))?;
+        let adapt = |launch: Launch| {
+            let launch =
+                if launch.name == "console" { launch.with("AMENDS_CONFIG", &config.to_string_lossy()) } else { launch };
+            (launch.name.clone(), broker.adapt(launch).with_all(settings))
+        };
+        let plan = plan.into_iter().map(adapt).collect();
+
+        let console =
+            Client::new(&format!("http://{}", addresses["console"]), &people::token(&token, people::ON_CALL))?;
         let http = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(20)).build()?;
         let processes = BTreeMap::new();
         let mut system = Self { example, processes, plan, databases, broker, logs, addresses, token, http, console };
@@ -107,12 +114,17 @@ impl System {
         format!("http://{}", self.addresses[name])
     }
 
-    /// The console's token.
-    pub fn token(&self) -> &str {
-        &self.token
+    /// The token of one of the console's [`people`].
+    pub fn token(&self, name: &str) -> String {
+        people::token(&self.token, name)
     }
 
-    /// A client of the console.
+    /// A link that signs one of them in.
+    pub fn sign_in_link(&self, name: &str) -> String {
+        format!("{}/login#token={}", self.url("console"), self.token(name))
+    }
+
+    /// A client of the console, as `on-call`.
     pub fn console(&self) -> &Client {
         &self.console
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use amends::{Answer, Error, Start, StepState, prelude::*};
+use amends::{Answer, Error, StepState, prelude::*};
 use axum::{
     Json, Router,
     body::Bytes,
@@ -87,7 +87,7 @@ async fn start<F: Flow>(
         ));
     }
     let id = format!("T-{number}");
-    F::start_with(&mut tx, &id, &request, Start::default().deadline(bookings.deadline)).await?;
+    F::start_with(&mut tx, &id, &request, door::for_its_customer(&body).deadline(bookings.deadline)).await?;
     let itinerary = itinerary(&mut tx, &id).await?;
     tx.commit().await?;
     Ok((StatusCode::ACCEPTED, [(header::LOCATION, format!("/trips/{id}"))], Json(itinerary)).into_response())

@@ -221,7 +221,7 @@ async fn an_auditor_has_one_timeline_from_the_request_to_its_end() -> Result {
     scene.fault(Identity, Cancel, Fault::Forbid).await?;
     let id = scene.onboard("12", true).await?;
     scene.case_of(&id).await?;
-    scene.amends("sagas cancel 12 --author sales --reason withdrawn --yes")?;
+    scene.amends_as("sales", "sagas cancel 12 --reason withdrawn --yes")?;
     scene.reaches(&id, "provision", CompensationStuck).await?;
     scene.work(&scene.case_of(&id).await?, Action::Receipt, by_hand(true, Some("AC-X1"))).await?;
     let saga = scene.at_rest(&id, Status::Compensated).await?;

@@ -1,3 +1,4 @@
+mod browser;
 mod console;
 mod kafka;
 mod postgres;
@@ -10,6 +11,7 @@ use std::{fmt::Debug, process::Output};
 
 use amends_test::eventually;
 use anyhow::{Context, ensure};
+pub(crate) use browser::Browser;
 pub(crate) use console::Console;
 pub(crate) use kafka::OwnKafka;
 pub(crate) use postgres::{OwnPostgres, pgbouncer};

@@ -1,9 +1,10 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::is_default;
 
 /// A flow as plain data, in the form that services announce. [`Flow`](crate::Flow) checks it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Declaration {
     /// The flow's name on the wire.
     pub name: String,
@@ -26,7 +27,7 @@ pub struct Declaration {
 }
 
 /// A step as plain data.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StepDeclaration {
     /// The step's name on the wire.
     pub name: String,
@@ -72,7 +73,7 @@ pub struct StepDeclaration {
 }
 
 /// A step's place around the pivot.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum StepKind {
     /// Before the pivot, with a compensation.
@@ -90,7 +91,7 @@ pub enum StepKind {
 }
 
 /// How often a step runs in one saga. The starter works it out from the input.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Repetition {
     /// Always once.
@@ -103,7 +104,7 @@ pub enum Repetition {
 }
 
 /// What a saga does about a step that has not happened.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Policy {
     /// Keep trying, up to the step's deadline if it has one.

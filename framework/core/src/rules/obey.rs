@@ -47,8 +47,16 @@ pub fn obey(
     let mut draft = Draft::new(&situation, run, now);
     draft.phase = offer.phase.unwrap_or(Phase::Compensation);
     let by = Signature::of(action, decision);
+    let cancellers = saga.cancels.iter().filter_map(|cancel| cancel.author.as_ref());
+    let mut requesters = cancellers.chain(&saga.requested_by).chain(&run.record.progress.asked_by);
+    if action == Action::Approve && requesters.any(|name| name.to_lowercase() == by.author.to_lowercase()) {
+        return Err(format!("{} asked for this, and nobody approves their own request", by.author));
+    }
     draft.reason.clone_from(&by.reason);
     carry_out(&mut draft, &by, decision)?;
+    if matches!(action, Action::Retry | Action::LookUp | Action::Correct) {
+        draft.record.progress.asked_by = Some(by.author.clone());
+    }
     Ok(Some(Entry { by: Some(by), ..draft.enter(saga) }))
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -11,7 +12,7 @@ use super::{
 use crate::{Evidence, Flow, Phase, Residual, Saga, Step, StepRecord, StepState, Timestamp, is_default, later};
 
 /// Where a saga stands. It is derived from the steps, and nobody sets it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -34,7 +35,7 @@ pub enum Status {
 }
 
 /// A step that has the next move.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Awaited {
     /// The owner.
     pub service: String,
@@ -45,13 +46,16 @@ pub struct Awaited {
     /// What the owner waits for in turn.
     #[serde(default, skip_serializing_if = "is_default")]
     pub waits_for: Option<String>,
+    /// The error that its next attempt follows.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub after_error: Option<String>,
     /// Until when.
     #[serde(default, skip_serializing_if = "is_default")]
     pub until: Option<Timestamp>,
 }
 
 /// What a person needs to know of one step.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StepSummary {
     /// The step.
     pub step: String,
@@ -114,14 +118,19 @@ pub fn awaited(flow: &Flow, saga: &Saga) -> Vec<Awaited> {
         let (waits_for, until) = match (&progress.wait, saga.predecessor()) {
             (Some(wait), _) => (Some(wait.whom.clone()), Some(wait.until)),
             _ if !troubles.is_empty() => (Some("a person".to_owned()), None),
-            _ if state.is_active() => {
-                (progress.error.as_ref().map(|error| format!("its next attempt, after: {error}")), progress.not_before)
-            }
+            _ if state.is_active() => (progress.not_before.map(|_| "its next attempt".to_owned()), progress.not_before),
             _ if has_a_move && !situation.never_happens(run) => (None, None),
             (_, Some(other)) if is_first && !situation.stopping => (Some(format!("saga `{other}` to end")), None),
             _ => return None,
         };
-        Some(Awaited { service: run.step.owner().to_owned(), step: run.name.clone(), state: *state, waits_for, until })
+        Some(Awaited {
+            service: run.step.owner().to_owned(),
+            step: run.name.clone(),
+            state: *state,
+            waits_for,
+            after_error: progress.error.clone().filter(|_| state.is_active()),
+            until,
+        })
     };
     situation.runs.iter().filter_map(describe).collect()
 }
@@ -136,6 +145,13 @@ pub fn due(flow: &Flow, saga: &Saga) -> Option<Timestamp> {
         .map(|run| run.record.since);
     let due = corrections.chain(taken_back).map(|at| later(at, flow.deadline())).fold(saga.deadline, Ord::max);
     (!status(flow, saga).has_ended()).then_some(due)
+}
+
+/// When the recovery of `saga` began, while that is unfinished.
+pub fn undoing_since(flow: &Flow, saga: &Saga) -> Option<Timestamp> {
+    let situation = Situation::new(flow, saga);
+    let is_unfinished = situation.is_undoing() && !situation.runs.iter().all(|run| situation.is_settled(run));
+    situation.stop().filter(|_| is_unfinished).map(|(since, _)| since)
 }
 
 /// Every step of `saga`, in the order of its flow.
@@ -197,6 +213,7 @@ impl fmt::Display for Awaited {
         write!(f, "{} (step `{}` is {}", self.service, self.step, self.state)?;
         self.waits_for.iter().try_for_each(|what| write!(f, ", and waits for {what}"))?;
         self.until.iter().try_for_each(|until| write!(f, ", until {}", crate::text::time(*until)))?;
+        self.after_error.iter().try_for_each(|error| write!(f, ", after: {error}"))?;
         f.write_str(")")
     }
 }

@@ -1,7 +1,10 @@
+use std::time::Duration;
+
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Action, Record};
+use super::{Action, ForeignRecord, Record};
 use crate::{
     Cause, Flow, Phase, Saga, SagaId, StepState, Timestamp, is_default, later,
     rules::{self, Awaited, Offer, StepSummary},
@@ -32,11 +35,13 @@ pub struct CaseOpened {
 }
 
 /// What a case is about.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Subject {
     /// A record that a handler could not handle. Its bytes come as [`CasePart`]s.
     Record(DeadRecord),
+    /// A record on a watched topic. The console opens these itself.
+    Foreign(Box<ForeignRecord>),
     /// A step or compensation that could not be finished.
     Step(Box<StuckStep>),
     /// A saga that is past its deadline. The console opens these itself.
@@ -45,6 +50,8 @@ pub enum Subject {
         flow: String,
         /// The saga's id.
         saga: SagaId,
+        /// Whom it is for.
+        customer: Option<String>,
         /// Whom it waits for.
         awaited: Vec<Awaited>,
     },
@@ -67,7 +74,7 @@ pub enum Subject {
 }
 
 /// Where a dead record came from.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DeadRecord {
     /// The one handler that a retry runs.
     pub handler: String,
@@ -81,15 +88,16 @@ pub struct DeadRecord {
     pub key: Option<String>,
     /// Its CloudEvents type, as printable text.
     pub event_type: Option<String>,
-    /// How many parts hold its bytes.
-    pub parts: u32,
+    /// The case of the record that it is an edited copy of.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub copy_of: Option<Uuid>,
     /// Whether it is so old that the inbox cannot tell if it has been handled. Then it never runs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_behind_horizon: bool,
 }
 
 /// A step that is with a person, and how its saga stood at that moment.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StuckStep {
     /// The flow's name.
     pub flow: String,
@@ -97,6 +105,8 @@ pub struct StuckStep {
     pub flow_version: u32,
     /// The saga's id.
     pub saga: SagaId,
+    /// Whom it is for.
+    pub customer: Option<String>,
     /// The step.
     pub step: String,
     /// Whether it is the step that is stuck, or what follows it.
@@ -113,6 +123,8 @@ pub struct StuckStep {
     pub escalate_to: Option<String>,
     /// By when.
     pub respond_by: Option<Timestamp>,
+    /// Until when a retry is on offer.
+    pub retry_until: Option<Timestamp>,
     /// Every step that has left `pending`.
     pub steps: Vec<StepSummary>,
 }
@@ -143,6 +155,8 @@ pub struct CaseClosed {
 pub enum Resolution {
     /// The work came to its end after all.
     Resolved,
+    /// An edited copy has taken the record's place.
+    Replaced,
     /// A person chose to go without it.
     Discarded,
 }
@@ -153,39 +167,25 @@ impl Subject {
         match self {
             Self::Step(stuck) => Some((&stuck.flow, &stuck.saga)),
             Self::Overdue { flow, saga, .. } => Some((flow, saga)),
-            Self::Record(_) | Self::Unsent { .. } | Self::Paused { .. } => None,
+            Self::Record(_) | Self::Foreign(_) | Self::Unsent { .. } | Self::Paused { .. } => None,
         }
     }
 
-    /// What can be done with a case that belongs to no saga. For the others, see [`rules::offers`].
-    pub fn offers(&self, service: &str, version: u32) -> Vec<Offer> {
-        let offer = |action, preview: String| Offer::new(action, service, version, vec![preview]);
+    /// Whom the case's saga is for.
+    pub fn customer(&self) -> Option<&str> {
         match self {
-            Self::Record(DeadRecord { handler, is_behind_horizon, .. }) => {
-                let retry =
-                    format!("The handler `{handler}` alone runs again, on its service's own copy of the record.");
-                let discard =
-                    format!("The handler `{handler}` never gets the record. The later ones of its key then run.");
-                let retry = (!is_behind_horizon).then(|| offer(Action::Retry, retry));
-                retry.into_iter().chain([offer(Action::Discard, discard)]).collect()
-            }
-            Self::Paused { step, .. } => {
-                vec![offer(Action::Resume, format!("All that waits for `{step}` is tried at once."))]
-            }
-            Self::Step(_) | Self::Overdue { .. } | Self::Unsent { .. } => Vec::new(),
+            Self::Step(stuck) => stuck.customer.as_deref(),
+            Self::Overdue { customer, .. } => customer.as_deref(),
+            _ => None,
         }
     }
 
-    /// Why a case that belongs to no saga does not take an action that it does not offer.
-    pub fn objection(&self) -> &'static str {
+    /// The case of the record that this one is an edited or replayed copy of.
+    pub fn copy_of(&self) -> Option<Uuid> {
         match self {
-            Self::Record(DeadRecord { is_behind_horizon: true, .. }) => DeadRecord::BEHIND_HORIZON,
-            Self::Record(_) => "a dead record is retried or discarded",
-            Self::Paused { .. } => "a paused step is resumed",
-            Self::Unsent { .. } => {
-                "the relay keeps trying this event by itself: use `outbox-relay parked` to hurry or discard it"
-            }
-            Self::Step(_) | Self::Overdue { .. } => "this case closes when its saga moves on: see what the saga offers",
+            Self::Record(dead) => dead.copy_of,
+            Self::Foreign(foreign) => foreign.copy_of,
+            _ => None,
         }
     }
 }
@@ -195,41 +195,58 @@ impl DeadRecord {
     pub const BEHIND_HORIZON: &str = "the event is from before the horizon behind which the inbox is cleaned up, and may \
         have been handled already, so it never runs: discard it, and publish it anew if it was not";
 
-    /// Describes `record`, and cuts it into the parts that carry it.
-    pub fn of(case: Uuid, handler: &str, origin: (&str, i32, i64), record: &Record) -> (Self, Vec<CasePart>) {
-        let json = serde_json::to_string(record).expect("bytes always encode");
-        let mut parts = Vec::new();
-        let (mut rest, mut index) = (json.as_str(), 0);
-        while !rest.is_empty() {
-            let (text, tail) = rest.split_at(rest.floor_char_boundary(PART_BYTES));
-            parts.push(CasePart { case, index, text: text.to_owned() });
-            (rest, index) = (tail, index + 1);
-        }
+    /// Why the framework's own records are not edited.
+    pub const NO_EDIT: &str = "the events of flows, and commands, cannot be edited";
+
+    /// Describes `record`, which lay at (topic, partition, offset).
+    pub fn of(handler: &str, (topic, partition, offset): (&str, i32, i64), record: &Record) -> Self {
         let printable = |bytes: &[u8]| one_line(&String::from_utf8_lossy(bytes), 256);
-        let (topic, partition, offset) = origin;
-        let dead = Self {
+        Self {
             handler: handler.to_owned(),
             topic: topic.to_owned(),
             partition,
             offset,
             key: record.key.as_deref().map(printable),
             event_type: record.header("ce_type").map(printable),
-            parts: index,
+            copy_of: None,
             is_behind_horizon: false,
-        };
-        (dead, parts)
+        }
+    }
+}
+
+impl CasePart {
+    /// Cuts `record` into the parts that carry it.
+    pub fn all(case: Uuid, record: &Record) -> Vec<Self> {
+        let json = serde_json::to_string(record).expect("bytes always encode");
+        let (mut parts, mut rest, mut index) = (Vec::new(), json.as_str(), 0);
+        while !rest.is_empty() {
+            let (text, tail) = rest.split_at(rest.floor_char_boundary(PART_BYTES));
+            parts.push(Self { case, index, text: text.to_owned() });
+            (rest, index) = (tail, index + 1);
+        }
+        parts
     }
 }
 
 impl StuckStep {
+    /// The step's name, without the number of its item.
+    pub fn declared_step(&self) -> &str {
+        self.step.split('.').next().unwrap_or_default()
+    }
+
     /// Describes `phase` of the named step, if that is with a person.
     pub fn of(flow: &Flow, saga: &Saga, step: &str, phase: Phase) -> Option<Self> {
         let record = saga.steps.get(step)?;
         let trouble = record.troubles.get(&phase)?;
+        let is_a_retry = |offer: &Offer| {
+            (offer.action, offer.step.as_deref(), offer.phase) == (Action::Retry, Some(step), Some(phase))
+        };
+        let is_retry_offered = rules::offers(flow, saga, trouble.at).iter().any(is_a_retry);
         Some(Self {
             flow: saga.flow.clone(),
             flow_version: saga.version,
             saga: saga.id.clone(),
+            customer: saga.customer.clone(),
             step: step.to_owned(),
             phase,
             cause: trouble.cause,
@@ -239,6 +256,8 @@ impl StuckStep {
             escalate_to: record.terms.escalate_to.clone(),
             respond_by: (record.progress.wait.as_ref().map(|wait| wait.until))
                 .or(record.terms.respond_seconds.map(|time| later(trouble.at, seconds(time)))),
+            retry_until: is_retry_offered
+                .then(|| record.repeatable_until().unwrap_or(later(trouble.at, Duration::MAX))),
             steps: rules::steps(flow, saga).into_iter().filter(|step| step.state != StepState::Pending).collect(),
         })
     }

@@ -1,5 +1,6 @@
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -51,7 +52,7 @@ pub enum Target {
 }
 
 /// What a person can do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     /// Try again, with a fresh allowance of attempts.
@@ -68,6 +69,8 @@ pub enum Action {
     Accept,
     /// Send the correction of a step that cannot be taken back.
     Correct,
+    /// Try an edited copy in place of a dead record.
+    Edit,
     /// Go without a dead record, and let those behind it through.
     Discard,
     /// Stop a saga, and undo what is done.
@@ -85,13 +88,13 @@ pub enum Action {
 }
 
 /// The grounds of a [`Command`], and the body of a request for one.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Decision {
     /// The version in the [`Offer`] that the operator saw. The console fills in the current one if there is none.
     #[serde(skip_serializing_if = "is_default")]
     pub version: Option<u32>,
-    /// Who asks.
+    /// Who asks. The console sets it to whoever has signed in.
     #[serde(skip_serializing_if = "is_default")]
     pub author: Option<String>,
     /// Why.
@@ -106,6 +109,9 @@ pub struct Decision {
     /// For the manual receipt of a step: its output, which its undo and later steps are given.
     #[serde(skip_serializing_if = "is_default")]
     pub output: Option<Json>,
+    /// For an edit: the copy's payload.
+    #[serde(skip_serializing_if = "is_default")]
+    pub payload: Option<String>,
     /// For a residual effect: which of the flow's options.
     #[serde(skip_serializing_if = "is_default")]
     pub option: Option<String>,
@@ -115,7 +121,7 @@ pub struct Decision {
 }
 
 /// A person's word in place of a provider's.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ManualReceipt {
     /// Whether the work has now happened. If not, this only ends the doubt about it.
@@ -128,6 +134,7 @@ pub struct ManualReceipt {
     pub action: String,
     /// The provider's name for that. It is never left out: `null` says that there is none.
     #[serde(deserialize_with = "Option::deserialize")]
+    #[schemars(with = "Option<String>")]
     pub reference: Option<String>,
     /// Where the proof is.
     pub evidence: String,
@@ -136,7 +143,7 @@ pub struct ManualReceipt {
 }
 
 /// A person's part in a line of history.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Signature {
     /// Who.
     pub author: String,
@@ -172,13 +179,18 @@ pub struct CommandAnswered {
 
 impl Action {
     /// Every action.
-    pub const ALL: [Self; 14] = {
+    pub const ALL: [Self; 15] = {
         use Action::*;
         [
-            Retry, LookUp, Approve, Refuse, Receipt, Accept, Correct, Discard, Cancel, Stop, TakeBack, Pause, Resume,
-            Announce,
+            Retry, LookUp, Approve, Refuse, Receipt, Accept, Correct, Edit, Discard, Cancel, Stop, TakeBack, Pause,
+            Resume, Announce,
         ]
     };
+
+    /// Whether its author must say why.
+    pub fn needs_reason(self) -> bool {
+        matches!(self, Self::Accept | Self::Refuse | Self::Correct | Self::Edit | Self::Discard)
+    }
 
     /// What it asks for, if it is an action on a whole saga.
     pub fn cancel_mode(self) -> Option<CancelMode> {
@@ -192,12 +204,15 @@ impl Action {
 }
 
 impl Decision {
+    /// The largest edited payload.
+    pub const MAX_PAYLOAD_BYTES: usize = 256 * 1024;
+
     /// Checks that it has what the action on offer needs.
     pub fn check(&self, offer: &Offer, now: Timestamp) -> Result<(), String> {
         let is_blank = |text: &str| text.trim().is_empty();
-        let needs_reason = matches!(offer.action, Action::Accept | Action::Refuse | Action::Correct);
+
         let problem = match (offer.action, &self.receipt) {
-            (action, _) if needs_reason && self.reason.as_deref().is_none_or(is_blank) => {
+            (action, _) if action.needs_reason() && self.reason.as_deref().is_none_or(is_blank) => {
                 format!("`{action}` needs a reason")
             }
             (Action::Approve, _) if self.digest != offer.digest => {
@@ -213,6 +228,11 @@ impl Decision {
             }
             (Action::Accept, _) if self.review_at.is_some_and(|review| review <= now) => {
                 "the review date has passed".to_owned()
+            }
+            (Action::Edit, _)
+                if self.payload.as_ref().is_none_or(|payload| payload.len() > Self::MAX_PAYLOAD_BYTES) =>
+            {
+                format!("an edit needs a payload of at most {} bytes", Self::MAX_PAYLOAD_BYTES)
             }
             (Action::Receipt, None) => "a manual receipt is missing".to_owned(),
             (Action::Receipt, Some(receipt)) => match receipt.fields().into_iter().find(|(_, text)| is_blank(text)) {

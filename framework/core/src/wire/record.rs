@@ -1,10 +1,11 @@
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 /// A Kafka record's content, byte for byte.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     /// Its key.
     pub key: Option<Bytes>,
@@ -15,7 +16,7 @@ pub struct Record {
 }
 
 /// One header of a [`Record`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Header {
     /// Its name, which need not be text.
     pub name: Bytes,
@@ -25,7 +26,8 @@ pub struct Header {
 
 /// Bytes that JSON shows as a string if they are UTF-8, and as `{"base64": …}` if not.
 /// Their `Debug` form shows only the size.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, JsonSchema)]
+#[schemars(with = "Spelling<String>")]
 pub struct Bytes(pub Vec<u8>);
 
 impl Record {
@@ -56,7 +58,7 @@ impl fmt::Debug for Bytes {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 enum Spelling<T> {
     Text(T),

@@ -1,5 +1,6 @@
 use std::{collections::BTreeSet, fmt};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Signature;
@@ -21,7 +22,7 @@ pub struct SagaChanged {
 }
 
 /// One line of a saga's history. It is never changed or replaced.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Entry {
     /// The step's owner.
     pub service: String,
@@ -65,7 +66,7 @@ pub struct Entry {
 }
 
 /// What an [`Entry`] means. An effect and its counteraction are two things that happened, and never cancel out.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Happening {

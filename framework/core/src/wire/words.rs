@@ -1,9 +1,16 @@
 //! Cases and sagas in words, so that every screen tells them alike. None says that anything was rolled back.
 
-use std::fmt::{self, Display, Formatter};
+use std::{
+    collections::BTreeSet,
+    fmt::{self, Display, Formatter},
+};
 
 use super::{Entry, Signature, Subject, console::SagaDetail};
-use crate::{CancelMode, Evidence, Link, Phase, StepState, Timestamp, rules::StepSummary, text::time};
+use crate::{
+    CancelMode, Cause, Evidence, Link, Phase, StepState, Timestamp,
+    rules::StepSummary,
+    text::{one_line, time},
+};
 
 /// One line of a saga's story: its start, a request to stop, or a change to a step.
 #[derive(Debug, Clone)]
@@ -27,13 +34,17 @@ impl SagaDetail {
     pub fn story(&self) -> Vec<Line<'_>> {
         let whole = |at, state: &str, details| Line {
             at,
-            service: self.starter.clone(),
+            service: self.declaration.starter.clone(),
             step: String::new(),
             state: state.to_owned(),
             details,
             entry: None,
         };
-        let mut story = vec![whole(self.summary.started_at, "started", Vec::new())];
+        let mut story = vec![whole(
+            self.summary.started_at,
+            "started",
+            self.requested_by.iter().map(|name| format!("for {name}")).collect(),
+        )];
         story.extend(self.timeline.iter().map(|entry| {
             let (service, step, state) = (entry.service.clone(), entry.step.clone(), entry.state.to_string());
             Line { at: entry.at, service, step, state, details: entry.details(), entry: Some(entry) }
@@ -108,6 +119,59 @@ impl Display for StepSummary {
     }
 }
 
+impl Subject {
+    /// What a case of `service` has in common with others. It quotes no error, and so no data.
+    pub fn cause(&self, service: &str) -> String {
+        let cause = match self {
+            Self::Step(stuck) => {
+                let phase =
+                    if stuck.phase == Phase::Forward { String::new() } else { format!(" {}", stuck.phase.noun()) };
+                format!("{} / {}{phase}: {}", stuck.flow, stuck.declared_step(), stuck.cause.words())
+            }
+            Self::Record(dead) if dead.is_behind_horizon => format!("{service} / {}: too old to run", dead.handler),
+            Self::Record(dead) => format!(
+                "{service} / {}: cannot handle {}",
+                dead.handler,
+                dead.event_type.as_deref().unwrap_or("a record with no type")
+            ),
+            Self::Foreign(foreign) => {
+                let class = foreign.exception.as_deref().and_then(|class| class.rsplit('.').next());
+                format!("{}: {}", foreign.topic, class.unwrap_or("dead letter"))
+            }
+            Self::Overdue { flow, awaited, .. } => {
+                let services: BTreeSet<_> = awaited.iter().map(|one| &*one.service).collect();
+                format!("{flow}: overdue, waiting for {}", Vec::from_iter(services).join(" and "))
+            }
+            Self::Paused { flow, step, by_hand: true } => format!("{flow} / {step}: paused by hand"),
+            Self::Paused { flow, step, .. } => format!("{flow} / {step}: its provider is down"),
+            Self::Unsent { topic, .. } => format!("{service}: Kafka refuses events for {topic}"),
+        };
+        one_line(&cause, 256)
+    }
+}
+
+impl Cause {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Spent => "attempts spent",
+            Self::Unknown => "outcome unknown",
+            Self::Rejected => "refused",
+            Self::Denied => "not authorized",
+            Self::Approval => "needs approval",
+            Self::Unanswered => "no answer came",
+            Self::Deadline => "deadline reached",
+            Self::Budget => "budget used up",
+            Self::RetryAfter => "asked to wait too long",
+            Self::Conflict => "conflict",
+            Self::NoReturn => "past the point of no return",
+            Self::Needs => "what it needs gone stays",
+            Self::Lapsed => "the hold lapses",
+            Self::Contradiction => "late evidence contradicts it",
+            Self::Review => "due for review",
+        }
+    }
+}
+
 impl Display for Subject {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
@@ -125,6 +189,7 @@ impl Display for Subject {
                     dead.handler
                 )
             }
+            Self::Foreign(foreign) => write!(f, "dead letter on `{}`", foreign.topic),
             Self::Overdue { flow, saga, .. } => write!(f, "overdue {flow} {saga}"),
             Self::Paused { flow, step, .. } => write!(f, "pause of `{step}` in every {flow}"),
             Self::Unsent { event, topic } => write!(f, "event {event}, unsent to `{topic}`"),

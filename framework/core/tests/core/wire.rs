@@ -1,7 +1,7 @@
 use amends_core::{
     Evidence, Json, MAX_INPUT_BYTES, MAX_RUNS, Phase, Repetition, Saga, StepDeclaration, StepKind, Terms,
     rules::{self, Outcome, Setback},
-    wire::{Bytes, DeadRecord, Header, Record, SagaChanged},
+    wire::{Bytes, CasePart, Header, Record, SagaChanged},
 };
 use uuid::Uuid;
 
@@ -17,9 +17,8 @@ fn any_record_travels_whole_in_parts_that_fit() {
     for payload in [vec![0; 999_000], vec![0xff; 999_000], "\"é".repeat(333_000).into_bytes()] {
         let header = Header { name: Bytes(vec![0xc3, 0x28]), value: None };
         let record = Record { key: Some(Bytes(vec![0])), headers: vec![header], payload: Some(Bytes(payload)) };
-        let (dead, parts) = DeadRecord::of(Uuid::nil(), "handler", ("topic", 0, 0), &record);
+        let parts = CasePart::all(Uuid::nil(), &record);
 
-        assert_eq!(dead.parts as usize, parts.len());
         assert!(parts.iter().all(|part| serde_json::to_vec(part).unwrap().len() < RECORD_LIMIT));
         let joined: String = parts.into_iter().map(|part| part.text).collect();
         assert_eq!(serde_json::from_str::<Record>(&joined).unwrap(), record);

@@ -24,6 +24,17 @@ pub trait Handle<E: Event>: Send + Sync + 'static {
     ) -> impl Future<Output = Result<(), Failure>> + Send;
 }
 
+/// Handles every record of a topic as it is, whoever wrote it.
+pub trait HandleRecord: Send + Sync + 'static {
+    /// As [`Handle::handle`]. A record is known by its place in the topic, so two copies of one event are
+    /// two records, and they come in no order.
+    fn handle(
+        &self,
+        tx: &mut PgConnection,
+        delivery: &Delivery<'_>,
+    ) -> impl Future<Output = Result<(), Failure>> + Send;
+}
+
 /// A named handler, and the event types that it takes.
 ///
 /// Events of one topic and key reach it in order, whatever their types. The name marks what it has
@@ -60,8 +71,6 @@ pub struct Handler<H> {
 /// What is known of an event besides its data.
 pub struct Delivery<'a> {
     received: &'a Received,
-    id: &'a [u8],
-    source: &'a [u8],
     attempt: u32,
 }
 
@@ -69,8 +78,9 @@ type Erased = dyn for<'a> Fn(&'a mut PgConnection, Delivery<'a>) -> BoxFuture<'a
 
 /// One event type of one handler.
 pub(crate) struct Subscription {
-    pub(crate) topic: &'static str,
-    pub(crate) kind: &'static str,
+    pub(crate) topic: String,
+    /// With none, it takes every record.
+    pub(crate) kind: Option<&'static str>,
     pub(crate) handle: Box<Erased>,
 }
 
@@ -90,7 +100,21 @@ impl<H> Handler<H> {
             let code = Arc::clone(&code);
             Box::pin(async move { code.handle(tx, delivery.data()?, &delivery).await })
         });
-        self.subscriptions.push(Subscription { topic: E::TOPIC, kind: E::TYPE, handle });
+        self.subscriptions.push(Subscription { topic: E::TOPIC.to_owned(), kind: Some(E::TYPE), handle });
+        self
+    }
+
+    /// Takes every record of `topic`, with no need for it to be a CloudEvent.
+    pub fn on_every_record_of(mut self, topic: impl Into<String>) -> Self
+    where
+        H: HandleRecord,
+    {
+        let code = Arc::clone(&self.code);
+        let handle: Box<Erased> = Box::new(move |tx, delivery| {
+            let code = Arc::clone(&code);
+            Box::pin(async move { HandleRecord::handle(&*code, tx, &delivery).await })
+        });
+        self.subscriptions.push(Subscription { topic: topic.into(), kind: None, handle });
         self
     }
 
@@ -103,17 +127,32 @@ impl<H> Handler<H> {
 impl<'a> Delivery<'a> {
     /// The event's id, which is unique within its source.
     pub fn id(&self) -> &'a [u8] {
-        self.id
+        self.header("ce_id").unwrap_or_default()
     }
 
     /// The event's CloudEvents source.
     pub fn source(&self) -> &'a [u8] {
-        self.source
+        self.header("ce_source").unwrap_or_default()
     }
 
     /// The topic that it came from.
     pub fn topic(&self) -> &'a str {
         &self.received.topic
+    }
+
+    /// Its partition.
+    pub fn partition(&self) -> i32 {
+        self.received.partition
+    }
+
+    /// Its offset.
+    pub fn offset(&self) -> i64 {
+        self.received.offset
+    }
+
+    /// Its key, headers and value, byte for byte.
+    pub fn record(&self) -> &'a Record {
+        &self.received.record
     }
 
     /// Its Kafka key.
@@ -131,32 +170,35 @@ impl<'a> Delivery<'a> {
         self.attempt
     }
 
+    pub(crate) fn new(received: &'a Received, attempt: u32) -> Self {
+        Self { received, attempt }
+    }
+
     /// Fails for a record with no identity, since a second copy of it could not be told from news.
-    pub(crate) fn new(received: &'a Received, attempt: u32) -> Result<Self, Failure> {
-        let header = |name| {
-            let missing =
-                || Failure::permanent(format!("the record has no `{name}` header, so it is not a CloudEvent"));
-            received.record.header(name).ok_or_else(missing)
-        };
-        header("ce_type")?;
-        Ok(Self { received, id: header("ce_id")?, source: header("ce_source")?, attempt })
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        let missing = ["ce_type", "ce_id", "ce_source"].into_iter().find(|name| self.header(name).is_none());
+        missing.map_or(Ok(()), |name| {
+            Err(Failure::permanent(format!("the record has no `{name}` header, so it is not a CloudEvent")))
+        })
     }
 
     pub(crate) fn data<E: Event>(&self) -> Result<E, Failure> {
+        self.check()?;
         decode("the payload", self.received.record.payload.as_deref().unwrap_or(b"null"))
     }
 }
 
 impl fmt::Debug for Delivery<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let id = String::from_utf8_lossy(self.id);
+        let id = String::from_utf8_lossy(self.id());
         f.debug_struct("Delivery").field("id", &id).field("topic", &self.topic()).finish_non_exhaustive()
     }
 }
 
 impl Subscription {
     pub(crate) fn takes(&self, topic: &str, record: &Record) -> bool {
-        matches_topic(self.topic, topic) && record.header("ce_type") == Some(self.kind.as_bytes())
+        matches_topic(&self.topic, topic)
+            && self.kind.is_none_or(|kind| record.header("ce_type") == Some(kind.as_bytes()))
     }
 }
 

@@ -31,6 +31,8 @@ pub(crate) struct Routed<'a> {
     received: &'a Received,
     mark: [u8; 32],
     lane: Uuid,
+    /// When it was published, which every copy of it says alike.
+    event_time: Option<Timestamp>,
 }
 
 /// The first record of a lane.
@@ -38,6 +40,8 @@ pub(crate) struct Head {
     pub(crate) place: i64,
     /// Whether it is so old that its mark may have been cleaned up.
     pub(crate) is_behind_horizon: bool,
+    /// The case of the record that it is an edited copy of.
+    pub(crate) copy_of: Option<Uuid>,
     pub(crate) received: Received,
 }
 
@@ -55,33 +59,41 @@ impl<'a> Routed<'a> {
 
     /// Gives the record a lane of its own.
     pub(crate) fn unordered(worker: String, received: &'a Received) -> Self {
-        let Received { topic, partition, offset, record } = received;
-        let mark = match (record.header("ce_source"), record.header("ce_id"), record.header("ce_type")) {
-            (Some(source), Some(id), Some(_)) => digest::<[u8]>(&[worker.as_bytes(), source, id]),
-            // Its place must do. The content tells it from a record at that place in a topic made anew.
-            _ => {
-                let content = serde_json::to_vec(record).expect("bytes always encode");
-                digest::<[u8]>(&[
-                    worker.as_bytes(),
-                    topic.as_bytes(),
-                    &partition.to_be_bytes(),
-                    &offset.to_be_bytes(),
-                    &content,
-                ])
+        let record = &received.record;
+        match (record.header("ce_source"), record.header("ce_id"), record.header("ce_type")) {
+            (Some(source), Some(id), Some(_)) => {
+                let mark = digest::<[u8]>(&[worker.as_bytes(), source, id]);
+                let time = record.header("ce_time").and_then(|time| str::from_utf8(time).ok()?.parse().ok());
+                Self {
+                    worker,
+                    received,
+                    mark,
+                    lane: derived_id(&[&mark]),
+                    event_time: time.filter(|&time| time >= Timestamp::UNIX_EPOCH),
+                }
             }
-        };
-        Self { worker, received, mark, lane: derived_id(&[&mark]) }
+            _ => Self::by_place(worker, received),
+        }
+    }
+
+    /// Knows the record by where it lies, and gives it a lane of its own. Its content tells it from a
+    /// record at that place in a topic made anew.
+    pub(crate) fn by_place(worker: String, received: &'a Received) -> Self {
+        let Received { topic, partition, offset, record } = received;
+        let content = serde_json::to_vec(record).expect("bytes always encode");
+        let mark = digest::<[u8]>(&[
+            worker.as_bytes(),
+            topic.as_bytes(),
+            &partition.to_be_bytes(),
+            &offset.to_be_bytes(),
+            &content,
+        ]);
+        Self { worker, received, mark, lane: derived_id(&[&mark]), event_time: None }
     }
 
     /// What its mark shares a horizon with.
     fn stream(&self) -> String {
         format!("{} {}", self.worker, self.received.topic)
-    }
-
-    /// When it was published, which every copy of it says alike.
-    fn event_time(&self) -> Option<Timestamp> {
-        let time: Timestamp = str::from_utf8(self.received.record.header("ce_time")?).ok()?.parse().ok()?;
-        (time >= Timestamp::UNIX_EPOCH).then_some(time)
     }
 }
 
@@ -96,7 +108,7 @@ pub(crate) async fn take_in(tx: &mut PgConnection, records: &[Routed<'_>]) -> sq
         FROM unnest($1::bytea[], $2::text[], $3::timestamptz[]) m (mark, stream, event_time) ORDER BY mark
         ON CONFLICT DO NOTHING RETURNING mark";
     let mark = sqlx::query_scalar(mark).bind(column(records, |routed| &routed.mark[..]));
-    let mark = mark.bind(column(records, Routed::stream)).bind(column(records, Routed::event_time));
+    let mark = mark.bind(column(records, Routed::stream)).bind(column(records, |routed| routed.event_time));
     let fresh: Vec<[u8; 32]> = mark.fetch_all(&mut *tx).await?;
     let mut fresh = HashSet::<_>::from_iter(fresh);
     let records: Vec<_> = records.iter().filter(|routed| fresh.remove(&routed.mark)).collect();
@@ -110,7 +122,7 @@ pub(crate) async fn take_in(tx: &mut PgConnection, records: &[Routed<'_>]) -> sq
         JOIN amends.horizons USING (stream) WHERE event_time <= horizon";
     let too_old = sqlx::query_scalar(too_old).bind(column(&records, |routed| &routed.mark[..]));
     let too_old =
-        too_old.bind(column(&records, |routed| routed.stream())).bind(column(&records, |routed| routed.event_time()));
+        too_old.bind(column(&records, |routed| routed.stream())).bind(column(&records, |routed| routed.event_time));
     let too_old = HashSet::<[u8; 32]>::from_iter(too_old.fetch_all(&mut *tx).await?);
     enqueue(tx, &records, &too_old).await.map(|()| true)
 }
@@ -153,22 +165,33 @@ async fn enqueue(tx: &mut PgConnection, records: &[&Routed<'_>], too_old: &HashS
 
 /// The first record of each of `lanes`.
 pub(crate) async fn heads(tx: &mut PgConnection, lanes: &[Uuid]) -> sqlx::Result<Vec<(Uuid, Head)>> {
-    type Row = (Uuid, i64, String, i32, i64, Option<Vec<u8>>, String, Option<Vec<u8>>, bool);
+    type Row = (Uuid, i64, String, i32, i64, Option<Vec<u8>>, String, Option<Vec<u8>>, bool, Option<Uuid>);
     if lanes.is_empty() {
         return Ok(Vec::new());
     }
     let heads = r#"
         SELECT q.* FROM unnest($1::uuid[]) lane, LATERAL (
-            SELECT task, place, topic, partition, "offset", key, headers, payload, is_behind_horizon FROM amends.queue
+            SELECT task, place, topic, partition, "offset", key, headers, payload, is_behind_horizon, copy_of FROM amends.queue
             WHERE task = lane ORDER BY place LIMIT 1
         ) q"#;
     let rows: Vec<Row> = sqlx::query_as(heads).bind(lanes).fetch_all(tx).await?;
-    let head = |(lane, place, topic, partition, offset, key, headers, payload, is_behind_horizon): Row| {
+    let head = |(lane, place, topic, partition, offset, key, headers, payload, is_behind_horizon, copy_of): Row| {
         let headers = serde_json::from_str(&headers).map_err(sqlx::Error::decode)?;
         let record = Record { key: key.map(Bytes), headers, payload: payload.map(Bytes) };
-        Ok((lane, Head { place, is_behind_horizon, received: Received { topic, partition, offset, record } }))
+        Ok((lane, Head { place, is_behind_horizon, copy_of, received: Received { topic, partition, offset, record } }))
     };
     rows.into_iter().map(head).collect()
+}
+
+/// Puts an edited copy in the place of the record of `case`.
+pub(crate) async fn replace(
+    tx: &mut PgConnection,
+    (lane, place): (Uuid, i64),
+    payload: &[u8],
+    case: Uuid,
+) -> sqlx::Result<()> {
+    let replace = sqlx::query("UPDATE amends.queue SET payload = $3, copy_of = $4 WHERE task = $1 AND place = $2");
+    replace.bind(lane).bind(place).bind(payload).bind(case).execute(tx).await.map(drop)
 }
 
 /// Takes records out of their lanes, for good.

@@ -7,6 +7,7 @@ use std::{borrow::Cow, fmt::Display, marker::PhantomData, time::Duration};
 use amends_core::{
     Cancel, CancelMode, Json, Link, SagaError, SagaId, Timestamp, later,
     rules::{self, Cancelled},
+    text::one_line,
 };
 use sqlx::PgConnection;
 
@@ -25,6 +26,8 @@ pub struct Start {
     deadline: Option<Duration>,
     supersedes: Option<String>,
     after: Option<String>,
+    customer: Option<String>,
+    requested_by: Option<String>,
 }
 
 /// What [`Flow::start`] did.
@@ -40,6 +43,16 @@ impl Start {
     /// How long it may take, in place of the flow's deadline.
     pub fn deadline(self, deadline: Duration) -> Self {
         Self { deadline: Some(deadline), ..self }
+    }
+
+    /// Whom it is for. On-call sees this id and can search by it, so use a number and not a name.
+    pub fn customer(self, id: impl Display) -> Self {
+        Self { customer: Some(one_line(&id.to_string(), 128)), ..self }
+    }
+
+    /// Who asked for it, by their name in the console. They cannot approve any of it.
+    pub fn requested_by(self, person: impl Display) -> Self {
+        Self { requested_by: Some(one_line(&person.to_string(), 64)), ..self }
     }
 
     /// It replaces that saga of the same flow, which is cancelled if it is still running. Each shows a link to the other.
@@ -65,6 +78,7 @@ pub(super) async fn start<F: Flow>(
     let now = clock(tx).await?;
     let mut saga = amends_core::Saga::start(flow, id, Json::of(input)?, F::counts(input), now)?;
     saga.deadline = how.deadline.map_or(saga.deadline, |deadline| later(now, deadline));
+    (saga.customer, saga.requested_by) = (how.customer, how.requested_by);
 
     let linked = how.supersedes.iter().chain(&how.after).map(|id| SagaId::try_from(id.clone()));
     let mut others = lock::<F>(tx, &linked.collect::<Result<Vec<_>, _>>()?).await?;

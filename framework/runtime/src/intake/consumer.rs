@@ -29,7 +29,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub(super) struct Consumer {
     client: Arc<StreamConsumer<LastError>>,
     settings: KafkaSettings,
-    /// The subscribed topics that are not patterns.
+    /// The subscribed topics that must exist.
     named: BTreeSet<String>,
 }
 
@@ -74,7 +74,7 @@ impl Consumer {
         let topics: Vec<_> =
             patterns.iter().map(|pattern| regex(pattern)).chain(named.iter().map(|t| settings.on_broker(t))).collect();
         client.subscribe(&topics.iter().map(String::as_str).collect::<Vec<_>>()).map_err(KafkaSettings::refusal)?;
-        Ok(Self { client: Arc::new(client), settings: settings.clone(), named })
+        Ok(Self { client: Arc::new(client), settings: settings.clone(), named: &named - &registry.optional_topics })
     }
 
     /// Waits up to a second for a record, and returns it with those that have come behind it.

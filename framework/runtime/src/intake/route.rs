@@ -46,14 +46,19 @@ impl<'a> Batch<'a> {
 
     fn add(&mut self, registry: &Registry, received: &'a Received) {
         let Received { topic, record, .. } = received;
-        let Some(kind) = record.header("ce_type") else {
-            return self.queued.push(Routed::unordered(registry.name(registry::UNREADABLE), received));
-        };
+        let before = self.queued.len();
         for (worker, events) in registry.handlers() {
-            if events.iter().any(|event| event.takes(topic, record)) {
-                self.queued.push(Routed::in_order(&worker.name, received));
-            }
+            self.queued.extend(events.iter().find(|event| event.takes(topic, record)).map(|event| match event.kind {
+                Some(_) => Routed::in_order(&worker.name, received),
+                None => Routed::by_place(worker.name.clone(), received),
+            }));
         }
+        let Some(kind) = record.header("ce_type") else {
+            let is_taken = self.queued.len() > before;
+            return self
+                .queued
+                .extend((!is_taken).then(|| Routed::unordered(registry.name(registry::UNREADABLE), received)));
+        };
         if topic == COMMANDS_TOPIC && kind == Command::TYPE.as_bytes() {
             self.add_command(registry, received);
         } else if matches_topic(STEP_TOPICS, topic) && kind == SagaChanged::TYPE.as_bytes() {
@@ -97,5 +102,5 @@ impl<'a> Batch<'a> {
 }
 
 fn read<E: Event>(received: &Received) -> Option<E> {
-    Delivery::new(received, 1).ok()?.data().ok()
+    Delivery::new(received, 1).data().ok()
 }

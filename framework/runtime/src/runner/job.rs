@@ -152,7 +152,7 @@ impl Job {
             (Work::Record(head), _, Some(tx)) => (head, tx),
             _ => unreachable!("a job's work is loaded to suit its worker"),
         };
-        let delivery = Delivery::new(&head.received, self.task.attempts + 1)?;
+        let delivery = Delivery::new(&head.received, self.task.attempts + 1);
         match &self.worker.role {
             Role::Own => {
                 let record = &head.received.record;
@@ -172,7 +172,7 @@ impl Job {
                     .await?;
             }
             Role::Unreadable | Role::Step { .. } | Role::Review => {
-                return Err(Failure::permanent("no handler takes it"));
+                return delivery.check().and(Err(Failure::permanent("no handler takes it")));
             }
         }
         Ok(Outcome::Succeeded { output: Json::null(), evidence: Evidence::default() })

@@ -29,7 +29,7 @@ async fn a_late_reply_that_contradicts_a_manual_withdrawal_reopens_its_case_and_
         case.id
     );
     assert_has(&scene.amends_refuses(&format!("{receipt} --yes"))?, "--reference");
-    scene.amends(&format!("{receipt} --reference none --author on-call --yes"))?;
+    scene.amends(&format!("{receipt} --reference none --yes"))?;
     scene.at_rest(&id, Status::Compensated).await?;
 
     scene.finish("document:D-8:deliver:v1:undo", true, 1).await?;

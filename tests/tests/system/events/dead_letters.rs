@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Result,
-    support::{Console, Raw, Rig, assert_has, becomes, failed, get, http, succeeded},
+    support::{Console, Raw, Rig, assert_has, because, becomes, failed, get, http, succeeded},
 };
 
 fn failing(name: &str) -> Job {
@@ -95,7 +95,7 @@ async fn of_two_retries_and_a_discard_at_once_one_wins() -> Result {
     service.kill();
 
     for case in cases {
-        let seen = Decision { version: Some(case.version), ..Decision::default() };
+        let seen = Decision { version: Some(case.version), ..because("all at once") };
         let ask = |action| console.api.ask(case.id, action, &seen);
         let answers = <[_; 3]>::from(tokio::join!(ask(Action::Retry), ask(Action::Discard), ask(Action::Retry)));
         let refusals: Vec<_> = answers.into_iter().filter_map(Result::err).map(|error| error.to_string()).collect();
@@ -115,8 +115,10 @@ async fn the_owner_refuses_a_stale_command() -> Result {
     let stale = Decision { version: Some(1), ..Decision::default() };
     assert_has(&console.api.ask(case.id, Action::Discard, &stale).await.unwrap_err().to_string(), "opened again");
 
-    let command =
-        json!({ "id": uuid::Uuid::nil(), "service": "jobs", "case": case.id, "version": 1, "action": "discard" });
+    let command = json!({
+        "id": uuid::Uuid::nil(), "service": "jobs", "case": case.id, "target": { "kind": "record" },
+        "action": "discard", "decision": { "version": 1, "reason": "late" },
+    });
     rig.produce("amends.commands", [Raw::event("late", command.to_string()).header("ce_type", "amends.command")])
         .await?;
     let refusals = "SELECT count(*) FROM amends.outbox WHERE encode(payload, 'escape') LIKE '%has changed since%'";

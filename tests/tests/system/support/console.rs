@@ -2,14 +2,14 @@ use std::process::Output;
 
 use amends_cli::Client;
 use amends_core::wire::{
-    Action, Decision,
+    Action,
     console::{Case, CaseState},
 };
 use amends_test::{Process, ScratchDatabase, eventually};
 use anyhow::ensure;
-use demo::Launch;
+use demo::{Launch, people};
 
-use super::{Rig, Servers, becomes};
+use super::{Rig, Servers, because, becomes};
 use crate::Result;
 
 /// A console on a rig's topics, with a database of its own.
@@ -17,17 +17,33 @@ pub(crate) struct Console {
     pub(crate) api: Client,
     pub(crate) url: String,
     pub(crate) process: Process,
-    _database: ScratchDatabase,
+    pub(crate) database: ScratchDatabase,
 }
 
 impl Console {
     pub(crate) const TOKEN: &str = "a-token-for-tests";
 
     pub(crate) async fn start(rig: &Rig) -> Result<Self> {
-        let database = ScratchDatabase::create(&Servers::shared()?.postgres, "console").await?;
-        let launch = rig.launch("amends-console").with("DATABASE_URL", database.url());
+        Self::start_with(rig, "", "").await
+    }
+
+    /// Its file has `settings`, and the people of the example systems.
+    pub(crate) async fn start_with(rig: &Rig, arguments: &str, settings: &str) -> Result<Self> {
+        let (database, file) = (
+            ScratchDatabase::create(&Servers::shared()?.postgres, "console").await?,
+            rig.folder.path().join("console.toml"),
+        );
+        std::fs::write(&file, format!("{settings}\n{}", people::console_file(Self::TOKEN)))?;
+        let launch = rig
+            .launch(&format!("amends-console {arguments}"))
+            .with("DATABASE_URL", database.url())
+            .with("AMENDS_CONFIG", &file.to_string_lossy());
         let (process, url) = rig.serve(launch.with("AMENDS_ADMIN_TOKEN", Self::TOKEN)).await?;
-        Ok(Self { api: Client::new(&url, Self::TOKEN)?, url, process, _database: database })
+        Ok(Self { api: Client::new(&url, Self::TOKEN)?, url, process, database })
+    }
+
+    pub(crate) fn token(name: &str) -> String {
+        people::token(Self::TOKEN, name)
     }
 
     /// Waits until just `N` cases are in the queue, all open. The oldest comes first.
@@ -42,7 +58,7 @@ impl Console {
 
     /// Asks for `action`, and waits until the case is in `state`.
     pub(crate) async fn settle(&self, case: &Case, action: Action, state: CaseState) -> Result<Case> {
-        self.api.ask(case.id, action, &Decision::default()).await?;
+        self.api.ask(case.id, action, &because("a test")).await?;
         becomes(state, async || Ok(self.api.case(case.id).await?.state)).await?;
         self.api.case(case.id).await
     }

@@ -10,7 +10,7 @@ use amends_core::{
         console::{Case, SagaDetail},
     },
 };
-use demo::{Broker, Example, System};
+use demo::{Broker, Example, System, people::ON_CALL};
 use providers::{Operation, Provider};
 use reqwest::Method;
 use serde_json::Value;
@@ -79,11 +79,15 @@ impl Scene {
 
     /// What `amends` prints, given `arguments` split at spaces.
     pub(crate) fn amends(&self, arguments: &str) -> Result<String> {
-        succeeded(Console::cli_at(&self.url("console"), self.token(), arguments)?)
+        self.amends_as(ON_CALL, arguments)
+    }
+
+    pub(crate) fn amends_as(&self, name: &str, arguments: &str) -> Result<String> {
+        succeeded(Console::cli_at(&self.url("console"), &self.token(name), arguments)?)
     }
 
     pub(crate) fn amends_refuses(&self, arguments: &str) -> Result<String> {
-        failed(Console::cli_at(&self.url("console"), self.token(), arguments)?)
+        failed(Console::cli_at(&self.url("console"), &self.token(ON_CALL), arguments)?)
     }
 
     /// Why the console does not pass an action on.

@@ -89,7 +89,7 @@ async fn an_operator_pauses_a_step_a_cancel_still_gets_through_and_they_resume_i
     let scene = trips(&[]).await?;
     becomes(true, async || Ok(scene.amends("flows list")?.contains("\ntrip "))).await?;
     assert_has(&scene.amends_refuses("flows pause trip boat --yes")?, "no service has declared a step `boat`");
-    scene.amends("flows pause trip hotel --reason maintenance --author on-call --yes")?;
+    scene.amends("flows pause trip hotel --reason maintenance --yes")?;
     scene.expect("console", "SELECT error FROM console.cases", ["paused by on-call: maintenance"]).await?;
     let (kept, cancelled) = (scene.book("/trips", "compact").await?, scene.book("/trips", "compact").await?);
     for id in [&kept, &cancelled] {

@@ -1,26 +1,23 @@
-//! Measures the relay under its default settings, and prints one JSON line. `./dev bench relay` runs it.
-//!
-//! It fails if an event is lost, or first arrives out of its key's order. CPU and memory come from
-//! `/proc`, and are `null` where there is none.
+//! The relay, under its default settings. It fails if an event is lost, or first arrives out of its key's order.
 
 use std::{
     collections::HashMap,
-    process::ExitCode,
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
-use amends_base::{settings, terminal};
+use amends_base::KafkaSettings;
 use amends_test::{Process, ScratchDatabase, ScratchTopics, Signal, eventually_within};
 use anyhow::{Context, ensure};
-use clap::Parser;
 use demo::Launch;
 use rdkafka::{
     Message, Offset, TopicPartitionList,
     consumer::{Consumer, StreamConsumer},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Executor};
 use tokio::time::{interval, sleep, timeout};
+
+use crate::{peak_rss_mib, round};
 
 const PARTITIONS: i32 = 6;
 const KEYS: u64 = 10_000;
@@ -28,41 +25,17 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// SQL: about 250 bytes that begin with the number `n`.
 const PAYLOAD: &str = "n || ' ' || repeat(md5(n::text), 2) || repeat('-', 180)";
 
-#[derive(Parser)]
-#[command(name = "./dev bench")]
-struct Cli {
-    #[arg(value_parser = ["relay"])]
-    subject: String,
-    /// How many events to drain
-    #[arg(long, default_value_t = 1_000_000)]
-    events: u64,
-    #[command(flatten)]
-    kafka: settings::KafkaArgs,
-}
-
 struct Bench {
     relay: Process,
     database: ScratchDatabase,
     topics: ScratchTopics,
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    let stopped = async {
-        amends_base::process::shutdown_signal().await;
-        anyhow::bail!("interrupted")
-    };
-    amends_base::process::exit(tokio::select! {
-        result = run(Cli::parse()) => result,
-        result = stopped => result,
-    })
-}
-
-async fn run(cli: Cli) -> anyhow::Result<()> {
-    let database = ScratchDatabase::create(&std::env::var("DATABASE_URL")?, "amends_bench").await?;
+pub(crate) async fn measure(postgres: &str, kafka: KafkaSettings, events: u64) -> anyhow::Result<Value> {
+    let database = ScratchDatabase::create(postgres, "amends_bench").await?;
     let fsync: String = sqlx::query_scalar("SHOW fsync").fetch_one(database.pool()).await?;
     ensure!(fsync == "on", "Postgres has fsync off, so its figures would mean nothing");
-    let topics = ScratchTopics::create(cli.kafka.resolve()?, "amends-bench")?;
+    let topics = ScratchTopics::create(kafka, "amends-bench")?;
     let relay = |arguments: &[&str]| {
         let launch =
             Launch::new("relay", &[&["outbox-relay"], arguments].concat()).with("DATABASE_URL", database.url());
@@ -76,17 +49,16 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
     let mut bench = Bench { relay: Process::start(relay(&[]), log.path())?, database, topics };
 
     bench.drain("warm-up", 200_000, KEYS).await?;
-    let (drain, cpu) = bench.drain("many-keys", cli.events, KEYS).await?;
-    let (hot_key, _) = bench.drain("one-key", cli.events, 1).await?;
+    let (drain, cpu) = bench.drain("many-keys", events, KEYS).await?;
+    let (hot_key, _) = bench.drain("one-key", events, 1).await?;
     let busy = bench.delays("busy", 1000, 10_000).await?;
     let quiet = bench.delays("quiet", 10, 100).await?;
     let idle = bench.idle_cpu_percent().await?;
     let after_silence = bench.delays("rare", 0, 8).await?;
     let (plain, publishing) = bench.commit_rates().await?;
 
-    let round = |figure: f64| (figure * 100.0).round() / 100.0;
-    Ok(terminal::print(json!({
-        "events": cli.events,
+    Ok(json!({
+        "events": events,
         "drain_per_s": drain.round(),
         "cpu_us_per_event": cpu.map(round),
         "hot_key_per_s": hot_key.round(),
@@ -96,8 +68,8 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         "idle_cpu_percent": idle.map(round),
         "plain_commits_per_s": plain.round(),
         "publishing_commits_per_s": publishing.round(),
-        "peak_rss_mib": bench.peak_rss_mib().map(round),
-    }))?)
+        "peak_rss_mib": peak_rss_mib(&bench.relay),
+    }))
 }
 
 impl Bench {
@@ -234,13 +206,6 @@ impl Bench {
             Some((folder, nanos / 1e9))
         };
         Ok(folders.filter_map(seconds).collect())
-    }
-
-    fn peak_rss_mib(&self) -> Option<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.relay.id())).ok()?;
-        let kib: f64 =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()?;
-        Some(kib / 1024.0)
     }
 }
 

@@ -1,0 +1,101 @@
+//! Writing a watched record to its original topic again.
+//!
+//! It does not go by the outbox, which could carry neither its headers nor its id as they are. Its case
+//! closes on Kafka's acknowledgement, so a console that dies just before that writes it a second time.
+
+use amends_base::{KafkaSettings, SettingError};
+use amends_core::wire::{Bytes, CaseClosed, CommandAnswered, ForeignRecord, Record, Resolution, Subject};
+use futures_util::future::join_all;
+use rdkafka::{
+    message::{Header, OwnedHeaders},
+    producer::{FutureProducer, FutureRecord},
+};
+use uuid::Uuid;
+
+use crate::{Console, desk, follow::cases, json};
+
+pub(super) struct Replayer(pub(super) FutureProducer);
+
+impl Replayer {
+    pub(super) fn new(kafka: &KafkaSettings) -> Result<Self, SettingError> {
+        let settings = [
+            ("client.id", crate::SERVICE),
+            ("acks", "all"),
+            ("enable.idempotence", "true"),
+            ("partitioner", "murmur2_random"),
+            ("message.timeout.ms", "10000"),
+            ("message.max.bytes", "100000000"),
+            ("topic.metadata.propagation.max.ms", "2000"),
+            ("allow.auto.create.topics", "false"),
+        ];
+        kafka.client(&settings).create().map(Self).map_err(KafkaSettings::refusal)
+    }
+
+    /// Replays some records, in the order asked, and returns whether there were any.
+    pub(super) async fn replay_due(&self, console: &Console) -> sqlx::Result<bool> {
+        // Until Kafka has answered, a replay is put off for longer than that can take.
+        let claim = "
+            WITH due AS (SELECT id, replay_at FROM console.requests WHERE replay_at <= now() ORDER BY replay_at LIMIT 20 FOR UPDATE SKIP LOCKED),
+            claimed AS (UPDATE console.requests r SET replay_at = now() + interval '15 s' FROM due WHERE r.id = due.id RETURNING r.*)
+            SELECT id, case_id, (SELECT subject FROM console.cases WHERE id = case_id), payload FROM claimed JOIN due USING (id) ORDER BY due.replay_at";
+        let due: Vec<(Uuid, Uuid, String, Option<String>)> = console.database.fetch_all(sqlx::query_as(claim)).await?;
+        let mut replays = Vec::new();
+        for (_, case, subject, edited) in &due {
+            let mut tx = console.read().await?;
+            let record = console.database.bounded(async { Ok(desk::record_of(&mut tx, *case).await) }).await?;
+            let mut record =
+                ForeignRecord::replay(record.map_err(|refusal| sqlx::Error::Protocol(refusal.error))?, *case);
+            tx.commit().await?;
+            if let Some(edited) = edited {
+                record.payload = Some(Bytes(json::read::<String>(edited)?.into_bytes()));
+            }
+            replays.push(self.write(json::read(subject)?, record));
+        }
+        for ((command, case, _, edited), written) in due.iter().zip(join_all(replays).await) {
+            let settle = async {
+                let (mut tx, refusal) = (console.database.begin().await?, written.err());
+                let resolution = if edited.is_some() { Resolution::Replaced } else { Resolution::Resolved };
+                if refusal.is_none() {
+                    cases::close(&mut tx, &CaseClosed { case: *case, resolution }).await?;
+                }
+                cases::note_answer(&mut tx, &CommandAnswered { command: *command, case: Some(*case), refusal }).await?;
+                tx.commit().await
+            };
+            console.database.bounded(settle).await?;
+        }
+        Ok(!due.is_empty())
+    }
+
+    /// Hands the record over at once, and resolves to Kafka's answer.
+    fn write(&self, subject: Subject, record: Record) -> impl Future<Output = Result<(), String>> + use<> {
+        let handed_over = match subject {
+            Subject::Foreign(foreign) if foreign.no_replay.is_none() => {
+                let add = |headers: OwnedHeaders, header: &amends_core::wire::Header| {
+                    headers
+                        .insert(Header { key: &String::from_utf8_lossy(&header.name), value: header.value.as_deref() })
+                };
+                let topic = foreign.original_topic.unwrap_or_default();
+                let mut replay = FutureRecord::<[u8], [u8]>::to(&topic)
+                    .headers(record.headers.iter().fold(OwnedHeaders::new(), add));
+                (replay.key, replay.payload, replay.partition) =
+                    (record.key.as_deref(), record.payload.as_deref(), foreign.original_partition);
+                self.0.send_result(replay).map_err(|(error, _)| error.to_string())
+            }
+            _ => Err("it has nowhere to go".to_owned()),
+        };
+        async move {
+            let answer = match handed_over {
+                Ok(delivery) => delivery
+                    .await
+                    .map_err(|gone| gone.to_string())
+                    .and_then(|sent| sent.map_err(|(error, _)| error.to_string())),
+                Err(error) => Err(error),
+            };
+            answer.map(drop).map_err(|error| {
+                format!(
+                    "Kafka did not acknowledge the replay, which after a timeout may still have been written: {error}"
+                )
+            })
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The log of what people have done. No line of it is ever removed.
+
+use amends_core::{
+    text::one_line,
+    wire::console::{AuditFilter, AuditLine, Page, Role},
+};
+use sqlx::{PgConnection, Postgres, QueryBuilder};
+
+use super::{Answer, Desk, limit, typed};
+use crate::json::Rows;
+
+/// Adds a line, in the transaction of what it tells of.
+pub(crate) async fn note(
+    tx: &mut PgConnection,
+    author: &str,
+    action: &str,
+    target: &str,
+    detail: Option<&str>,
+) -> sqlx::Result<()> {
+    let note = sqlx::query("INSERT INTO console.audit (author, action, target, detail) VALUES ($1, $2, $3, $4)");
+    note.bind(author)
+        .bind(action)
+        .bind(one_line(target, 256))
+        .bind(detail.map(|detail| one_line(detail, 2048)))
+        .execute(tx)
+        .await
+        .map(drop)
+}
+
+impl Desk {
+    pub(crate) async fn audit(&self, filter: &AuditFilter) -> Answer<Page<AuditLine>> {
+        self.require(Role::Operator, "read the audit log", "").await?;
+        let matching = |query: &mut QueryBuilder<Postgres>| {
+            if let Some(q) = filter.q.as_deref().and_then(typed) {
+                query.push(" WHERE author = ").push_bind(q.clone()).push(" OR target = ").push_bind(q);
+            }
+        };
+        let (mut tx, mut count) = (self.read().await?, QueryBuilder::new("SELECT count(*) FROM console.audit"));
+        matching(&mut count);
+        let total = count.build_query_scalar().fetch_one(&mut *tx).await?;
+        let list = Rows::of("SELECT * FROM console.audit")
+            .with(matching)
+            .then(" ORDER BY id DESC LIMIT ")
+            .bind(limit(filter.limit)?);
+        let items = list.then(" OFFSET ").bind(i64::from(filter.offset)).fetch(&mut tx).await?;
+        tx.commit().await?;
+        Ok(Page { total, items })
+    }
+}

@@ -1,0 +1,254 @@
+//! What operators ask for. Each request is a command to a service, which alone decides.
+
+use amends_base::Session;
+use amends_core::{
+    SagaId, Timestamp,
+    rules::{self, Offer},
+    text::one_line,
+    wire::{
+        Action, CaseClosed, Command, CommandAnswered, Decision, Resolution, Subject, Target,
+        console::{Case, CaseState, Request, Role},
+    },
+};
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use super::{Answer, Desk, Refusal, audit, cases, clock, flows, sagas};
+use crate::{
+    follow,
+    json::{self, Rows},
+};
+
+impl Desk {
+    pub(crate) async fn ask_case(&self, id: Uuid, action: Action, decision: Decision) -> Answer<Request> {
+        let (mut tx, decision) = self.begin(action, &id.to_string(), decision).await?;
+        let asked = on_case(&mut tx, id, action, decision).await;
+        self.end(tx, action, &id.to_string(), asked).await
+    }
+
+    pub(crate) async fn ask_saga(
+        &self,
+        id: &SagaId,
+        flow: Option<&str>,
+        step: Option<String>,
+        action: Action,
+        decision: Decision,
+    ) -> Answer<Request> {
+        let (mut tx, decision) = self.begin(action, id.as_str(), decision).await?;
+        let asked = on_saga(&mut tx, (id, flow), step, action, decision).await;
+        self.end(tx, action, id.as_str(), asked).await
+    }
+
+    pub(crate) async fn ask_step(
+        &self,
+        flow: String,
+        step: String,
+        action: Action,
+        decision: Decision,
+    ) -> Answer<Request> {
+        let target = format!("{flow} / {step}");
+        let (mut tx, decision) = self.begin(action, &target, decision).await?;
+        let versions = flows::list(&mut tx).await?.into_iter().rev().filter(|version| version.declaration.name == flow);
+        let asked = match versions.flat_map(|version| version.declaration.steps).find(|declared| declared.name == step)
+        {
+            _ if !matches!(action, Action::Pause | Action::Resume) => {
+                Err(Refusal::conflict("a step is paused or resumed"))
+            }
+            Some(declared) => {
+                send(
+                    &mut tx,
+                    &command(Some(declared.owner), None, Target::Step { flow, step }, action, decision),
+                    &target,
+                )
+                .await
+            }
+            None => {
+                Err(Refusal::missing(one_line(&format!("no service has declared a step `{step}` of `{flow}`"), 256)))
+            }
+        };
+        self.end(tx, action, &target, asked).await
+    }
+
+    pub(crate) async fn announce(&self, decision: Decision) -> Answer<Request> {
+        let (mut tx, decision) = self.begin(Action::Announce, "", decision).await?;
+        let asked = on_all_services(&mut tx, decision).await;
+        self.end(tx, Action::Announce, "", asked).await
+    }
+
+    pub(crate) async fn request(&self, id: Uuid) -> Answer<Request> {
+        self.require(Role::Operator, "follow a request", &id.to_string()).await?;
+        let mut tx = self.read().await?;
+        let request = request(&mut tx, id).await?;
+        tx.commit().await?;
+        Ok(request)
+    }
+
+    /// Those of `offers` that this person's role may take up.
+    pub(super) fn allowed(&self, mut offers: Vec<Offer>) -> Vec<Offer> {
+        offers.retain(|offer| self.is(role_for(offer.action)));
+        offers
+    }
+
+    /// Whatever the request says, its author is whoever signed in.
+    async fn begin(&self, action: Action, target: &str, decision: Decision) -> Answer<(Session, Decision)> {
+        self.require(role_for(action), &action.to_string(), target).await?;
+        Ok((self.write().await?, Decision { author: Some(self.person.name.clone()), ..decision }))
+    }
+
+    async fn end(&self, tx: Session, action: Action, target: &str, asked: Answer<Request>) -> Answer<Request> {
+        match asked {
+            Ok(request) => Ok(tx.commit().await.map(|()| request)?),
+            Err(refusal) => {
+                drop(tx);
+                Err(self.on_record(&action.to_string(), target, refusal).await)
+            }
+        }
+    }
+}
+
+/// Has every service tell again of all that is open.
+pub(crate) async fn on_all_services(tx: &mut PgConnection, decision: Decision) -> Answer<Request> {
+    send(tx, &command(None, None, Target::Service, Action::Announce, decision), "").await
+}
+
+/// Of several made at once, the first to lock the case is the one. A refusal has written nothing.
+pub(crate) async fn on_case(
+    tx: &mut PgConnection,
+    id: Uuid,
+    action: Action,
+    mut decision: Decision,
+) -> Answer<Request> {
+    sqlx::query("SELECT FROM console.cases WHERE id = $1 FOR NO KEY UPDATE").bind(id).execute(&mut *tx).await?;
+    let (case, now) = (cases::find(tx, id).await?, clock(tx).await?);
+    if let Some((flow, saga)) = case.subject.saga().filter(|_| action.cancel_mode().is_some()) {
+        return on_saga(tx, (saga, Some(flow)), None, action, decision).await;
+    }
+    is_open(&case, now)?;
+    if *decision.version.get_or_insert(case.version) != case.version {
+        return Err(Refusal::conflict(format!(
+            "the case has opened again since you saw it, and is now at version {}",
+            case.version
+        )));
+    }
+    let target = if let Subject::Step(stuck) = &case.subject {
+        // The saga's news comes by another topic than its case. Until it has, only the owner can judge.
+        if let Some((flow, mut saga)) = sagas::find(tx, &stuck.saga, Some(&stuck.flow)).await?
+            && saga.steps.get(&stuck.step).is_some_and(|record| record.version >= case.version)
+        {
+            rules::obey(&flow, &mut saga, (&case.service, Some(&stuck.step)), (action, &decision), now)
+                .map_err(Refusal::conflict)?;
+        }
+        Target::Saga {
+            flow: stuck.flow.clone(),
+            version: stuck.flow_version,
+            saga: stuck.saga.clone(),
+            step: Some(stuck.step.clone()),
+        }
+    } else {
+        let offer = case.subject.offers(&case.service, case.version).into_iter().find(|offer| offer.action == action);
+        decision
+            .check(&offer.ok_or_else(|| Refusal::conflict(case.subject.objection(action)))?, now)
+            .map_err(Refusal::bad)?;
+        match &case.subject {
+            Subject::Paused { flow, step, .. } => Target::Step { flow: flow.clone(), step: step.clone() },
+            _ => Target::Record,
+        }
+    };
+    let command = command(Some(case.service), Some(id), target, action, decision);
+    match (case.subject, action) {
+        // Nobody owns a watched record. Its discard is the console's own to confirm, and its replay Kafka's.
+        (Subject::Foreign(_), Action::Discard) => {
+            note(tx, &command, &id.to_string()).await?;
+            follow::cases::note_answer(tx, &CommandAnswered { command: command.id, case: Some(id), refusal: None })
+                .await?;
+            follow::cases::close(tx, &CaseClosed { case: id, resolution: Resolution::Discarded }).await?;
+        }
+        (Subject::Foreign(_), _) => {
+            note(tx, &command, &id.to_string()).await?;
+            sqlx::query("UPDATE console.requests SET replay_at = clock_timestamp() WHERE id = $1")
+                .bind(command.id)
+                .execute(&mut *tx)
+                .await?;
+        }
+        _ => return send(tx, &command, &id.to_string()).await,
+    }
+    request(tx, command.id).await
+}
+
+pub(super) fn is_open(case: &Case, now: Timestamp) -> Answer<()> {
+    // A command can be lost with its topic. The owner obeys one for each version, so another is safe.
+    let is_unheard = |request: &Request| !request.answered && (now - request.at).num_minutes() >= 5;
+    match (case.state, &case.subject) {
+        (CaseState::Open, _) => Ok(()),
+        (CaseState::InHand, Subject::Record(_) | Subject::Step(_) | Subject::Paused { .. })
+            if case.request.as_ref().is_some_and(is_unheard) =>
+        {
+            Ok(())
+        }
+        (CaseState::InHand, _) => Err(Refusal::conflict("the case is already in hand")),
+        (state, _) => Err(Refusal::conflict(format!("the case is already {state}"))),
+    }
+}
+
+async fn on_saga(
+    tx: &mut PgConnection,
+    (id, flow): (&SagaId, Option<&str>),
+    step: Option<String>,
+    action: Action,
+    mut decision: Decision,
+) -> Answer<Request> {
+    let ((flow, mut saga), now) = (sagas::must_find(tx, id, flow).await?, clock(tx).await?);
+    let offer =
+        rules::offers(&flow, &saga, now).into_iter().find(|offer| (offer.action, &offer.step) == (action, &step));
+    if offer.as_ref().is_some_and(|offer| offer.phase.is_some()) {
+        return Err(Refusal::conflict("that answers a case, so ask it of the case"));
+    }
+    let owner = step.as_deref().and_then(|step| flow.step(step)).map_or(flow.starter(), |step| step.owner());
+    decision.version = decision.version.or(offer.map(|offer| offer.version));
+    rules::obey(&flow, &mut saga, (owner, step.as_deref()), (action, &decision), now).map_err(Refusal::conflict)?;
+    let target = Target::Saga { flow: saga.flow, version: saga.version, saga: saga.id, step };
+    send(tx, &command(Some(owner.to_owned()), None, target, action, decision), id.as_str()).await
+}
+
+fn role_for(action: Action) -> Role {
+    if matches!(action, Action::Approve | Action::Refuse) { Role::Approver } else { Role::Operator }
+}
+
+fn command(service: Option<String>, case: Option<Uuid>, target: Target, action: Action, decision: Decision) -> Command {
+    Command { id: Uuid::new_v4(), service, case, target, action, decision }
+}
+
+async fn send(tx: &mut PgConnection, command: &Command, target: &str) -> Answer<Request> {
+    if json::write(command)?.len() > 900_000 {
+        return Err(Refusal::bad("the request is too large to travel as one event"));
+    }
+    note(tx, command, target).await?;
+    amends::publish(tx, command).await?;
+    request(tx, command.id).await
+}
+
+/// Puts a command on record, and its case in its owner's hands.
+async fn note(tx: &mut PgConnection, command: &Command, target: &str) -> sqlx::Result<()> {
+    let note = "
+        WITH cases AS (UPDATE console.cases SET state = 'in_hand', request = $1 WHERE id = $2)
+        INSERT INTO console.requests (id, case_id, saga, action, author, reason, payload) VALUES ($1, $2, $3, $4, $5, $6, $7)";
+    let Decision { author, reason, payload, .. } = &command.decision;
+    let (author, action) = (author.as_deref().unwrap_or_default(), command.action.to_string());
+    sqlx::query(note)
+        .bind(command.id)
+        .bind(command.case)
+        .bind(if let Target::Saga { saga, .. } = &command.target { Some(saga.as_str()) } else { None })
+        .bind(&action)
+        .bind(author)
+        .bind(reason.as_deref().map(|reason| one_line(reason, 2048)))
+        .bind(payload.as_ref().filter(|_| command.action == Action::Edit).map(json::write).transpose()?)
+        .execute(&mut *tx)
+        .await?;
+    audit::note(tx, author, &action, target, reason.as_deref()).await
+}
+
+async fn request(tx: &mut PgConnection, id: Uuid) -> Answer<Request> {
+    let find =
+        Rows::of("SELECT id, action, author, at, reason, answered, refusal FROM console.requests WHERE id = ").bind(id);
+    find.fetch(tx).await?.pop().ok_or_else(|| Refusal::missing("there is no such request"))
+}

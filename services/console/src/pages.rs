@@ -1,0 +1,65 @@
+//! The pages. They are whole without a script, which only keeps them fresh.
+//!
+//! A form posts to the page that it is on, so a refusal comes back beside what was typed.
+
+mod audit;
+mod bulk;
+mod case;
+mod flows;
+mod frame;
+mod graph;
+mod login;
+mod offers;
+mod overview;
+mod parts;
+mod queue;
+mod record;
+mod saga;
+mod sagas;
+mod visit;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    http::{StatusCode, header::CONTENT_TYPE},
+    middleware::map_response,
+    response::Response,
+    routing::{get, post},
+};
+
+use crate::{
+    Console,
+    desk::{Answer, Refusal},
+};
+
+const ASSETS: [(&str, &str, &str); 3] = [
+    ("/console.css", "text/css; charset=utf-8", include_str!("../assets/console.css")),
+    ("/console.js", "text/javascript; charset=utf-8", include_str!("../assets/console.js")),
+    ("/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
+];
+
+type Shown = Answer<Response>;
+
+pub(crate) fn routes() -> Router<Arc<Console>> {
+    let assets = ASSETS.into_iter().fold(Router::new(), |routes, (path, kind, text)| {
+        routes.route(path, get(async move || ([(CONTENT_TYPE, kind)], text)))
+    });
+    assets
+        .route("/", get(overview::show))
+        .route("/login", get(login::show).post(login::sign_in))
+        .route("/logout", post(login::sign_out))
+        .route("/cases", get(queue::cases))
+        .route("/causes", get(queue::causes))
+        .route("/cases.csv", get(queue::export))
+        .route("/cases/{id}", get(case::show).post(case::act))
+        .route("/cases/{id}/payload", get(record::download))
+        .route("/bulks", post(bulk::plan))
+        .route("/bulks/{id}", get(bulk::show).post(bulk::switch))
+        .route("/sagas", get(sagas::list))
+        .route("/sagas/{id}", get(saga::show).post(saga::act))
+        .route("/flows", get(flows::show).post(flows::act))
+        .route("/audit", get(audit::show))
+        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such page"))
+        .layer(map_response(frame::explain))
+}

@@ -1,0 +1,197 @@
+//! One case: what happened, what is still out there, and what is safe to press.
+
+use amends_core::{
+    Phase, StepState,
+    rules::StepSummary,
+    text::time,
+    wire::{
+        Happening, StuckStep, Subject,
+        console::{Case, CaseState, Role, SagaDetail, Triage},
+    },
+};
+use axum::{
+    extract::Path,
+    http::StatusCode,
+    response::{IntoResponse, Redirect},
+};
+use maud::{Markup, html};
+use uuid::Uuid;
+
+use super::{
+    Shown,
+    frame::Section,
+    offers,
+    parts::{self, State, Tone, card, code, exactly, fact, lines, link_to, notice, prose, saga_link, table},
+    queue, record, saga,
+    visit::{Posted, Refused, Visit},
+};
+
+pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
+    page(&visit, id, None).await
+}
+
+pub(super) async fn act(Path(id): Path<Uuid>, Posted(visit, fields): Posted) -> Shown {
+    let done = async {
+        if fields.text("action") == "triage" {
+            // An assignee that was not touched must not undo what someone else has set meanwhile.
+            let assignee = Some(fields.text("assignee").to_owned()).filter(|name| name != fields.text("assigned"));
+            let triage = Triage { assignee, respond_by: fields.moment("respond_by")?, note: fields.given("note") };
+            return visit.triage(id, triage).await.map(drop);
+        }
+        let (action, decision) = offers::decision(&fields)?;
+        visit.ask_case(id, action, decision).await.map(drop)
+    };
+    match done.await {
+        Ok(()) => Ok(Redirect::to(&format!("/cases/{id}")).into_response()),
+        Err(refusal) => page(&visit, id, Some(&Refused { fields, refusal })).await,
+    }
+}
+
+async fn page(visit: &Visit, id: Uuid, refused: Option<&Refused>) -> Shown {
+    let case = visit.case(id).await?;
+    // A case can arrive ahead of its saga's news, and of its own record.
+    let saga = match case.subject.saga() {
+        Some((flow, saga)) => unless_missing(visit.saga(saga, Some(flow)).await)?,
+        None => None,
+    };
+    let has_a_record = matches!(case.subject, Subject::Record(_) | Subject::Foreign(_));
+    let record = if has_a_record && visit.is(Role::Operator) { unless_missing(visit.record(id).await)? } else { None };
+    let stuck = if let Subject::Step(stuck) = &case.subject { Some(&**stuck) } else { None };
+    let steps = saga.as_ref().map(|saga| &saga.steps).or(stuck.map(|stuck| &stuck.steps));
+    let subject = case.subject.to_string();
+
+    let content = html! {
+        div #summary.stack data-live {
+            header.title { h1 { (prose(&capitalized(&subject))) } (case.state.badge()) (queue::deadline(&case)) }
+            @if let Some(request) = &case.request { (parts::request(request)) }
+            @if let Some(doubt) = stuck.filter(|stuck| stuck.in_doubt && !case.state.is_closed()) { (in_doubt(doubt)) }
+        }
+        div.split {
+            div #story.stack data-live {
+                (card("What happened", facts(&case, stuck, saga.as_ref())))
+                @if let Some(steps) = steps { (card("What is undone, and what remains", remains(steps))) }
+            }
+            div.stack.aside {
+                section #offers.card data-live {
+                    h2 { "What is safe to do" }
+                    (offers::forms(visit, &case.offers, record.as_ref().map_or("", record::editable), refused))
+                    @if case.offers.is_empty() { p.empty { (prose(&why_no_offers(visit, &case))) } }
+                }
+                @if visit.is(Role::Operator) { section #triage.card data-live { (triage(visit, &case, refused)) } }
+            }
+            div #evidence.stack data-live {
+                @if let Some((stuck, saga)) = stuck.zip(saga.as_ref()) {
+                    (card("Attempts and replies", saga::timeline(saga, |line| line.step == stuck.step)))
+                }
+                @if has_a_record { (record::show(visit, &case, record.as_ref())) }
+            }
+        }
+    };
+    visit.page_after(refused, Section::Queue, &case.cause, content).await
+}
+
+fn unless_missing<T>(answer: crate::desk::Answer<T>) -> crate::desk::Answer<Option<T>> {
+    answer.map(Some).or_else(|refusal| if refusal.status == StatusCode::NOT_FOUND { Ok(None) } else { Err(refusal) })
+}
+
+fn capitalized(text: &str) -> String {
+    // An event's type is a name, and stays as it is.
+    let is_a_word = text.split(' ').next().is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()));
+    text.split_at_checked(1).filter(|_| is_a_word).map_or(text.to_owned(), |(first, rest)| first.to_uppercase() + rest)
+}
+
+fn in_doubt(stuck: &StuckStep) -> Markup {
+    let effect =
+        stuck.steps.iter().find(|step| step.step == stuck.step).and_then(|step| step.effect.reference.as_ref());
+    let effect = effect.map(|reference| format!(" ({reference})")).unwrap_or_default();
+    let what = if stuck.phase == Phase::Forward { "step".to_owned() } else { format!("{} of", stuck.phase.noun()) };
+    let doubt = format!(
+        "In doubt: the {what} `{}`{effect} may have taken effect. No answer under the key `{}` says whether it did.",
+        stuck.step, stuck.key
+    );
+    notice(Tone::Warn, &doubt)
+}
+
+fn facts(case: &Case, stuck: Option<&StuckStep>, saga: Option<&SagaDetail>) -> Markup {
+    let is_confirmed = |happening| {
+        matches!(
+            happening,
+            Happening::Effect | Happening::Confirmation | Happening::Counteraction | Happening::Correction
+        )
+    };
+    let last_confirmed = saga.and_then(|saga| saga.timeline.iter().rfind(|entry| is_confirmed(entry.happening)));
+    let case_link = |id: &Uuid| html! { a href=(format!("/cases/{id}")) { (id) } " " };
+    html! {
+        p.error { (prose(&case.error)) }
+        dl.facts {
+            (fact("Cause", Some(html! { a href=(link_to("/cases", &[("cause", &case.cause)])) { (case.cause) } })))
+            (fact("Saga", case.subject.saga().map(|(flow, id)| html! { (saga_link(flow, id)) " " @if let Some(saga) = saga { (saga.summary.status.badge()) } })))
+            (fact("Customer", case.subject.customer().map(|id| html! { a href=(link_to("/sagas", &[("q", id)])) { (prose(id)) } })))
+            (fact("Last confirmed", last_confirmed.map(|entry| html! { (code(&entry.step)) " " (entry.state.words()) " " (prose(&entry.evidence.to_string())) })))
+            (fact("Service", Some(&case.service)))
+            (fact("Attempts", (case.attempts > 0).then_some(case.attempts)))
+            @if let Some(stuck) = stuck {
+                (fact("Key", Some(code(&stuck.key))))
+                (fact("Versions", Some(html! { "flow " (stuck.flow_version) @if let Some(policy) = &stuck.policy { ", policy " (code(policy)) } })))
+                (fact("For", stuck.escalate_to.as_ref()))
+            }
+            (fact("Assignee", case.assignee.as_ref()))
+            (fact("Opened", Some(html! { (exactly(case.opened_at)) })))
+            (fact("A copy of", case.subject.copy_of().as_ref().map(case_link)))
+            (fact("Its copies", (!case.copies.is_empty()).then(|| html! { @for copy in &case.copies { (case_link(copy)) } })))
+            (fact("Case", Some(code(&case.id.to_string()))))
+        }
+    }
+}
+
+fn remains(steps: &[StepSummary]) -> Markup {
+    let row = |step: &StepSummary| {
+        html! { td { strong { (step.step) } " " span.quiet { (step.service) } } td { (step.state.badge()) } td { (saga::out_there(step)) } }
+    };
+    let has_begun =
+        |step: &&StepSummary| !matches!(step.state, StepState::Pending | StepState::NotWanted | StepState::Skipped);
+    let not_run: Vec<_> = steps.iter().filter(|step| !has_begun(step)).map(|step| &*step.step).collect();
+    html! {
+        (table(&["Step", "State", "Out there"], steps.iter().filter(has_begun).map(row), "No step has begun."))
+        @if !not_run.is_empty() { p.quiet { "Not run: " (not_run.join(", ")) "." } }
+    }
+}
+
+fn why_no_offers(visit: &Visit, case: &Case) -> String {
+    match (case.state, &case.subject) {
+        (CaseState::InHand, _) => "It is in hand. The case closes when its owner confirms, or opens again.".to_owned(),
+        (CaseState::Open, _) if !visit.is(Role::Operator) => "A viewer takes no action.".to_owned(),
+        (CaseState::Open, Subject::Step(stuck))
+            if stuck.cause == amends_core::Cause::Approval && !visit.is(Role::Approver) =>
+        {
+            "It waits for an approver.".to_owned()
+        }
+        (CaseState::Open, Subject::Step(_)) => "The console has yet to hear how its saga stands.".to_owned(),
+        (CaseState::Open, subject) => capitalized(subject.objection(amends_core::wire::Action::Retry)) + ".",
+        (state, _) => format!("The case is {state}."),
+    }
+}
+
+fn triage(visit: &Visit, case: &Case, refused: Option<&Refused>) -> Markup {
+    let typed = refused.map(|refused| &refused.fields).filter(|typed| typed.text("action") == "triage");
+    let assignee = case.assignee.as_deref().unwrap_or_default();
+    html! {
+        h2 { "Notes" }
+        @for note in &case.notes {
+            article.note { p.quiet { strong { (note.author) } " " (time(note.at)) } p { (lines(&note.text)) } }
+        }
+        form.stack method="post" {
+            (visit.seal())
+            input type="hidden" name="assigned" value=(assignee);
+            label { "Add a note" textarea name="note" rows="2" { "\n" (typed.map_or("", |typed| typed.text("note"))) } }
+            @if case.state.is_closed() { input type="hidden" name="assignee" value=(assignee); } @else {
+                div.filters {
+                    label.grow { "Assignee" input name="assignee" list="me" value=(typed.map_or(assignee, |typed| typed.text("assignee"))); }
+                    datalist #me { option value=(visit.person.name) {} }
+                    label.grow { "New deadline (UTC)" input type="datetime-local" name="respond_by"; }
+                }
+            }
+            button name="action" value="triage" { "Save" }
+        }
+    }
+}

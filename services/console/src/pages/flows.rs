@@ -1,0 +1,111 @@
+//! Flows and services, and when each was last heard from.
+
+use amends_core::wire::{
+    Action,
+    console::{FlowVersion, Role},
+};
+use axum::{
+    extract::Query,
+    response::{IntoResponse, Redirect},
+};
+use maud::{Markup, html};
+use serde::Deserialize;
+use uuid::Uuid;
+
+use super::{
+    Shown,
+    frame::Section,
+    graph, offers,
+    parts::{self, Tone, badge, card, count, link_to, table, when},
+    visit::{Posted, Visit},
+};
+
+#[derive(Deserialize)]
+pub(super) struct After {
+    request: Option<Uuid>,
+}
+
+pub(super) async fn act(Posted(visit, fields): Posted) -> Shown {
+    let request = match offers::decision(&fields)? {
+        (Action::Announce, decision) => visit.announce(decision).await?,
+        (action, decision) => {
+            visit.ask_step(fields.text("flow").to_owned(), fields.text("step").to_owned(), action, decision).await?
+        }
+    };
+    Ok(Redirect::to(&link_to("/flows", &[("request", request.id)])).into_response())
+}
+
+pub(super) async fn show(visit: Visit, Query(after): Query<After>) -> Shown {
+    let (flows, services, may_act) =
+        (visit.flows().await?.items, visit.services().await?.items, visit.is(Role::Operator));
+    let request = match after.request.filter(|_| may_act) {
+        Some(request) => Some(visit.request(request).await?),
+        None => None,
+    };
+    let by_flow: Vec<_> = flows.chunk_by(|one, other| one.declaration.name == other.declaration.name).collect();
+    let services = services.iter().map(|seen| {
+        html! { td { strong { (seen.service) } } td { (seen.flows.join(", ")) } td data-label="Last heard" { (when(seen.heard_at)) } }
+    });
+    let content = html! {
+        header.title { h1 { "Flows and services" } }
+        div #services.stack data-live {
+            @if let Some(request) = &request { (parts::request(request)) }
+            (card("Services", html! {
+                (table(&["Service", "Flows", "Last heard"], services, "No service has been heard from."))
+                p.quiet { "A service with nothing to do says nothing. An announcement makes each speak." }
+            }))
+        }
+        div #flows.flows data-live {
+            @for versions in &by_flow { (flow(&visit, versions)) }
+            @if by_flow.is_empty() { (card("Flows", html! { p.empty { "No service has declared a flow." } })) }
+        }
+        @if may_act {
+            details #announce.offer {
+                summary {
+                    strong { "Ask for an announcement" }
+                    span.quiet { "Every service tells again of its flows, and of its open sagas and cases. No step runs twice." }
+                }
+                form.stack method="post" { (visit.seal()) button name="action" value="announce" { "Announce" } }
+            }
+        }
+    };
+    visit.page(Section::Flows, "Flows and services", content).await
+}
+
+/// `versions` are of one flow, the latest last.
+fn flow(visit: &Visit, versions: &[FlowVersion]) -> Markup {
+    let Some(FlowVersion { declaration: latest, paused, .. }) = versions.last() else { return html! {} };
+    let rows = versions.iter().rev().map(|one| {
+        html! {
+            td { "v" (one.declaration.version) }
+            td data-label="In flight" { (count(one.in_flight, "saga")) }
+            td data-label="Last heard" { @if let Some(moment) = one.heard_at { (when(moment)) } }
+        }
+    });
+    html! {
+        section.card {
+            header.title {
+                h2 { a href=(link_to("/sagas", &[("flow", &latest.name)])) { (latest.name) } }
+                span.quiet { "started by " (latest.starter) }
+                @for step in paused { (badge(Tone::Warn, &format!("{step} is paused"))) }
+            }
+            (table(&["Version", "In flight", "Last heard"], rows, ""))
+            (graph::draw(latest, &[]))
+            @if visit.is(Role::Operator) {
+                details.offer {
+                    summary {
+                        strong { "Pause or resume a step" }
+                        span.quiet { "While it is paused, no saga makes an attempt at it or at its undo." }
+                    }
+                    form.stack method="post" {
+                        (visit.seal())
+                        input type="hidden" name="flow" value=(latest.name);
+                        label { "Step" select name="step" { @for step in &latest.steps { option { (step.name) } } } }
+                        label { "Reason (optional)" input name="reason"; }
+                        div.filters { button name="action" value="pause" { "Pause" } button name="action" value="resume" { "Resume" } }
+                    }
+                }
+            }
+        }
+    }
+}

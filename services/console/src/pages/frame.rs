@@ -1,0 +1,113 @@
+//! What is around every page.
+
+use amends_core::wire::console::{Problem, Role};
+use axum::{
+    http::{StatusCode, header::CONTENT_TYPE},
+    response::{Html, IntoResponse, Response},
+};
+use maud::{DOCTYPE, Markup, html};
+
+use super::{
+    Shown,
+    parts::{Tone, notice},
+    visit::{Refused, Visit},
+};
+
+/// The parts of the console, in the order of its menu.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Section {
+    Overview,
+    Queue,
+    Sagas,
+    Flows,
+    Audit,
+}
+
+const MENU: [(Section, &str, &str, Role); 5] = [
+    (Section::Overview, "Overview", "/", Role::Viewer),
+    (Section::Queue, "Queue", "/cases", Role::Viewer),
+    (Section::Sagas, "Sagas", "/sagas", Role::Viewer),
+    (Section::Flows, "Flows", "/flows", Role::Viewer),
+    (Section::Audit, "Audit", "/audit", Role::Operator),
+];
+
+impl Visit {
+    pub(super) async fn page(&self, section: Section, title: &str, content: Markup) -> Shown {
+        self.page_after(None, section, title, content).await
+    }
+
+    /// A page that may be the answer to a form that was refused.
+    pub(super) async fn page_after(
+        &self,
+        refused: Option<&Refused>,
+        section: Section,
+        title: &str,
+        content: Markup,
+    ) -> Shown {
+        let (lag, refusal) = (self.lag().await?, refused.map(|refused| &refused.refusal));
+        let menu = html! {
+            nav aria-label="Main" {
+                @for (this, name, path, role) in MENU {
+                    @if self.is(role) { a href=(path) aria-current=[(this == section).then_some("page")] { (name) } }
+                }
+            }
+            form.find action="/sagas" role="search" {
+                input #find type="search" name="q" aria-label="Find a saga" placeholder="Saga, customer or reference";
+            }
+            form.person method="post" action="/logout" {
+                span { (self.person.name) " " span.quiet { (self.person.role) } }
+                @if self.has_session { (self.seal()) button.plain { "Sign out" } }
+            }
+        };
+        let content = html! {
+            div #offline hidden { (notice(Tone::Bad, "This page is out of date: the console does not answer, or you are signed out.")) }
+            div #lag data-live { @if let Some(lag) = &lag { (notice(Tone::Warn, lag)) } }
+            @if let Some(refusal) = refusal { (notice(Tone::Bad, &format!("Nothing was done: {}.", refusal.error))) }
+            (content)
+        };
+        Ok(document(refusal.map_or(StatusCode::OK, |refusal| refusal.status), title, &menu, &content))
+    }
+}
+
+pub(super) fn document(status: StatusCode, title: &str, menu: &Markup, content: &Markup) -> Response {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · Amends" }
+                link rel="stylesheet" href="/console.css";
+                link rel="icon" href="/icon.svg";
+                script type="module" src="/console.js" {}
+            }
+            body {
+                a.skip href="#content" { "Skip to the content" }
+                header.top { a.brand href="/" { img src="/icon.svg" alt="" width="22" height="22"; "Amends" } (menu) }
+                main #content { (content) }
+            }
+        }
+    };
+    (status, Html(page.into_string())).into_response()
+}
+
+/// Makes a page of any error that is not one yet.
+pub(super) async fn explain(response: Response) -> Response {
+    let is_a_page = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
+    let status = response.status();
+    if is_a_page || !(status.is_client_error() || status.is_server_error()) {
+        return response;
+    }
+    let body = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+    let error = serde_json::from_slice(&body)
+        .map_or_else(|_| String::from_utf8_lossy(&body).into_owned(), |Problem { error }| error);
+    let title = status.canonical_reason().unwrap_or("Refused");
+    let content = html! {
+        section.card.alone {
+            h1 { (title) }
+            @if !error.is_empty() { (notice(Tone::Bad, &error)) }
+            p { a href="/" { "To the overview" } }
+        }
+    };
+    document(status, title, &html! {}, &content)
+}

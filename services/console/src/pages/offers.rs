@@ -1,0 +1,133 @@
+//! The actions that are safe now, each as a form under its preview, and the decision that such a form sends.
+
+use amends_core::{
+    rules::Offer,
+    wire::{Action, Decision, ManualReceipt},
+};
+use maud::{Markup, html};
+
+use super::{
+    parts::{code, prose},
+    visit::{Fields, Refused, Visit},
+};
+use crate::desk::{Answer, Refusal};
+
+const RECEIPT: [(&str, &str); 6] = [
+    ("target", "What you looked at or acted on"),
+    ("observed", "The state that you found it in"),
+    ("did", "What you did"),
+    ("reference", "The provider's reference, or “none”"),
+    ("evidence", "Where the proof is"),
+    ("limits", "What remains, or could not be checked"),
+];
+
+/// `payload` is what an edit starts from. A form that was refused is open, and has what was typed.
+pub(super) fn forms(visit: &Visit, offers: &[Offer], payload: &str, refused: Option<&Refused>) -> Markup {
+    let form = |offer: &Offer| {
+        let step = offer.step.as_deref().unwrap_or_default();
+        let is_this = |typed: &&Fields| typed.text("action") == offer.action.to_string() && typed.text("step") == step;
+        let typed = refused.map(|refused| &refused.fields).filter(is_this);
+        html! {
+            details.offer id=(offer.action.to_string() + if offer.action == Action::Correct { step } else { "" }) name="offer" open[typed.is_some()] {
+                summary {
+                    strong { (label(offer.action)) }
+                    @for sentence in &offer.preview { span.quiet { (prose(sentence)) } }
+                }
+                form.stack method="post" {
+                    (visit.seal())
+                    input type="hidden" name="step" value=(step);
+                    input type="hidden" name="version" value=(offer.version);
+                    (particulars(offer, payload, typed))
+                    button.primary name="action" value=(offer.action) { (label(offer.action)) }
+                }
+            }
+        }
+    };
+    html! { @for offer in offers { (form(offer)) } }
+}
+
+pub(super) fn decision(fields: &Fields) -> Answer<(Action, Decision)> {
+    let (action, text) = (fields.choice("action", Action::ALL)?, |name| fields.given(name).unwrap_or_default());
+    let receipt = || {
+        let reference =
+            fields.given("reference").ok_or_else(|| Refusal::bad("give the provider's reference, or say “none”"))?;
+        Answer::Ok(ManualReceipt {
+            happened: fields.choice("happened", [true, false])?,
+            target: text("target"),
+            observed: text("observed"),
+            action: text("did"),
+            reference: Some(reference).filter(|reference| !reference.eq_ignore_ascii_case("none")),
+            evidence: text("evidence"),
+            limits: text("limits"),
+        })
+    };
+    let output = fields.given("output").map(|json| serde_json::from_str(&json)).transpose();
+    let decision = Decision {
+        version: fields.parsed("version")?,
+        author: None,
+        reason: fields.given("reason"),
+        digest: fields.given("digest"),
+        receipt: (action == Action::Receipt).then(receipt).transpose()?,
+        output: output.map_err(|error| Refusal::bad(format!("the output is not JSON: {error}")))?,
+        // A browser sends each line break of a text area as CRLF.
+        payload: (action == Action::Edit).then(|| fields.text("payload").replace("\r\n", "\n")),
+        option: fields.given("option"),
+        review_at: fields.moment("review_at")?,
+    };
+    Ok((action, decision))
+}
+
+fn particulars(offer: &Offer, payload: &str, typed: Option<&Fields>) -> Markup {
+    let was = |name| typed.map_or("", |typed| typed.text(name));
+    let radio = |name, value: &str, words: &str| {
+        html! { label.check { input type="radio" name=(name) value=(value) checked[was(name) == value] required; (words) } }
+    };
+    html! {
+        @match offer.action {
+            Action::Approve => @if let Some(digest) = &offer.digest {
+                input type="hidden" name="digest" value=(digest);
+                p { "Your approval holds only for the digest " (code(digest)) "." }
+            },
+            Action::Receipt => {
+                fieldset { legend { "Has the work now happened?" } (radio("happened", "true", "Yes")) (radio("happened", "false", "No, and it will not by itself")) }
+                @for (name, question) in RECEIPT { label { (question) input name=(name) value=(was(name)) required; } }
+                @if offer.phase == Some(amends_core::Phase::Forward) {
+                    label { "The step's output as JSON, if it has one" input name="output" value=(was("output")); }
+                }
+            },
+            Action::Accept => {
+                @if !offer.options.is_empty() {
+                    fieldset { legend { "What becomes of it" } @for option in &offer.options { (radio("option", option, option)) } }
+                }
+                label { "Open the case again at (UTC, optional)" input type="datetime-local" name="review_at" value=(was("review_at")); }
+            },
+            // A browser drops the first line break of a text area.
+            Action::Edit => label { "The copy's payload" textarea name="payload" rows="12" spellcheck="false" { "\n" (typed.map_or(payload, |typed| typed.text("payload"))) } },
+            _ => {}
+        }
+        label {
+            "Reason" @if !offer.action.needs_reason() { " (optional)" }
+            input name="reason" value=(was("reason")) required[offer.action.needs_reason()];
+        }
+    }
+}
+
+fn label(action: Action) -> &'static str {
+    match action {
+        Action::Retry => "Retry",
+        Action::LookUp => "Look it up",
+        Action::Approve => "Approve",
+        Action::Refuse => "Refuse",
+        Action::Receipt => "Record a manual receipt",
+        Action::Accept => "Accept a residual effect",
+        Action::Correct => "Send the correction",
+        Action::Edit => "Edit and retry",
+        Action::Discard => "Discard",
+        Action::Cancel => "Cancel the saga",
+        Action::Stop => "Stop the saga, and keep what is done",
+        Action::TakeBack => "Take the saga back",
+        Action::Pause => "Pause",
+        Action::Resume => "Resume",
+        Action::Announce => "Announce",
+    }
+}

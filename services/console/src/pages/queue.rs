@@ -1,0 +1,126 @@
+//! The manual queue: as a list, by cause, and as a file.
+
+use amends_core::{
+    text::one_line,
+    wire::console::{Case, CaseFilter, CaseState, Role},
+};
+use axum::{
+    extract::Query,
+    http::header::{CONTENT_DISPOSITION, CONTENT_TYPE},
+    response::IntoResponse,
+};
+use maud::{Markup, html};
+
+use super::{
+    Shown, bulk,
+    frame::Section,
+    parts::{ROWS, State, Tone, badge, count, distance, link_to, now, number, pager, saga_link, table, when},
+    visit::Visit,
+};
+
+pub(super) async fn cases(visit: Visit, Query(filter): Query<CaseFilter>) -> Shown {
+    let limit = filter.limit.unwrap_or(ROWS);
+    let page = visit.cases(&CaseFilter { limit: Some(limit), ..filter.clone() }).await?;
+    let (whole, may_act) = (CaseFilter { offset: 0, limit: None, ..filter.clone() }, visit.is(Role::Operator));
+    let running = if may_act { visit.bulks().await?.items } else { Vec::new() };
+    let rows = page.items.iter().map(|case| row(case, may_act));
+    let content = html! {
+        (heading("/cases", &whole))
+        div #queue.stack data-live {
+            @for running in &running { (bulk::mention(running)) }
+            section.card.queue {
+                header.title { h2 { (count(page.total, "case")) } @if page.total > 0 { a href=(link_to("/cases.csv", &whole)) { "Export as CSV" } } }
+                (table(&["Case", "Saga", "Service", "State", "Opened", "Deadline", "Assignee"], rows, nothing(&whole)))
+                (pager(&page, filter.offset, limit, |offset| link_to("/cases", &CaseFilter { offset, ..filter.clone() })))
+            }
+        }
+        div #many data-live { @if may_act && !filter.closed && page.total > 0 { (bulk::form(&visit, &whole)) } }
+    };
+    visit.page(Section::Queue, "Queue", content).await
+}
+
+pub(super) async fn causes(visit: Visit, Query(filter): Query<CaseFilter>) -> Shown {
+    let groups = visit.causes(&filter).await?.items;
+    let most = groups.first().map_or(1, |group| group.cases);
+    let rows = groups.iter().map(|group| {
+        html! {
+            td { a href=(link_to("/cases", &CaseFilter { cause: group.cause.clone(), ..filter.clone() })) { (group.cause) } }
+            td.share { progress max=(most) value=(group.cases) aria-hidden="true" {} (number(group.cases)) }
+            td { (when(group.since)) }
+        }
+    });
+    let content = html! {
+        (heading("/causes", &filter))
+        section #causes.card data-live {
+            h2 { "The commonest first" }
+            (table(&["Cause", "Cases", "Oldest"], rows, nothing(&filter)))
+        }
+    };
+    visit.page(Section::Queue, "Causes", content).await
+}
+
+pub(super) async fn export(visit: Visit, Query(filter): Query<CaseFilter>) -> Shown {
+    let headers = [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, "attachment; filename=cases.csv")];
+    Ok((headers, visit.export(filter).await?).into_response())
+}
+
+fn heading(path: &str, filter: &CaseFilter) -> Markup {
+    let tabs = [("Open", "/cases", false), ("By cause", "/causes", false), ("Closed", "/cases", true)];
+    html! {
+        header.title {
+            h1 { "Manual queue" }
+            nav.tabs aria-label="Views" {
+                @for (name, to, closed) in tabs {
+                    a href=(link_to(to, &CaseFilter { closed, ..filter.clone() }))
+                        aria-current=[((to, closed) == (path, filter.closed)).then_some("page")] { (name) }
+                }
+            }
+        }
+        form.filters action=(path) {
+            @if filter.closed { input type="hidden" name="closed" value="true"; }
+            label.grow { "Search" input type="search" name="q" value=(filter.q) placeholder="Words from an id, a key or an error"; }
+            label { "Service" input name="service" value=(filter.service); }
+            label { "Assignee" input name="assignee" value=(filter.assignee) placeholder="A name, or nobody"; }
+            label.check { input type="checkbox" name="overdue" value="true" checked[filter.overdue]; "Past the deadline" }
+            @if !filter.cause.is_empty() {
+                label.check { input type="checkbox" name="cause" value=(filter.cause) checked; "Only “" (filter.cause) "”" }
+            }
+            button { "Filter" }
+        }
+    }
+}
+
+fn nothing(filter: &CaseFilter) -> &'static str {
+    if *filter == CaseFilter::default() { "The queue is empty. Nothing needs a person." } else { "No case matches." }
+}
+
+fn row(case: &Case, may_act: bool) -> Markup {
+    html! {
+        td {
+            div.pick {
+                @if may_act && !case.state.is_closed() {
+                    input type="checkbox" form="bulk" name="case" value=(case.id) disabled[case.state != CaseState::Open]
+                        aria-label=(format!("Select case {}", case.id));
+                }
+                div {
+                    a href=(format!("/cases/{}", case.id)) { (case.cause) }
+                    @if may_act { p.quiet { (one_line(&case.error, 120)) } }
+                }
+            }
+        }
+        td.whole { @if let Some((flow, id)) = case.subject.saga() { (saga_link(flow, id)) } }
+        td { (case.service) }
+        td { (case.state.badge()) }
+        td data-label="Opened" { (when(case.opened_at)) }
+        td { (deadline(case)) }
+        td { @if let Some(name) = &case.assignee { (name) } }
+    }
+}
+
+pub(super) fn deadline(case: &Case) -> Markup {
+    html! {
+        @if case.state.is_closed() {} @else if case.respond_by < now() {
+            (badge(Tone::Warn, &format!("{} late", distance(case.respond_by))))
+        } @else { span.whole { "due " (when(case.respond_by)) } }
+    }
+}
