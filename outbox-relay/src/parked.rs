@@ -142,8 +142,9 @@ pub(crate) async fn open_cases(tx: &mut PgConnection, ids: &[i64], source: &str)
         sqlx::query_as(open).bind(ids).fetch_all(&mut *tx).await?;
     for (case, event, topic, error, at) in opened {
         let subject = Subject::Unsent { event, topic };
-        publish(tx, &CaseOpened { case, version: 1, service: source.to_owned(), at, attempts: 1, error, subject })
-            .await?;
+        let opened =
+            CaseOpened { case, version: 1, service: source.to_owned(), at, attempts: 1, error, subject, again: false };
+        publish(tx, &opened).await?;
     }
     Ok(())
 }

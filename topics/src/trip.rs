@@ -35,3 +35,19 @@ pub struct Request {
     /// The class of car.
     pub car: Code,
 }
+
+/// A customer has asked for a trip of any kind.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Requested {
+    /// The customer's number.
+    pub customer: Code,
+}
+
+impl amends::Event for Requested {
+    const TOPIC: &str = "trip-requests";
+    const TYPE: &str = "trips.requested";
+
+    fn key(&self) -> Option<String> {
+        Some(self.customer.as_str().to_owned())
+    }
+}

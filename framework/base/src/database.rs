@@ -173,6 +173,13 @@ impl Session {
         Ok(())
     }
 
+    /// Rolls back, and gives the connection back.
+    pub async fn roll_back(mut self) -> sqlx::Result<()> {
+        self.connection.execute("ROLLBACK").await?;
+        self.give_back();
+        Ok(())
+    }
+
     /// Gives back a connection that is known to work and has no transaction open.
     pub fn give_back(self) {
         self.database.idle().push(self.connection);

@@ -3,6 +3,7 @@
 mod case;
 mod command;
 pub mod console;
+mod envelope;
 mod foreign;
 mod record;
 mod remedies;
@@ -11,6 +12,7 @@ mod words;
 
 pub use case::{CaseClosed, CaseOpened, CasePart, DeadRecord, Resolution, StuckStep, Subject};
 pub use command::{Action, Command, CommandAnswered, Decision, ManualReceipt, Signature, Target};
+pub use envelope::Envelope;
 pub use foreign::{ForeignRecord, is_reserved};
 pub use record::{Bytes, Header, Record};
 pub use saga::{Entry, Happening, SagaChanged};

@@ -59,13 +59,14 @@ pub(crate) fn opening(
     (case, version): (Uuid, u32),
     attempts: u32,
     error: &str,
+    again: bool,
 ) -> Vec<CaseReport> {
     let Received { topic, partition, offset, record } = &head.received;
     let dead = DeadRecord::of(registry::short_name(&task.worker), (topic, *partition, *offset), record);
     let subject =
         Subject::Record(DeadRecord { is_behind_horizon: head.is_behind_horizon, copy_of: head.copy_of, ..dead });
     let (service, at, error) = (registry.service.clone(), task.tried_at, error.to_owned());
-    let opened = CaseOpened { case, version, service, at, attempts, error, subject };
+    let opened = CaseOpened { case, version, service, at, attempts, error, subject, again };
     CasePart::all(case, record).into_iter().map(CaseReport::Part).chain([CaseReport::Opened(opened)]).collect()
 }
 
@@ -110,6 +111,19 @@ pub(crate) async fn obey(
     Ok(Err(refusal.to_owned()))
 }
 
+/// Reports the cases that the relay has opened again, since it takes no commands itself.
+pub(crate) async fn announce_unsent(tx: &mut PgConnection, registry: &Registry) -> sqlx::Result<()> {
+    let list = "
+        SELECT case_id, event_id, left(topic, 249), error, refused_at, source FROM amends.parked, amends.installation
+        WHERE case_id IS NOT NULL FOR SHARE OF parked";
+    let opened = |(case, event, topic, error, at, service)| {
+        let subject = Subject::Unsent { event, topic };
+        CaseReport::Opened(CaseOpened { case, version: 1, service, at, attempts: 1, error, subject, again: true })
+    };
+    let unsent = sqlx::query_as(list).fetch_all(&mut *tx).await?;
+    report(tx, registry, unsent.into_iter().map(opened).collect()).await
+}
+
 /// Reports some dead records again, from the case `from` on, and leaves word to go on with the rest.
 pub(crate) async fn announce(tx: &mut PgConnection, registry: &Registry, from: Uuid) -> sqlx::Result<()> {
     let dead = tasks::dead_records(tx, &registry.service, from, 10).await?;
@@ -117,7 +131,7 @@ pub(crate) async fn announce(tx: &mut PgConnection, registry: &Registry, from: U
         let (case, error) =
             ((task.case_id.unwrap_or_default(), task.case_version), task.last_error.as_deref().unwrap_or_default());
         for (_, head) in queue::heads(tx, &[task.id]).await? {
-            report(tx, registry, opening(registry, task, &head, case, task.attempts, error)).await?;
+            report(tx, registry, opening(registry, task, &head, case, task.attempts, error, true)).await?;
         }
     }
     let Some(next) = dead.last().and_then(|task| task.case_id?.as_u128().checked_add(1)) else { return Ok(()) };

@@ -85,5 +85,6 @@ async fn announce(tx: &mut PgConnection, registry: &Registry) -> sqlx::Result<()
         }
     }
     pauses::announce(tx, registry).await?;
+    cases::announce_unsent(tx, registry).await?;
     mail::post(tx, &registry.name(registry::COMMANDS), &Mail::AnnounceRecords { from: Uuid::nil() }).await
 }

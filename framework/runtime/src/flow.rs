@@ -24,7 +24,7 @@ pub(crate) mod versions;
 
 pub use answer::Answer;
 pub use authority::Ruling;
-pub(crate) use book::{Book, Counted};
+pub(crate) use book::{Book, Closed, Counted};
 pub(crate) use brief::{Brief, briefs};
 pub(crate) use code::Code;
 pub use code::{ExternalStep, LocalStep};

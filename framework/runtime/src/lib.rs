@@ -58,6 +58,12 @@ pub mod prelude {
 #[doc(hidden)]
 pub use flow::macro_support;
 
+#[cfg(feature = "stepping")]
+#[doc(hidden)]
+pub mod stepping {
+    pub use crate::runner::stepping::{Claimed, Ended, Site, Stepper};
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/services.md")]
 struct TheManualsExamplesCompile;

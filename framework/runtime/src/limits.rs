@@ -47,12 +47,12 @@ impl Limits {
     }
 
     /// The pause once `spent` attempts have failed.
-    pub(crate) fn pause(&self, spent: u32) -> Duration {
+    pub(crate) fn pause(&self, spent: u32, jitter: f64) -> Duration {
         let mut schedule = ExponentialBackoffBuilder::new()
             .with_initial_interval(self.first_pause)
             .with_max_interval(self.longest_pause)
             .with_multiplier(2.0)
-            .with_randomization_factor(0.25)
+            .with_randomization_factor(jitter)
             .with_max_elapsed_time(None)
             .build();
         // The count is stored and the schedule is not, so it is wound forward. 64 doublings reach any cap.
@@ -74,7 +74,7 @@ mod tests {
     #[test]
     fn pauses_double_to_a_cap_with_jitter() {
         for (spent, middle) in [(1, 1.0), (2, 2.0), (5, 16.0), (10, 300.0), (u32::MAX, 300.0)] {
-            let pauses: Vec<_> = (0..50).map(|_| Limits::default().pause(spent).as_secs_f64() / middle).collect();
+            let pauses: Vec<_> = (0..50).map(|_| Limits::default().pause(spent, 0.25).as_secs_f64() / middle).collect();
             assert!(pauses.iter().all(|ratio| (0.749..1.251).contains(ratio)), "{spent}: {pauses:?}");
             assert!(pauses.iter().any(|ratio| *ratio != pauses[0]));
         }

@@ -24,6 +24,8 @@ pub(crate) struct Registry {
     /// Where cases go, if not to the dead-letter topic.
     pub(crate) case_sink: Option<CaseSink>,
     pub(crate) optional_topics: BTreeSet<String>,
+    /// How far a pause between attempts is spread, either way.
+    pub(crate) jitter: f64,
     workers: BTreeMap<String, Arc<Worker>>,
     flows: Vec<&'static Flow>,
 }
@@ -64,6 +66,7 @@ impl Registry {
             service: service.to_owned(),
             case_sink: None,
             optional_topics: BTreeSet::new(),
+            jitter: 0.25,
             workers: BTreeMap::new(),
             flows: Vec::new(),
         };

@@ -6,6 +6,8 @@ mod leases;
 mod outage;
 mod ready;
 mod settle;
+#[cfg(feature = "stepping")]
+pub(crate) mod stepping;
 
 use std::{
     collections::HashMap,

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Call, CaseSink, Contract, Error, ExternalStep, Flow, Handler, Limits, LocalStep, Run, Step,
     flow::{Code, checked, versions},
-    intake::Intake,
+    intake::{Intake, Store},
     metrics::Metrics,
     registry::Registry,
     retention,
@@ -54,9 +54,16 @@ impl Service {
     ///
     /// `name` is the service's name in flows, and its consumer group.
     pub async fn new(name: &str, settings: Settings) -> Result<Self, Error> {
-        let registry = Registry::new(name)?;
+        Registry::new(name)?;
         let database = Database::connect(&settings.database).await?;
         schema::AMENDS.migrate(&database).await?;
+        Self::on(name, settings, database)
+    }
+
+    /// As [`new`](Self::new), on a database that has the schema.
+    #[doc(hidden)]
+    pub fn on(name: &str, settings: Settings, database: Database) -> Result<Self, Error> {
+        let registry = Registry::new(name)?;
         let pool = database.pool();
         let health = Health::default();
         Ok(Self {
@@ -187,8 +194,11 @@ impl Service {
         let registry = Arc::new(registry);
         let metrics = Metrics::register(&health);
         let runner = Runner::new(database.clone(), Arc::clone(&registry), concurrency, metrics.clone(), &health);
-        let intake =
-            Intake::new(database.clone(), Arc::clone(&registry), settings.kafka, Arc::clone(&runner), &health)?;
+        let intake = Intake::new(
+            Store::new(database.clone(), Arc::clone(&registry), Arc::clone(&runner), &health),
+            settings.kafka,
+            &health,
+        )?;
         tracing::info!(service = registry.service, "running");
 
         let stop = CancellationToken::new();
@@ -214,6 +224,19 @@ impl Service {
             tracing::warn!("stopping with work in hand, which another instance takes when its lease runs out");
         }
         Ok(())
+    }
+
+    /// Does what [`run`](Self::run) does before its first move.
+    #[cfg(feature = "stepping")]
+    #[doc(hidden)]
+    pub async fn stepper(self) -> Result<crate::stepping::Stepper, Error> {
+        let Self { database, health, mut registry, mistake, concurrency, .. } = self;
+        mistake.map_or_else(|| registry.check(), Err)?;
+        install_flows(&database, &mut registry).await?;
+        registry.jitter = 0.0;
+        let registry = Arc::new(registry);
+        let runner = Runner::new(database.clone(), Arc::clone(&registry), concurrency, Metrics::default(), &health);
+        Ok(crate::stepping::Stepper { store: Store::new(database, registry, Arc::clone(&runner), &health), runner })
     }
 
     fn register_step<S: Step>(self, code: Code, limits: Limits) -> Self {

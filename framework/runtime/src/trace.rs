@@ -16,10 +16,3 @@ pub(crate) fn current() -> String {
 pub(crate) fn within<F: Future>(parent: Option<String>, work: F) -> impl Future<Output = F::Output> {
     PARENT.scope(parent, work)
 }
-
-/// The header's value, if it has the shape of a `traceparent`.
-pub(crate) fn parse(header: &[u8]) -> Option<String> {
-    let text = str::from_utf8(header).ok()?;
-    let is_hex = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-'));
-    (is_hex && text.split('-').map(str::len).eq([2, 32, 16, 2])).then(|| text.to_owned())
-}

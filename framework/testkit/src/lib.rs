@@ -1,17 +1,26 @@
-//! What a service's tests need around them: a database and topics of their own on real servers,
-//! processes that can be killed, and a way to wait that has no fixed sleeps.
+//! Tests for services that are built on Amends.
+//!
+//! - A [`World`] runs your real services in one process, on real Postgres, with no Kafka and no waiting.
+//! - [`explore`] plays a saga in such a world with every fault in turn.
+//! - For tests across processes there are throw-away databases and topics, processes that can be killed,
+//!   and a way to wait that has no fixed sleeps.
 //!
 //! Everything here cleans up when it is dropped.
 
 mod database;
+mod explore;
 mod kafka;
 mod process;
 mod wait;
+mod world;
 
+pub use amends_core::wire::{Action, Decision, ManualReceipt, Subject};
 pub use database::ScratchDatabase;
+pub use explore::{Exploration, Explored, explore};
 pub use kafka::ScratchTopics;
 pub use process::{Process, Signal, free_address};
 pub use wait::{eventually, eventually_within};
+pub use world::{Case, Saga, World};
 
 /// A name that nothing else on a shared server has.
 fn unique(prefix: &str) -> String {

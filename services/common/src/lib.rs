@@ -1,9 +1,15 @@
 //! The code that the example systems share. It uses only the public API of Amends.
 
 pub mod door;
-mod settings;
+pub mod rehearsal;
+mod setup;
 mod supplier;
 pub mod webhook;
 
-pub use settings::{answer_time, contract, duration, limits, migrate};
+pub use setup::{Setup, migrate};
 pub use supplier::{Supplier, order};
+
+/// A service's name, as on the command line and in flows.
+pub fn name(service: &impl clap::ValueEnum) -> String {
+    service.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use amends::{SettingError, StepError, prelude::*};
+use amends::{StepError, prelude::*};
 use providers::{Answer, Grant, Order, Provider, Request};
 use reqwest::{Method, RequestBuilder, StatusCode, header};
 use serde::de::DeserializeOwned;
 use topics::{Code, Receipt, Refused};
 use url::Url;
 
-use crate::{answer_time, duration};
+use crate::Setup;
 
 /// The code of a step that places one order with a provider, and of its undo or its confirmation.
 pub struct Supplier<S: Step> {
@@ -31,26 +31,31 @@ pub fn order(customer: &Code, item: &str) -> Result<Order, Failure> {
 
 impl<S: Step> Supplier<S> {
     /// A supplier at `PROVIDERS_URL`, which places the order that `order` makes.
-    pub fn new(provider: Provider, order: fn(&Context<S>) -> Result<Order, Failure>) -> anyhow::Result<Self> {
-        let url = std::env::var("PROVIDERS_URL").ok().and_then(|url| Url::parse(&url).ok());
-        let wrong = || SettingError::new("PROVIDERS_URL", "must be set to a URL such as http://127.0.0.1:8702");
-        let url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(wrong)?;
-        let lasts = duration("HOLD_TIME", Duration::from_mins(15))?;
-        let term = Term::of(lasts).margin(duration("HOLD_MARGIN", lasts / 5)?);
+    pub fn new(
+        setup: &Setup,
+        provider: Provider,
+        order: fn(&Context<S>) -> Result<Order, Failure>,
+    ) -> anyhow::Result<Self> {
+        let lasts = setup.duration("HOLD_TIME", Duration::from_mins(15))?;
+        let term = Term::of(lasts).margin(setup.duration("HOLD_MARGIN", lasts / 5)?);
         Ok(Self {
             provider,
             order,
-            http: reqwest::Client::builder().build()?,
-            url,
-            answer_time: answer_time()?,
+            http: setup.http.clone(),
+            url: setup.providers()?,
+            answer_time: setup.answer_time()?,
             term,
             is_a_hold: false,
         })
     }
 
     /// As [`new`](Self::new), for an order that the provider only holds, for `HOLD_TIME`.
-    pub fn holding(provider: Provider, order: fn(&Context<S>) -> Result<Order, Failure>) -> anyhow::Result<Self> {
-        Ok(Self { is_a_hold: true, ..Self::new(provider, order)? })
+    pub fn holding(
+        setup: &Setup,
+        provider: Provider,
+        order: fn(&Context<S>) -> Result<Order, Failure>,
+    ) -> anyhow::Result<Self> {
+        Ok(Self { is_a_hold: true, ..Self::new(setup, provider, order)? })
     }
 
     /// Has the provider do `request` under the key of `cx`.

@@ -13,15 +13,17 @@ use sqlx::PgPool;
 use subtle::ConstantTimeEq;
 use topics::{Receipt, Refused};
 
-use crate::door::{Problem, read};
+use crate::{
+    Setup,
+    door::{Problem, read},
+};
 
 /// Makes the answer of the step that a key is for.
 pub type OfStep = fn(Key, Result<Receipt, Refused>) -> Result<Answer, Error>;
 
 /// Adds `POST /webhook`, which asks for `WEBHOOK_SECRET`.
-pub fn listen(service: Service, of_step: OfStep) -> anyhow::Result<Service> {
-    let secret = std::env::var("WEBHOOK_SECRET").ok().filter(|secret| !secret.is_empty());
-    let secret = secret.ok_or_else(|| SettingError::new("WEBHOOK_SECRET", "is not set"))?;
+pub fn listen(service: Service, setup: &Setup, of_step: OfStep) -> anyhow::Result<Service> {
+    let secret = setup.get("WEBHOOK_SECRET").ok_or_else(|| SettingError::new("WEBHOOK_SECRET", "is not set"))?;
     let routes = Router::new().route("/webhook", post(hear)).layer(DefaultBodyLimit::max(16 * 1024));
     let state = (service.pool(), format!("Bearer {secret}"), of_step);
     Ok(service.routes(routes.with_state(state)))

@@ -15,8 +15,9 @@ use amends_core::{
 
 use crate::Console;
 
+pub(crate) const TIMELINES: &str = "timelines";
 /// The handlers whose backlog is the console's lag.
-pub(crate) const HANDLERS: [&str; 3] = ["timelines", "cases", "watched"];
+pub(crate) const HANDLERS: [&str; 3] = [TIMELINES, "cases", "watched"];
 
 pub(crate) struct Follower(Arc<Console>);
 

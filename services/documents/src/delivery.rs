@@ -3,23 +3,24 @@
 use std::time::Duration;
 
 use amends::{Answer, StepError, prelude::*};
-use common::{Supplier, contract, order};
+use common::{Setup, Supplier, order};
 use providers::Provider::Courier;
 use topics::{Receipt, document::Deliver};
 
 struct Delivery(Supplier<Deliver>);
 
-pub(crate) async fn service() -> anyhow::Result<Service> {
+pub(crate) fn build(service: Service, setup: &Setup) -> anyhow::Result<Service> {
     let courier =
-        Supplier::new(Courier, |cx: &Context<Deliver>| order(&cx.input().recipient, cx.input().name.as_str()))?;
-    let terms = contract()?
+        Supplier::new(setup, Courier, |cx: &Context<Deliver>| order(&cx.input().recipient, cx.input().name.as_str()))?;
+    let terms = setup
+        .contract()?
         .with_lookup()
         .evidence("the courier's reference")
         .policy("delivery/3")
         .known_limits("the recipient may have kept a copy")
         .escalate_to("records-office", Duration::from_hours(4));
-    let service = Service::from_env("delivery").await?.external_step(Deliver, Delivery(courier), terms);
-    common::webhook::listen(service, Answer::of::<Deliver>)
+    let service = service.external_step(Deliver, Delivery(courier), terms);
+    common::webhook::listen(service, setup, Answer::of::<Deliver>)
 }
 
 impl Call<Deliver> for Delivery {

@@ -8,8 +8,7 @@ use topics::{
 
 struct Desk;
 
-pub(crate) async fn service() -> anyhow::Result<Service> {
-    let service = Service::from_env("desk").await?;
+pub(crate) async fn build(service: Service) -> anyhow::Result<Service> {
     common::migrate(&service, include_str!("../migrations/0001_desk.sql")).await?;
     let routes = common::door::routes::<Document>("/documents", service.pool());
     Ok(service.starts(Document).step(Reserve, Desk).step(Generate, Desk).routes(routes))

@@ -3,11 +3,15 @@
 mod archive;
 mod delivery;
 mod desk;
+#[cfg(test)]
+mod exploration;
 mod notices;
 
 use std::process::ExitCode;
 
+use amends::Service;
 use clap::{Parser, ValueEnum};
+use common::Setup;
 
 /// Runs one service of the document system. It reads DATABASE_URL, KAFKA_BROKERS and AMENDS_LISTEN,
 /// and all but `desk` read PROVIDERS_URL.
@@ -30,11 +34,17 @@ async fn main() -> ExitCode {
 }
 
 async fn run(name: Name) -> anyhow::Result<()> {
-    let service = match name {
-        Name::Desk => desk::service().await?,
-        Name::Delivery => delivery::service().await?,
-        Name::Notices => notices::service().await?,
-        Name::Archive => archive::service().await?,
-    };
-    Ok(service.run().await?)
+    let service = Service::from_env(&common::name(&name)).await?;
+    Ok(name.build(service, &Setup::from_env()?).await?.run().await?)
+}
+
+impl Name {
+    async fn build(self, service: Service, setup: &Setup) -> anyhow::Result<Service> {
+        match self {
+            Self::Desk => desk::build(service).await,
+            Self::Delivery => delivery::build(service, setup),
+            Self::Notices => notices::build(service, setup),
+            Self::Archive => archive::build(service, setup),
+        }
+    }
 }

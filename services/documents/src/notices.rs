@@ -1,18 +1,18 @@
 //! Tells the recipient. That cannot be taken back, so its compensation is a second message.
 
 use amends::prelude::*;
-use common::{Supplier, contract, order};
+use common::{Setup, Supplier, order};
 use providers::{Provider::Mail, Request};
 use topics::{Receipt, document::Notify};
 
 struct Notices(Supplier<Notify>);
 
-pub(crate) async fn service() -> anyhow::Result<Service> {
-    let mail = Supplier::new(Mail, |cx: &Context<Notify>| {
+pub(crate) fn build(service: Service, setup: &Setup) -> anyhow::Result<Service> {
+    let mail = Supplier::new(setup, Mail, |cx: &Context<Notify>| {
         order(&cx.input().recipient, &format!("notice of {}", cx.input().name.as_str()))
     })?;
-    let terms = contract()?.known_limits("the notification may have been seen");
-    Ok(Service::from_env("notices").await?.external_step(Notify, Notices(mail), terms))
+    let terms = setup.contract()?.known_limits("the notification may have been seen");
+    Ok(service.external_step(Notify, Notices(mail), terms))
 }
 
 impl Call<Notify> for Notices {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use amends::{StepError, prelude::*};
-use common::{Supplier, contract, order};
+use common::{Setup, Supplier, order};
 use providers::Provider::Identity;
 use topics::{
     Receipt,
@@ -14,21 +14,26 @@ use crate::Release;
 
 struct Accounts<S: Step>(Supplier<S>);
 
-pub(crate) async fn service(release: Release) -> anyhow::Result<Service> {
-    let terms = contract()?
+pub(crate) fn build(service: Service, setup: &Setup, release: Release) -> anyhow::Result<Service> {
+    let terms = setup
+        .contract()?
         .with_lookup()
         .evidence("the account's number")
         .escalate_to("identity-team", Duration::from_hours(4));
     release.register(
-        Service::from_env("accounts").await?,
-        &|service| Ok(service.external_step(v1::Provision, Accounts::new()?, terms.clone().policy("provisioning/1"))),
-        &|service| Ok(service.external_step(v2::Provision, Accounts::new()?, terms.clone().policy("provisioning/2"))),
+        service,
+        &|service| {
+            Ok(service.external_step(v1::Provision, Accounts::new(setup)?, terms.clone().policy("provisioning/1")))
+        },
+        &|service| {
+            Ok(service.external_step(v2::Provision, Accounts::new(setup)?, terms.clone().policy("provisioning/2")))
+        },
     )
 }
 
 impl<S: Ordered> Accounts<S> {
-    fn new() -> anyhow::Result<Self> {
-        Supplier::new(Identity, |cx: &Context<S>| order(&cx.input().customer, "account")).map(Self)
+    fn new(setup: &Setup) -> anyhow::Result<Self> {
+        Supplier::new(setup, Identity, |cx: &Context<S>| order(&cx.input().customer, "account")).map(Self)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use amends::prelude::*;
-use common::{Supplier, contract, order};
+use common::{Setup, Supplier, order};
 use providers::{Provider::Signing, Request};
 use sqlx::PgPool;
 use topics::{
@@ -23,14 +23,18 @@ struct Sender<S: Step> {
     answer_time: Duration,
 }
 
-pub(crate) async fn service(release: Release) -> anyhow::Result<Service> {
-    let service = Service::from_env("contracts").await?;
+pub(crate) async fn build(service: Service, setup: &Setup, release: Release) -> anyhow::Result<Service> {
     common::migrate(&service, include_str!("../migrations/0001_contracts.sql")).await?;
-    let (pool, terms) = (service.pool(), contract()?.policy(POLICY).escalate_to("legal", Duration::from_hours(8)));
+    let (pool, terms) =
+        (service.pool(), setup.contract()?.policy(POLICY).escalate_to("legal", Duration::from_hours(8)));
     release.register(
         service,
-        &|service| Ok(service.step(v1::Draft, Drafts).external_step(v1::Dispatch, Sender::new(&pool)?, terms.clone())),
-        &|service| Ok(service.step(v2::Draft, Drafts).external_step(v2::Dispatch, Sender::new(&pool)?, terms.clone())),
+        &|service| {
+            Ok(service.step(v1::Draft, Drafts).external_step(v1::Dispatch, Sender::new(setup, &pool)?, terms.clone()))
+        },
+        &|service| {
+            Ok(service.step(v2::Draft, Drafts).external_step(v2::Dispatch, Sender::new(setup, &pool)?, terms.clone()))
+        },
     )
 }
 
@@ -50,9 +54,9 @@ impl<S: Step<Flow: Flow<Input = Customer>, Output = ()>> Undo<S> for Drafts {
 }
 
 impl<S: Ordered> Sender<S> {
-    fn new(pool: &PgPool) -> anyhow::Result<Self> {
-        let signing = Supplier::new(Signing, |cx: &Context<S>| order(&cx.input().customer, ""))?;
-        Ok(Self { signing, pool: pool.clone(), answer_time: common::answer_time()? })
+    fn new(setup: &Setup, pool: &PgPool) -> anyhow::Result<Self> {
+        let signing = Supplier::new(setup, Signing, |cx: &Context<S>| order(&cx.input().customer, ""))?;
+        Ok(Self { signing, pool: pool.clone(), answer_time: setup.answer_time()? })
     }
 
     /// The draft's text, and its hash.

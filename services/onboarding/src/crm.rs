@@ -9,8 +9,7 @@ use crate::Release;
 
 struct Crm;
 
-pub(crate) async fn service(release: Release) -> anyhow::Result<Service> {
-    let service = Service::from_env("crm").await?;
+pub(crate) async fn build(service: Service, release: Release) -> anyhow::Result<Service> {
     common::migrate(&service, include_str!("../migrations/0001_crm.sql")).await?;
     let routes = if release == Release::Old { door::routes::<v1::Onboarding> } else { door::routes::<v2::Onboarding> };
     let routes = routes("/onboardings", service.pool());

@@ -5,12 +5,16 @@
 mod accounts;
 mod contracts;
 mod crm;
+#[cfg(test)]
+mod exploration;
 mod mail;
 mod scheduler;
 
 use std::process::ExitCode;
 
+use amends::Service;
 use clap::{Parser, ValueEnum};
+use common::Setup;
 
 /// Runs one service of the onboarding system. It reads DATABASE_URL, KAFKA_BROKERS and AMENDS_LISTEN,
 /// and all but `crm` read PROVIDERS_URL.
@@ -47,27 +51,28 @@ async fn main() -> ExitCode {
     amends_base::process::exit(run(Cli::parse()).await)
 }
 
-async fn run(Cli { service, release }: Cli) -> anyhow::Result<()> {
-    let service = match service {
-        Name::Crm => crm::service(release).await?,
-        Name::Accounts => accounts::service(release).await?,
-        Name::Contracts => contracts::service(release).await?,
-        Name::Mail => mail::service(release).await?,
-        Name::Scheduler => scheduler::service(release).await?,
-    };
-    Ok(service.run().await?)
+async fn run(Cli { service: name, release }: Cli) -> anyhow::Result<()> {
+    let service = Service::from_env(&common::name(&name)).await?;
+    Ok(name.build(service, &Setup::from_env()?, release).await?.run().await?)
+}
+
+impl Name {
+    async fn build(self, service: Service, setup: &Setup, release: Release) -> anyhow::Result<Service> {
+        match self {
+            Self::Crm => crm::build(service, release).await,
+            Self::Accounts => accounts::build(service, setup, release),
+            Self::Contracts => contracts::build(service, setup, release).await,
+            Self::Mail => mail::build(service, setup, release),
+            Self::Scheduler => scheduler::build(service, setup, release),
+        }
+    }
 }
 
 /// Registers a service's steps of one version.
-type Version<'a> = &'a dyn Fn(amends::Service) -> anyhow::Result<amends::Service>;
+type Version<'a> = &'a dyn Fn(Service) -> anyhow::Result<Service>;
 
 impl Release {
-    fn register(
-        self,
-        mut service: amends::Service,
-        v1: Version<'_>,
-        v2: Version<'_>,
-    ) -> anyhow::Result<amends::Service> {
+    fn register(self, mut service: Service, v1: Version<'_>, v2: Version<'_>) -> anyhow::Result<Service> {
         if self != Self::New {
             service = v1(service)?;
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use amends::{Answer, Error, StepState, prelude::*};
+use amends::{Answer, Error, Started, StepState, prelude::*};
 use axum::{
     Json, Router,
     body::Bytes,
@@ -11,14 +11,17 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use common::door::{self, Problem, Progress, Wish};
+use common::{
+    Setup,
+    door::{self, Problem, Progress, Wish},
+};
 use serde::Deserialize;
 use sqlx::PgPool;
 use topics::{
     Refused,
     held_trip::HeldTrip,
     tour::{Offer, Tour},
-    trip::Trip,
+    trip::{Requested, Trip},
 };
 
 #[derive(Clone)]
@@ -34,11 +37,10 @@ struct Choice {
     yes: bool,
 }
 
-pub(crate) async fn service() -> anyhow::Result<Service> {
-    let service = Service::from_env("bookings").await?;
+pub(crate) async fn build(service: Service, setup: &Setup) -> anyhow::Result<Service> {
     common::migrate(&service, include_str!("../migrations/0001_trips.sql")).await?;
-    let deadline = common::duration("TRIP_DEADLINE", Duration::from_mins(15))?;
-    let bookings = Bookings { pool: service.pool(), deadline, answer_time: common::answer_time()? };
+    let deadline = setup.duration("TRIP_DEADLINE", Duration::from_mins(15))?;
+    let bookings = Bookings { pool: service.pool(), deadline, answer_time: setup.answer_time()? };
     let routes = Router::new()
         .route("/trips", post(start::<Trip>))
         .route("/held-trips", post(start::<HeldTrip>))
@@ -87,7 +89,11 @@ async fn start<F: Flow>(
         ));
     }
     let id = format!("T-{number}");
-    F::start_with(&mut tx, &id, &request, door::for_its_customer(&body).deadline(bookings.deadline)).await?;
+    if F::start_with(&mut tx, &id, &request, door::for_its_customer(&body).deadline(bookings.deadline)).await?
+        == Started::Now
+    {
+        amends::publish(&mut tx, &door::read::<Requested>(&body)?).await?;
+    }
     let itinerary = itinerary(&mut tx, &id).await?;
     tx.commit().await?;
     Ok((StatusCode::ACCEPTED, [(header::LOCATION, format!("/trips/{id}"))], Json(itinerary)).into_response())

@@ -2,6 +2,8 @@
 
 mod bookings;
 mod cars;
+#[cfg(test)]
+mod exploration;
 mod flights;
 mod hotels;
 mod notifications;
@@ -11,6 +13,7 @@ use std::process::ExitCode;
 
 use amends::Service;
 use clap::{Parser, ValueEnum};
+use common::Setup;
 
 /// Runs one service of the trip system. It reads DATABASE_URL, KAFKA_BROKERS and AMENDS_LISTEN, and
 /// all but `bookings` read PROVIDERS_URL.
@@ -35,13 +38,19 @@ async fn main() -> ExitCode {
 }
 
 async fn run(name: Name) -> anyhow::Result<()> {
-    let service: Service = match name {
-        Name::Bookings => bookings::service().await?,
-        Name::Flights => flights::service().await?,
-        Name::Hotels => hotels::service().await?,
-        Name::Cars => cars::service().await?,
-        Name::Payments => payments::service().await?,
-        Name::Notifications => notifications::service().await?,
-    };
-    Ok(service.run().await?)
+    let service = Service::from_env(&common::name(&name)).await?;
+    Ok(name.build(service, &Setup::from_env()?).await?.run().await?)
+}
+
+impl Name {
+    async fn build(self, service: Service, setup: &Setup) -> anyhow::Result<Service> {
+        match self {
+            Self::Bookings => bookings::build(service, setup).await,
+            Self::Flights => flights::build(service, setup),
+            Self::Hotels => hotels::build(service, setup),
+            Self::Cars => cars::build(service, setup),
+            Self::Payments => payments::build(service, setup),
+            Self::Notifications => notifications::build(service, setup).await,
+        }
+    }
 }

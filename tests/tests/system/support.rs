@@ -1,7 +1,5 @@
 mod browser;
 mod console;
-mod kafka;
-mod postgres;
 mod proxy;
 mod rig;
 mod scene;
@@ -10,11 +8,15 @@ mod topic;
 use std::{fmt::Debug, process::Output};
 
 use amends_test::eventually;
+pub(crate) use amends_tests::{
+    from_dev,
+    kafka::OwnKafka,
+    postgres::{OwnPostgres, pgbouncer},
+    succeeded,
+};
 use anyhow::{Context, ensure};
 pub(crate) use browser::Browser;
 pub(crate) use console::Console;
-pub(crate) use kafka::OwnKafka;
-pub(crate) use postgres::{OwnPostgres, pgbouncer};
 pub(crate) use proxy::Proxy;
 pub(crate) use rig::{Rig, Servers};
 pub(crate) use scene::{Scene, actions, because, by_hand, entry, states, stuck};
@@ -40,18 +42,6 @@ pub(crate) async fn rows(pool: &sqlx::PgPool, query: &str) -> Result<Vec<String>
     let rows = format!("SELECT (SELECT string_agg(value, ' ') FROM json_each_text(row_to_json(q))) FROM ({query}) q");
     let rows: Vec<Option<String>> = sqlx::query_scalar(sqlx::AssertSqlSafe(rows)).fetch_all(pool).await?;
     Ok(rows.into_iter().map(Option::unwrap_or_default).collect())
-}
-
-/// A variable that `./dev test` sets.
-pub(crate) fn from_dev(variable: &str) -> Result<String> {
-    std::env::var(variable).with_context(|| format!("{variable} is not set: run the tests with `./dev test`"))
-}
-
-/// What a program printed, if it succeeded.
-pub(crate) fn succeeded(output: Output) -> Result<String> {
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    ensure!(output.status.success(), "{}: {stdout}{stderr}", output.status);
-    Ok(stdout.into_owned())
 }
 
 /// All that a program printed, if it failed.

@@ -121,12 +121,12 @@ pub(super) fn for_case(
             let wait = record.progress.not_before.filter(|&due| trouble.cause == Cause::RetryAfter && due > now);
             let wait = wait.map(|due| format!("It waits until {}, as the provider asked.", time(due)));
             let again =
-                format!("The {noun} of `{name}` is tried again under the same key, {key}, with a fresh allowance.");
+                format!("The {noun} of `{name}` is tried again under the same key, `{key}`, with a fresh allowance.");
             wait.into_iter().chain([again]).collect()
         }
         Action::LookUp if !record.in_doubt() => return refuse("no call is in doubt"),
         Action::LookUp if record.terms.lookup.is_none() => return refuse("the step's contract has no lookup"),
-        Action::LookUp => vec![format!("The provider is asked what became of {key}. Nothing is sent again.")],
+        Action::LookUp => vec![format!("The provider is asked what became of `{key}`. Nothing is sent again.")],
 
         Action::Receipt if is_under_way => {
             vec![format!("Your word on the {noun} of `{name}` is recorded, and no call is made.")]
@@ -150,7 +150,7 @@ pub(super) fn for_case(
             let blocked = needy
                 .filter(|_| situation.is_undoing())
                 .map(|other| format!("The undo of `{}` needs it gone, and gets a case.", other.name));
-            let left = format!("The {noun} of `{name}` is left as it is, and the saga ends as partially_recovered.");
+            let left = format!("The {noun} of `{name}` is left as it is, and the saga ends as `partially_recovered`.");
             std::iter::once(left).chain(blocked).collect()
         }
         Action::Correct if lacks_evidence && run.step.kind() == StepKind::Correctable => {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Evidence, Json, Timestamp};
 
 /// What an attempt is to do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Errand {
     /// Carry out the phase that is under way, under its key.
     Perform,

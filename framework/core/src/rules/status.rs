@@ -65,6 +65,8 @@ pub struct StepSummary {
     pub state: StepState,
     /// Whether a call may have taken effect, with no answer to show for it.
     pub in_doubt: bool,
+    /// Whether late evidence contradicts its state, and a person has yet to settle that.
+    pub is_disputed: bool,
     /// What identifies its effect.
     pub effect: Evidence,
     /// What identifies its compensation or correction.
@@ -173,6 +175,7 @@ fn summary(step: &Step, name: &str, record: &StepRecord) -> StepSummary {
         service: step.owner().to_owned(),
         state: record.state,
         in_doubt: record.in_doubt(),
+        is_disputed: record.troubles.keys().any(|&phase| !record.state.is_under_way_in(phase)),
         effect: record.effect.clone(),
         compensation: sequel_if(step.kind().has_undo()),
         confirmation: sequel_if(!step.kind().has_undo()),

@@ -32,6 +32,9 @@ pub struct CaseOpened {
     pub error: String,
     /// What could not be finished.
     pub subject: Subject,
+    /// Whether it is told again on request. It then stands whatever was heard before, since a database may have been restored.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub again: bool,
 }
 
 /// What a case is about.

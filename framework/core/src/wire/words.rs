@@ -109,6 +109,7 @@ impl Display for StepSummary {
             (StepState::Done, _) => write!(f, "{}: done, and in effect", self.step)?,
             (state, _) => write!(f, "{}: {state}", self.step)?,
         }
+        f.write_str(if self.is_disputed { ", which late evidence contradicts" } else { "" })?;
         let evidence =
             [("", &self.effect), ("confirmed by ", &self.confirmation), ("answered by ", &self.compensation)];
         for (words, evidence) in evidence.into_iter().filter(|(_, evidence)| **evidence != Evidence::default()) {

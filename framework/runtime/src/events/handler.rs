@@ -176,10 +176,9 @@ impl<'a> Delivery<'a> {
 
     /// Fails for a record with no identity, since a second copy of it could not be told from news.
     pub(crate) fn check(&self) -> Result<(), Failure> {
-        let missing = ["ce_type", "ce_id", "ce_source"].into_iter().find(|name| self.header(name).is_none());
-        missing.map_or(Ok(()), |name| {
-            Err(Failure::permanent(format!("the record has no `{name}` header, so it is not a CloudEvent")))
-        })
+        let missing =
+            |name| Failure::permanent(format!("the record has no `{name}` header, so it is not a CloudEvent"));
+        self.record().envelope().identity().map(drop).map_err(missing)
     }
 
     pub(crate) fn data<E: Event>(&self) -> Result<E, Failure> {

@@ -59,21 +59,10 @@ impl<'a> Routed<'a> {
 
     /// Gives the record a lane of its own.
     pub(crate) fn unordered(worker: String, received: &'a Received) -> Self {
-        let record = &received.record;
-        match (record.header("ce_source"), record.header("ce_id"), record.header("ce_type")) {
-            (Some(source), Some(id), Some(_)) => {
-                let mark = digest::<[u8]>(&[worker.as_bytes(), source, id]);
-                let time = record.header("ce_time").and_then(|time| str::from_utf8(time).ok()?.parse().ok());
-                Self {
-                    worker,
-                    received,
-                    mark,
-                    lane: derived_id(&[&mark]),
-                    event_time: time.filter(|&time| time >= Timestamp::UNIX_EPOCH),
-                }
-            }
-            _ => Self::by_place(worker, received),
-        }
+        let envelope = received.record.envelope();
+        let Ok((source, id)) = envelope.identity() else { return Self::by_place(worker, received) };
+        let mark = digest::<[u8]>(&[worker.as_bytes(), source, id]);
+        Self { worker, received, mark, lane: derived_id(&[&mark]), event_time: envelope.time() }
     }
 
     /// Knows the record by where it lies, and gives it a lane of its own. Its content tells it from a

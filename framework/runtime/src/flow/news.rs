@@ -6,7 +6,7 @@ use amends_core::{
 };
 use sqlx::PgConnection;
 
-use super::{Book, Counted, book::Closed, ledger};
+use super::{Book, Closed, Counted, ledger};
 use crate::{Failure, registry::Registry, trace};
 
 /// Another service's view of a saga.
@@ -18,7 +18,7 @@ pub(crate) struct News {
 
 impl News {
     pub(crate) fn new(event: SagaChanged, record: &Record) -> Self {
-        let traceparent = record.header("traceparent").and_then(trace::parse).unwrap_or_else(trace::current);
+        let traceparent = record.envelope().traceparent().map_or_else(trace::current, str::to_owned);
         Self { saga: event.saga, is_retold: event.again, traceparent }
     }
 }

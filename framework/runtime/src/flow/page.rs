@@ -287,6 +287,7 @@ impl<'a> Page<'a> {
                 attempts: record.progress.attempts,
                 error: trouble.detail.clone(),
                 subject: Subject::Step(stuck.into()),
+                again: self.is_retold(),
             }));
         } else if before.is_some_and(|before| before.has_case(phase)) && !record.has_case(phase) {
             writes.reports.push(CaseReport::Closed(CaseClosed { case, resolution: Resolution::Resolved }));

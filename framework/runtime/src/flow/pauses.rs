@@ -37,7 +37,7 @@ pub(crate) async fn pause(
     let pause =
         sqlx::query_as(pause).bind(&registry.service).bind(flow).bind(step).bind(one_line(reason, MAX_ERROR_BYTES));
     let paused = pause.bind(probe_every.as_ref().map(Duration::as_secs_f64)).fetch_all(&mut *tx).await?;
-    report(tx, registry, paused).await
+    report(tx, registry, paused, false).await
 }
 
 /// What ends a pause.
@@ -101,14 +101,14 @@ pub(crate) async fn probe_again(
 pub(crate) async fn announce(tx: &mut PgConnection, registry: &Registry) -> sqlx::Result<()> {
     let list = "SELECT flow, step, version, since, probe_at IS NULL, reason FROM amends.pauses WHERE service = $1 AND since IS NOT NULL";
     let paused = sqlx::query_as(list).bind(&registry.service).fetch_all(&mut *tx).await?;
-    report(tx, registry, paused).await
+    report(tx, registry, paused, true).await
 }
 
-async fn report(tx: &mut PgConnection, registry: &Registry, paused: Vec<Row>) -> sqlx::Result<()> {
+async fn report(tx: &mut PgConnection, registry: &Registry, paused: Vec<Row>, again: bool) -> sqlx::Result<()> {
     let opened = |(flow, step, version, at, by_hand, error): Row| {
         let (case, service) = (case(registry, (&flow, &step)), registry.service.clone());
         let (version, subject) = (version.try_into().unwrap_or(u32::MAX), Subject::Paused { flow, step, by_hand });
-        CaseReport::Opened(CaseOpened { case, version, service, at, attempts: 0, error, subject })
+        CaseReport::Opened(CaseOpened { case, version, service, at, attempts: 0, error, subject, again })
     };
     cases::report(tx, registry, paused.into_iter().map(opened).collect()).await
 }

@@ -128,7 +128,7 @@ impl Job {
     /// Runs the worker's code once. Only an external step does so with no `tx`.
     pub(super) async fn attempt(&self, tx: Option<&mut PgConnection>, registry: &Registry) -> Verdict {
         let parent = match &self.work {
-            Work::Record(head) => head.received.record.header("traceparent").and_then(trace::parse),
+            Work::Record(head) => head.received.record.envelope().traceparent().map(str::to_owned),
             Work::Step(brief) => Some(brief.traceparent.clone()),
             Work::Nothing => None,
         };

@@ -141,7 +141,7 @@ impl<'a> Settlement<'a> {
             called: worker.is_external() && (task.crashed || brief.notes().called),
             began: task.tried_at,
             allowed: worker.limits.attempts,
-            pause: worker.limits.pause(brief.record().progress.spent + 1),
+            pause: worker.limits.pause(brief.record().progress.spent + 1, self.registry.jitter),
         };
         let (outcome, is_suspect) = match verdict {
             Verdict::Unsettled { mishap, error, is_unsent, retry_after, .. } => {
@@ -187,12 +187,13 @@ impl Lanes {
         let postponed = Postponed { id: task.id, tally, error: error.clone(), pause: None, case: None };
         if is_last {
             let case = (task.case_id.unwrap_or_else(Uuid::new_v4), task.case_version + 1);
-            self.reports.extend(cases::opening(registry, task, head, case, tally.attempts, error));
+            self.reports.extend(cases::opening(registry, task, head, case, tally.attempts, error, false));
             self.postponed.push(Postponed { case: Some(case), ..postponed });
             return Next::Person;
         }
         let asked = retry_after.and_then(|wait| (wait.end(task.now) - task.now).to_std().ok());
-        let usual = || pause(*mishap, worker.limits.pause(tally.attempts), tally.attempts > task.attempts);
+        let usual =
+            || pause(*mishap, worker.limits.pause(tally.attempts, registry.jitter), tally.attempts > task.attempts);
         self.postponed.push(Postponed {
             pause: Some(asked.map_or_else(usual, |asked| asked.min(crate::limits::LONGEST))),
             ..postponed

@@ -13,7 +13,10 @@ pub(super) async fn go_on(console: &Console) -> sqlx::Result<bool> {
     let claim = "
         WITH due AS (
             SELECT id, asked, least(cases - asked, greatest(least(per_second / 4, $1), 1)) AS now_asked FROM console.bulks
-            WHERE state = 'running' AND next_at <= now() ORDER BY next_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
+            -- Replays that piled up would go out at once, past the rate and past a stop.
+            WHERE state = 'running' AND next_at <= now()
+              AND NOT EXISTS (SELECT FROM console.requests WHERE replay_at IS NOT NULL AND at < now() - interval '1 s')
+            ORDER BY next_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
         )
         UPDATE console.bulks b
         SET asked = b.asked + now_asked, state = CASE WHEN b.asked + now_asked = cases THEN 'finished' ELSE state END,

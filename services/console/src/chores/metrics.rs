@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use amends_base::Health;
 use prometheus_client::metrics::{family::Family, gauge::Gauge};
 
-use crate::{Console, desk::overview::seconds_behind};
+use crate::{Console, desk::overview::seconds_behind, follow::HANDLERS};
 
 /// Each gauge's name, its help, and the query that gives it.
 const GAUGES: [(&str, &str, &str); 9] = [
@@ -81,7 +81,7 @@ impl Gauges {
         for ((.., query), gauge) in GAUGES.into_iter().zip(&self.plain) {
             gauge.set(sqlx::query_scalar(query).fetch_one(&mut *tx).await?);
         }
-        self.lag.set(seconds_behind(&mut tx).await? as i64);
+        self.lag.set(seconds_behind(&mut tx, &HANDLERS).await? as i64);
         // A watched record's header can name any service, and a label is not escaped.
         let by_service = "
             SELECT regexp_replace(service, '[^A-Za-z0-9_.-]', '_', 'g'), sum(n)::bigint

@@ -9,20 +9,23 @@ use uuid::Uuid;
 use crate::{
     Console, SERVICE,
     desk::overview::seconds_behind,
-    follow::{cases, flows, sagas},
+    follow::{TIMELINES, cases, flows, sagas},
     json,
 };
 
 /// Opens a batch of cases, and returns whether there may be more.
 pub(super) async fn open_cases(console: &Console) -> sqlx::Result<bool> {
     let mut tx = console.database.begin().await?;
-    // While the console is behind with its news, or has just heard of the saga, what looks overdue may have ended long ago.
-    let is_up_to_date = seconds_behind(&mut tx).await? < 1.0 && !console.health.failing().contains(&"kafka-consumer");
+    // The console judges as of the news that it has got to. A saga that it has only just heard of may have ended long ago.
+    let (behind, hears_news) =
+        (seconds_behind(&mut tx, &[TIMELINES]).await?, !console.health.failing().contains(&"kafka-consumer"));
     let find = "
         SELECT view, now(), EXISTS (SELECT FROM console.cases c WHERE (c.saga, c.flow) = (s.id, s.flow) AND c.closed_at IS NULL)
-        FROM console.sagas s WHERE $1 AND deadline <= now() AND overdue_case IS NULL AND heard_at < now() - interval '2 s'
+        FROM console.sagas s WHERE $1 AND overdue_case IS NULL
+            AND deadline <= now() - make_interval(secs => $2) AND heard_at < now() - make_interval(secs => $2 + 2)
         ORDER BY deadline LIMIT 100 FOR NO KEY UPDATE SKIP LOCKED";
-    let overdue: Vec<(String, Timestamp, bool)> = sqlx::query_as(find).bind(is_up_to_date).fetch_all(&mut *tx).await?;
+    let overdue: Vec<(String, Timestamp, bool)> =
+        sqlx::query_as(find).bind(hears_news).bind(behind).fetch_all(&mut *tx).await?;
     for &(ref view, at, has_a_case) in &overdue {
         let saga: Saga = json::read(view)?;
         let flow = flows::of(&mut tx, &saga).await?.ok_or(sqlx::Error::RowNotFound)?;
@@ -39,7 +42,8 @@ pub(super) async fn open_cases(console: &Console) -> sqlx::Result<bool> {
         let whom: Vec<_> = awaited.iter().map(ToString::to_string).collect();
         let error = format!("the saga is past its deadline, and waits for {}", whom.join(" and "));
         let subject = Subject::Overdue { flow: saga.flow, saga: saga.id, customer: saga.customer, awaited };
-        let opened = CaseOpened { case, version: 1, service: SERVICE.to_owned(), at, attempts: 0, error, subject };
+        let opened =
+            CaseOpened { case, version: 1, service: SERVICE.to_owned(), at, attempts: 0, error, subject, again: false };
         cases::open(&mut tx, &opened, console.config.respond_within).await?;
     }
     tx.commit().await.map(|()| !overdue.is_empty())

@@ -39,21 +39,24 @@ impl Replayer {
             claimed AS (UPDATE console.requests r SET replay_at = now() + interval '15 s' FROM due WHERE r.id = due.id RETURNING r.*)
             SELECT id, case_id, (SELECT subject FROM console.cases WHERE id = case_id), payload FROM claimed JOIN due USING (id) ORDER BY due.replay_at";
         let due: Vec<(Uuid, Uuid, String, Option<String>)> = console.database.fetch_all(sqlx::query_as(claim)).await?;
-        let mut replays = Vec::new();
-        for (_, case, subject, edited) in &due {
-            let mut tx = console.read().await?;
-            let record = console.database.bounded(async { Ok(desk::record_of(&mut tx, *case).await) }).await?;
-            let mut record =
-                ForeignRecord::replay(record.map_err(|refusal| sqlx::Error::Protocol(refusal.error))?, *case);
-            tx.commit().await?;
-            if let Some(edited) = edited {
-                record.payload = Some(Bytes(json::read::<String>(edited)?.into_bytes()));
+        // Nothing is written until all are loaded, and nothing after that keeps one from being settled.
+        let load = async {
+            let (mut tx, mut loaded) = (console.read().await?, Vec::new());
+            for (_, case, subject, edited) in &due {
+                let mut record =
+                    desk::record_of(&mut tx, *case).await.map_err(|refusal| sqlx::Error::Protocol(refusal.error))?;
+                if let Some(edited) = edited {
+                    record.payload = Some(Bytes(json::read::<String>(edited)?.into_bytes()));
+                }
+                loaded.push((json::read(subject)?, ForeignRecord::replay(record, *case)));
             }
-            replays.push(self.write(json::read(subject)?, record));
-        }
+            tx.commit().await.map(|()| loaded)
+        };
+        let loaded = if due.is_empty() { Vec::new() } else { console.database.bounded(load).await? };
+        let replays: Vec<_> = loaded.into_iter().map(|(subject, record)| self.write(subject, record)).collect();
         for ((command, case, _, edited), written) in due.iter().zip(join_all(replays).await) {
-            let settle = async {
-                let (mut tx, refusal) = (console.database.begin().await?, written.err());
+            let settle = async || {
+                let (mut tx, refusal) = (console.database.begin().await?, written.clone().err());
                 let resolution = if edited.is_some() { Resolution::Replaced } else { Resolution::Resolved };
                 if refusal.is_none() {
                     cases::close(&mut tx, &CaseClosed { case: *case, resolution }).await?;
@@ -61,7 +64,10 @@ impl Replayer {
                 cases::note_answer(&mut tx, &CommandAnswered { command: *command, case: Some(*case), refusal }).await?;
                 tx.commit().await
             };
-            console.database.bounded(settle).await?;
+            while let Err(error) = console.database.bounded(settle()).await {
+                tracing::warn!(%error, "cannot record what became of a replay yet");
+                tokio::time::sleep(super::SECOND).await;
+            }
         }
         Ok(!due.is_empty())
     }

@@ -14,15 +14,18 @@ use uuid::Uuid;
 use super::{Answer, Desk, Refusal, audit, clock, limit, privacy, sagas, typed};
 use crate::json::{self, Rows};
 
+const READING: &str = "read the payload";
 const LONGEST_NOTE: usize = 8 * 1024;
 
 impl Desk {
     pub(crate) async fn cases(&self, filter: &CaseFilter) -> Answer<Page<Case>> {
-        self.some_cases(filter, limit(filter.limit)?).await
+        let (most, mut tx) = (limit(filter.limit)?, self.read().await?);
+        let page = self.some_cases(&mut tx, filter, most).await?;
+        Ok(tx.commit().await.map(|()| page)?)
     }
 
-    pub(super) async fn some_cases(&self, filter: &CaseFilter, most: i64) -> Answer<Page<Case>> {
-        let (mut tx, mut count) = (self.read().await?, QueryBuilder::new("SELECT count(*) FROM console.cases"));
+    pub(super) async fn some_cases(&self, tx: &mut PgConnection, filter: &CaseFilter, most: i64) -> Answer<Page<Case>> {
+        let mut count = QueryBuilder::new("SELECT count(*) FROM console.cases");
         self.matching(filter, &mut count);
         let total = count.build_query_scalar().fetch_one(&mut *tx).await?;
         let order = if filter.closed { " ORDER BY closed_at DESC, id" } else { " ORDER BY opened_at, id" };
@@ -30,8 +33,7 @@ impl Desk {
             self.matching(filter, query);
             query.push(order).push(" LIMIT ").push_bind(most).push(" OFFSET ").push_bind(i64::from(filter.offset));
         };
-        let mut items = if total == 0 { Vec::new() } else { select(&mut tx, page, order).await? };
-        tx.commit().await?;
+        let mut items = if total == 0 { Vec::new() } else { select(tx, page, order).await? };
         items.iter_mut().filter(|_| !self.is(Role::Operator)).for_each(privacy::hide_case);
         Ok(Page { total, items })
     }
@@ -70,23 +72,28 @@ impl Desk {
         tx.commit().await?;
         if !self.is(Role::Operator) {
             privacy::hide_case(&mut case);
+        } else if case.request.as_ref().is_some_and(|request| request.payload.is_some()) {
+            self.note_reading(id).await?;
         }
         Ok(case)
     }
 
-    /// A case's dead record. Who has seen it is on record, once an hour.
     pub(crate) async fn record(&self, id: Uuid) -> Answer<Record> {
-        let (action, target) = ("read the payload", id.to_string());
-        self.require(Role::Operator, action, &target).await?;
-        let mut tx = self.write().await?;
+        self.require(Role::Operator, READING, &id.to_string()).await?;
+        let mut tx = self.read().await?;
         let record = record_of(&mut tx, id).await?;
-        let is_noted = "
-            SELECT EXISTS (SELECT FROM console.audit WHERE target = $1 AND author = $2 AND action = $3 AND at > now() - interval '1 hour')";
-        if !sqlx::query_scalar(is_noted).bind(&target).bind(&self.person.name).bind(action).fetch_one(&mut *tx).await? {
-            audit::note(&mut tx, &self.person.name, action, &target, None).await?;
-        }
         tx.commit().await?;
-        Ok(record)
+        self.note_reading(id).await.map(|()| record)
+    }
+
+    /// Who has seen a payload is on record, once an hour.
+    async fn note_reading(&self, case: Uuid) -> Answer<()> {
+        let note = "
+            INSERT INTO console.audit (target, author, action) SELECT $1, $2, $3 WHERE NOT EXISTS (
+                SELECT FROM console.audit WHERE target = $1 AND author = $2 AND action = $3 AND at > now() - interval '1 hour'
+            )";
+        let note = sqlx::query(note).bind(case.to_string()).bind(&self.person.name).bind(READING);
+        Ok(self.console.database.execute(note).await.map(drop)?)
     }
 
     pub(crate) async fn triage(&self, id: Uuid, triage: Triage) -> Answer<Case> {

@@ -10,6 +10,11 @@ impl Desk {
     /// log keeps who did what to it and when, and loses their words.
     pub(crate) async fn erase(&self, id: &SagaId, flow: Option<&str>) -> Answer<()> {
         self.require(Role::Admin, "erase", id.as_str()).await?;
+        if self.lag().await?.is_some() {
+            return Err(Refusal::conflict(
+                "the console is not up to date, and may have more of this saga to come: try again when it is",
+            ));
+        }
         let mut tx = self.write().await?;
         sqlx::query("SELECT FROM console.sagas WHERE id = $1 FOR UPDATE").bind(id.as_str()).execute(&mut *tx).await?;
         let (flow, saga) = sagas::must_find(&mut tx, id, flow).await?;

@@ -17,8 +17,9 @@ impl Desk {
         let header =
             ["case", "state", "service", "cause", "saga", "customer", "opened_at", "respond_by", "assignee", "error"];
         csv.write_record(header).expect("memory takes any write");
+        let mut snapshot = self.read().await?;
         loop {
-            let page = self.some_cases(&filter, PAGE).await?;
+            let page = self.some_cases(&mut snapshot, &filter, PAGE).await?;
             if page.total > MOST_ROWS {
                 return Err(Refusal::bad(format!(
                     "{} cases match, and an export has at most {MOST_ROWS}: narrow the filter",
@@ -34,6 +35,7 @@ impl Desk {
                 break;
             }
         }
+        snapshot.commit().await?;
         let mut tx = self.write().await?;
         audit::note(&mut tx, &self.person.name, "export cases", "", None).await?;
         tx.commit().await?;

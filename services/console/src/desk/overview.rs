@@ -59,7 +59,7 @@ impl Desk {
     /// Why what the console shows may be out of date, if so.
     pub(crate) async fn lag(&self) -> Answer<Option<String>> {
         let mut tx = self.read().await?;
-        let seconds = seconds_behind(&mut tx).await?;
+        let seconds = seconds_behind(&mut tx, &HANDLERS).await?;
         tx.commit().await?;
         Ok(describe_lag(&self.console, seconds))
     }
@@ -68,16 +68,19 @@ impl Desk {
 pub(crate) async fn read(console: &Console) -> sqlx::Result<Overview> {
     let mut tx = console.read().await?;
     let overview: Overview = Rows::of(OVERVIEW).fetch(&mut tx).await?.pop().ok_or(sqlx::Error::RowNotFound)?;
-    let lag = describe_lag(console, seconds_behind(&mut tx).await?);
+    let lag = describe_lag(console, seconds_behind(&mut tx, &HANDLERS).await?);
     tx.commit().await.map(|()| Overview { lag, ..overview })
 }
 
-/// For how long the oldest event that the console has taken in has been waiting to be handled.
-pub(crate) async fn seconds_behind(tx: &mut PgConnection) -> sqlx::Result<f64> {
+/// For how long the oldest event that the console has taken in has been waiting for one of `handlers`.
+pub(crate) async fn seconds_behind(tx: &mut PgConnection, handlers: &[&str]) -> sqlx::Result<f64> {
     let behind = "
         SELECT greatest(date_part('epoch', now() - min(oldest)), 0)
         FROM unnest($1::text[]) handler, LATERAL (SELECT min(due_at) AS oldest FROM amends.tasks WHERE worker = handler) t";
-    sqlx::query_scalar(behind).bind(HANDLERS.map(|handler| format!("{SERVICE}/{handler}"))).fetch_one(tx).await
+    sqlx::query_scalar(behind)
+        .bind(handlers.iter().map(|handler| format!("{SERVICE}/{handler}")).collect::<Vec<_>>())
+        .fetch_one(tx)
+        .await
 }
 
 fn describe_lag(console: &Console, seconds_behind: f64) -> Option<String> {

@@ -34,7 +34,9 @@ pub(crate) async fn open(tx: &mut PgConnection, opened: &CaseOpened, respond_wit
             ON CONFLICT (id) DO UPDATE
             SET version = $2, state = 'open', cause = $5, opened_at = $6, closed_at = NULL, respond_by = $7, is_escalated = false,
                 attempts = $8, error = $9, subject = $10, retry_until = $15, words = excluded.words
-            WHERE c.version < $2 RETURNING id
+            WHERE c.version < $2 OR ($18 AND (c.version > $2 OR c.state <> 'open')
+                                     AND NOT EXISTS (SELECT FROM console.requests WHERE id = c.request AND NOT answered))
+            RETURNING id
         )
         INSERT INTO console.alerts (case_id, is_escalation) SELECT id, false FROM opened RETURNING NOT EXISTS (TABLE before)";
     let CaseOpened { case, subject, at, .. } = opened;
@@ -62,6 +64,7 @@ pub(crate) async fn open(tx: &mut PgConnection, opened: &CaseOpened, respond_wit
         .bind(facts.retry_until)
         .bind(one_line(&ids, 2048))
         .bind(one_line(&format!("{} {error}", facts.key.unwrap_or_default()), 4096))
+        .bind(opened.again)
         .fetch_optional(&mut *tx)
         .await?;
     let source = one_line(&facts.source, 256);
@@ -81,11 +84,15 @@ pub(crate) async fn close(tx: &mut PgConnection, closed: &CaseClosed) -> sqlx::R
     sqlx::query(close).bind(closed.case).bind(state.to_string()).execute(tx).await.map(drop)
 }
 
-/// A refusal puts the case back in the queue.
+/// The request that was accepted is the one that the case shows. A refusal puts the case back in the queue, and a
+/// replay that may have been written after all makes every earlier view of its case a stale one.
 pub(crate) async fn note_answer(tx: &mut PgConnection, answer: &CommandAnswered) -> sqlx::Result<()> {
     let note = "
-        WITH answered AS (UPDATE console.requests SET answered = true, refusal = $3, replay_at = NULL WHERE id = $2)
-        UPDATE console.cases SET state = 'open' WHERE id = $1 AND request = $2 AND closed_at IS NULL AND $3 IS NOT NULL";
+        WITH answered AS (UPDATE console.requests SET answered = true, refusal = $3, replay_at = NULL WHERE id = $2 RETURNING id)
+        UPDATE console.cases
+        SET request = $2, version = version + (kind = 'foreign' AND $3 IS NOT NULL)::int,
+            state = CASE WHEN $3 IS NOT NULL AND closed_at IS NULL THEN 'open' ELSE state END
+        WHERE id = $1 AND EXISTS (TABLE answered) AND ($3 IS NULL OR request = $2)";
     let refusal = answer.refusal.as_deref().map(|refusal| one_line(refusal, MAX_ERROR_BYTES));
     sqlx::query(note).bind(answer.case).bind(answer.command).bind(refusal).execute(tx).await.map(drop)
 }
@@ -175,8 +182,16 @@ impl HandleRecord for Follower {
         let (foreign, error) =
             ForeignRecord::read((&topic, delivery.partition(), delivery.offset()), delivery.record());
         let service = foreign.consumer.clone().unwrap_or_else(|| SERVICE.to_owned());
-        let opened =
-            CaseOpened { case, version: 1, service, at, attempts: 0, error, subject: Subject::Foreign(foreign.into()) };
+        let opened = CaseOpened {
+            case,
+            version: 1,
+            service,
+            at,
+            attempts: 0,
+            error,
+            subject: Subject::Foreign(foreign.into()),
+            again: false,
+        };
         Ok(open(tx, &opened, self.0.config.respond_within).await?)
     }
 }

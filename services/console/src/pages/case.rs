@@ -1,11 +1,11 @@
 //! One case: what happened, what is still out there, and what is safe to press.
 
 use amends_core::{
-    Phase, StepState,
+    Cause, Phase, StepState,
     rules::StepSummary,
     text::time,
     wire::{
-        Happening, StuckStep, Subject,
+        Action, Happening, StuckStep, Subject,
         console::{Case, CaseState, Role, SagaDetail, Triage},
     },
 };
@@ -21,7 +21,7 @@ use super::{
     Shown,
     frame::Section,
     offers,
-    parts::{self, State, Tone, card, code, exactly, fact, lines, link_to, notice, prose, saga_link, table},
+    parts::{self, State, Tone, card, code, exactly, fact, lines, link_to, notice, prose, saga_link, saga_path, table},
     queue, record, saga,
     visit::{Posted, Refused, Visit},
 };
@@ -36,19 +36,23 @@ pub(super) async fn act(Path(id): Path<Uuid>, Posted(visit, fields): Posted) -> 
             // An assignee that was not touched must not undo what someone else has set meanwhile.
             let assignee = Some(fields.text("assignee").to_owned()).filter(|name| name != fields.text("assigned"));
             let triage = Triage { assignee, respond_by: fields.moment("respond_by")?, note: fields.given("note") };
-            return visit.triage(id, triage).await.map(drop);
+            return visit.triage(id, triage).await.map(|_| format!("/cases/{id}"));
         }
         let (action, decision) = offers::decision(&fields)?;
-        visit.ask_case(id, action, decision).await.map(drop)
+        let (request, case) = (visit.ask_case(id, action, decision).await?, visit.case(id).await?);
+        // The answer to a request about the whole saga is shown there.
+        let saga = case.subject.saga().filter(|_| action.cancel_mode().is_some());
+        Ok(saga
+            .map_or(format!("/cases/{id}"), |(flow, saga)| format!("{}&request={}", saga_path(flow, saga), request.id)))
     };
     match done.await {
-        Ok(()) => Ok(Redirect::to(&format!("/cases/{id}")).into_response()),
+        Ok(next) => Ok(Redirect::to(&next).into_response()),
         Err(refusal) => page(&visit, id, Some(&Refused { fields, refusal })).await,
     }
 }
 
 async fn page(visit: &Visit, id: Uuid, refused: Option<&Refused>) -> Shown {
-    let case = visit.case(id).await?;
+    let mut case = visit.case(id).await?;
     // A case can arrive ahead of its saga's news, and of its own record.
     let saga = match case.subject.saga() {
         Some((flow, saga)) => unless_missing(visit.saga(saga, Some(flow)).await)?,
@@ -56,6 +60,8 @@ async fn page(visit: &Visit, id: Uuid, refused: Option<&Refused>) -> Shown {
     };
     let has_a_record = matches!(case.subject, Subject::Record(_) | Subject::Foreign(_));
     let record = if has_a_record && visit.is(Role::Operator) { unless_missing(visit.record(id).await)? } else { None };
+    let (payload, offered) = (record.as_ref().and_then(record::editable), case.offers.len());
+    case.offers.retain(|offer| offer.action != Action::Edit || payload.is_some());
     let stuck = if let Subject::Step(stuck) = &case.subject { Some(&**stuck) } else { None };
     let steps = saga.as_ref().map(|saga| &saga.steps).or(stuck.map(|stuck| &stuck.steps));
     let subject = case.subject.to_string();
@@ -74,7 +80,8 @@ async fn page(visit: &Visit, id: Uuid, refused: Option<&Refused>) -> Shown {
             div.stack.aside {
                 section #offers.card data-live {
                     h2 { "What is safe to do" }
-                    (offers::forms(visit, &case.offers, record.as_ref().map_or("", record::editable), refused))
+                    (offers::forms(visit, &case.offers, payload.unwrap_or_default(), refused))
+                    @if case.offers.len() < offered { p.quiet { "Its payload is not text that fits a form. " (code("amends cases edit")) " takes a copy from a file." } }
                     @if case.offers.is_empty() { p.empty { (prose(&why_no_offers(visit, &case))) } }
                 }
                 @if visit.is(Role::Operator) { section #triage.card data-live { (triage(visit, &case, refused)) } }
@@ -136,7 +143,7 @@ fn facts(case: &Case, stuck: Option<&StuckStep>, saga: Option<&SagaDetail>) -> M
                 (fact("For", stuck.escalate_to.as_ref()))
             }
             (fact("Assignee", case.assignee.as_ref()))
-            (fact("Opened", Some(html! { (exactly(case.opened_at)) })))
+            (fact("Opened", Some(exactly(case.opened_at))))
             (fact("A copy of", case.subject.copy_of().as_ref().map(case_link)))
             (fact("Its copies", (!case.copies.is_empty()).then(|| html! { @for copy in &case.copies { (case_link(copy)) } })))
             (fact("Case", Some(code(&case.id.to_string()))))
@@ -146,7 +153,7 @@ fn facts(case: &Case, stuck: Option<&StuckStep>, saga: Option<&SagaDetail>) -> M
 
 fn remains(steps: &[StepSummary]) -> Markup {
     let row = |step: &StepSummary| {
-        html! { td { strong { (step.step) } " " span.quiet { (step.service) } } td { (step.state.badge()) } td { (saga::out_there(step)) } }
+        html! { td { strong title=(format!("in {}", step.service)) { (step.step) } } td { (step.badge()) } td { (saga::out_there(step)) } }
     };
     let has_begun =
         |step: &&StepSummary| !matches!(step.state, StepState::Pending | StepState::NotWanted | StepState::Skipped);
@@ -161,13 +168,11 @@ fn why_no_offers(visit: &Visit, case: &Case) -> String {
     match (case.state, &case.subject) {
         (CaseState::InHand, _) => "It is in hand. The case closes when its owner confirms, or opens again.".to_owned(),
         (CaseState::Open, _) if !visit.is(Role::Operator) => "A viewer takes no action.".to_owned(),
-        (CaseState::Open, Subject::Step(stuck))
-            if stuck.cause == amends_core::Cause::Approval && !visit.is(Role::Approver) =>
-        {
+        (CaseState::Open, Subject::Step(stuck)) if stuck.cause == Cause::Approval && !visit.is(Role::Approver) => {
             "It waits for an approver.".to_owned()
         }
         (CaseState::Open, Subject::Step(_)) => "The console has yet to hear how its saga stands.".to_owned(),
-        (CaseState::Open, subject) => capitalized(subject.objection(amends_core::wire::Action::Retry)) + ".",
+        (CaseState::Open, subject) => capitalized(subject.objection(Action::Retry)) + ".",
         (state, _) => format!("The case is {state}."),
     }
 }

@@ -46,7 +46,7 @@ fn rows(steps: usize, edges: &[Edge]) -> Vec<usize> {
 
 fn node(step: &Step, row: usize, states: &[StepSummary]) -> Markup {
     let runs: Vec<_> = states.iter().filter(|run| run.step.split('.').next() == Some(step.name())).collect();
-    let worst = runs.iter().map(|run| run.state).max_by_key(|state| state.tone());
+    let worst = runs.iter().copied().max_by_key(|run| run.tone());
     let tone = worst.map_or(Tone::Idle, State::tone);
     let kind = match step.kind() {
         StepKind::Undoable => "undoable",
@@ -58,13 +58,13 @@ fn node(step: &Step, row: usize, states: &[StepSummary]) -> Markup {
     };
     let standing = match worst {
         None => format!("in {}", one_line(step.owner(), 26)),
-        Some(state) if runs.len() == 1 => format!("{} {}", tone.sign(), state.words()),
-        Some(state) => format!(
+        Some(worst) if runs.len() == 1 => format!("{} {}", tone.sign(), worst.words()),
+        Some(worst) => format!(
             "{} {}/{} {}",
             tone.sign(),
-            runs.iter().filter(|run| run.state == state).count(),
+            runs.iter().filter(|run| run.state == worst.state).count(),
             runs.len(),
-            state.words()
+            worst.words()
         ),
     };
     html! {

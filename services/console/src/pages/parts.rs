@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use amends_core::{
     SagaId, StepState, Timestamp,
-    rules::Status,
+    rules::{Status, StepSummary},
     text::{self, one_line},
     wire::console::{CaseState, Page, Request},
 };
@@ -60,6 +60,16 @@ impl State for StepState {
             _ if self.is_stuck() => Tone::Bad,
             _ => Tone::Busy,
         }
+    }
+}
+
+impl State for &StepSummary {
+    fn tone(self) -> Tone {
+        if self.is_disputed { Tone::Bad } else { self.state.tone() }
+    }
+
+    fn words(self) -> String {
+        self.state.words() + if self.is_disputed { ", disputed" } else { "" }
     }
 }
 

@@ -31,9 +31,12 @@ pub(super) async fn download(visit: Visit, Path(id): Path<Uuid>) -> Shown {
 }
 
 /// The payload, if a text area can hold it.
-pub(super) fn editable(record: &Record) -> &str {
-    let payload = record.payload.as_deref().filter(|payload| payload.len() <= Decision::MAX_PAYLOAD_BYTES);
-    payload.and_then(|payload| str::from_utf8(payload).ok()).unwrap_or_default()
+pub(super) fn editable(record: &Record) -> Option<&str> {
+    let payload = record
+        .payload
+        .as_deref()
+        .filter(|payload| payload.len() <= Decision::MAX_PAYLOAD_BYTES && !payload.contains(&0));
+    str::from_utf8(payload?).ok()
 }
 
 pub(super) fn show(visit: &Visit, case: &Case, record: Option<&Record>) -> Markup {

@@ -5,7 +5,7 @@ use amends_core::{
     rules::StepSummary,
     text::time,
     wire::{
-        Line,
+        Happening, Line,
         console::{Role, SagaDetail},
     },
 };
@@ -96,10 +96,9 @@ async fn page(visit: &Visit, id: &SagaId, which: Which, refused: Option<&Refused
 
 fn facts(saga: &SagaDetail) -> Markup {
     let summary = &saga.summary;
-    let remaining = saga
-        .steps
-        .iter()
-        .filter(|step| step.in_doubt || matches!(step.state, StepState::Residual | StepState::Omitted));
+    let remaining = saga.steps.iter().filter(|step| {
+        step.in_doubt || step.is_disputed || matches!(step.state, StepState::Residual | StepState::Omitted)
+    });
     html! {
         dl.facts {
             (fact("Customer", summary.customer.as_ref().map(|id| html! { a href=(link_to("/sagas", &[("q", id)])) { (prose(id)) } })))
@@ -120,7 +119,7 @@ pub(super) fn out_there(step: &StepSummary) -> Markup {
     let named = |evidence: &Evidence, otherwise: &str| {
         Some(evidence.to_string()).filter(|name| !name.is_empty()).unwrap_or(otherwise.to_owned())
     };
-    let effect = named(&step.effect, "Its effect");
+    let effect = named(&step.effect, "What it did");
     let words = match (step.state, &step.residual) {
         (_, Some(left)) => {
             let option = left.option.as_ref().map(|option| format!(" as `{option}`")).unwrap_or_default();
@@ -128,6 +127,7 @@ pub(super) fn out_there(step: &StepSummary) -> Markup {
                 left.review_at.map(|moment| format!(" It is reviewed at {}.", time(moment))).unwrap_or_default();
             format!("Left unfinished, and accepted{option} by {}: {}.{review}", left.author, left.reason)
         }
+        _ if step.is_disputed => "Unknown: a late answer contradicts the record.".to_owned(),
         (StepState::Compensated, _) => {
             format!("{effect} was counteracted by {}.", named(&step.compensation, "its undo"))
         }
@@ -157,16 +157,21 @@ pub(super) fn timeline(saga: &SagaDetail, wanted: impl Fn(&Line<'_>) -> bool) ->
     html! {
         ol.timeline {
             @for line in saga.story().into_iter().filter(wanted) {
-                li.(line.entry.map_or(Tone::Idle, |entry| entry.state.tone()).class()) {
+                @let (tone, words) = match line.entry {
+                    Some(entry) if entry.happening == Happening::Evidence => (Tone::Warn, "late evidence".to_owned()),
+                    Some(entry) => (entry.state.tone(), entry.state.words()),
+                    None => (Tone::Idle, line.state.clone()),
+                };
+                li.(tone.class()) {
                     time.quiet datetime=(line.at.to_rfc3339()) title=(time(line.at)) {
                         (line.at.format(if line.at.date_naive() == parts::now().date_naive() { "%T" } else { "%b %e %T" }))
                     }
                     div {
                         p {
-                            @if let Some(entry) = line.entry { strong { (line.step) } " " (entry.state.badge()) } @else { (badge(Tone::Idle, &line.state)) }
-                            " " span.quiet { (line.service) }
+                            @if line.entry.is_some() { strong { (line.step) } " " }
+                            (badge(tone, &words)) " " span.quiet { "in " (line.service) }
                         }
-                        @for detail in &line.details { p.detail { (prose(detail)) } }
+                        p.detail { @for (place, detail) in line.details.iter().enumerate() { @if place > 0 { " · " } (prose(detail)) } }
                     }
                 }
             }

@@ -105,3 +105,48 @@ async fn closed_work_expires_with_its_payload_and_open_work_and_the_audit_log_st
     assert_has(&succeeded(console.cli(&format!("audit {}", gone.id))?)?, "a duplicate");
     Ok(())
 }
+
+#[tokio::test]
+async fn an_announcement_reopens_what_a_restore_brought_back_and_tells_of_the_relays_cases() -> Result {
+    let rig = Rig::new().await?;
+    let (_running, console) =
+        ((rig.start("outbox-relay --case-after 1s")?, rig.start("fixture jobs")?), Console::start(&rig).await?);
+    rig.publish([failing("restored")]).await?;
+    let [dead] = console.cases().await?;
+    rig.sql("CREATE TABLE tasks_then AS TABLE amends.tasks; CREATE TABLE queue_then AS TABLE amends.queue").await?;
+    console.settle(&dead, Action::Discard, CaseState::Discarded).await?;
+    rig.sql("SELECT amends.publish('nowhere', 'k', 't', 'lost')").await?;
+    let [unsent] = console.cases().await?;
+
+    rig.sql(
+        "INSERT INTO amends.tasks SELECT * FROM tasks_then WHERE case_id IS NOT NULL;
+         INSERT INTO amends.queue OVERRIDING SYSTEM VALUE SELECT * FROM queue_then WHERE topic = 'jobs'",
+    )
+    .await?;
+    sqlx::query("DELETE FROM console.cases WHERE id = $1").bind(unsent.id).execute(console.database.pool()).await?;
+    succeeded(console.cli("announce")?)?;
+    assert_eq!(console.cases().await?.map(|case| case.id), [dead.id, unsent.id]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn of_two_requests_to_an_owner_that_is_down_the_case_shows_the_one_that_was_obeyed() -> Result {
+    let rig = Rig::new().await?;
+    let ((_relay, mut service), console) = (rig.service("jobs")?, Console::start(&rig).await?);
+    rig.publish([failing("twice")]).await?;
+    let [case] = console.cases().await?;
+    service.kill();
+    let first = console.api.ask(case.id, Action::Discard, &because("first")).await?;
+    sqlx::query("UPDATE console.requests SET at = at - interval '5 min'").execute(console.database.pool()).await?;
+    let second = console.api.ask(case.id, Action::Discard, &because("second")).await?;
+    service.restart()?;
+    becomes(["2"], async || {
+        rows(console.database.pool(), "SELECT count(*) FROM console.requests WHERE answered AND action = 'discard'")
+            .await
+    })
+    .await?;
+    let obeyed = if console.api.follow(first.id).await?.refusal.is_none() { first } else { second };
+    let case = console.api.case(case.id).await?;
+    assert_eq!((case.state, case.request.unwrap().id), (CaseState::Discarded, obeyed.id));
+    Ok(())
+}

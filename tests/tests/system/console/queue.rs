@@ -119,6 +119,11 @@ async fn a_dead_message_is_edited_into_a_linked_copy_and_its_text_stays_text() -
     succeeded(console.cli(&format!("cases edit {} --payload {} --reason typo --yes", copy.id, file.display()))?)?;
     rig.effects(["mended"]).await?;
     assert_eq!(console.api.payload(first.id).await?, markup.as_bytes());
+
+    becomes(CaseState::Replaced, async || Ok(console.api.case(copy.id).await?.state)).await?;
+    rig.produce("jobs", [Raw::event("2", *b"\xff")]).await?;
+    page.open(&format!("/cases/{}", console.cases::<1>().await?[0].id)).await?;
+    assert_eq!(page.offers().await?, ["retry", "discard"]);
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use amends_tests::{Act, Job};
 
 use crate::{
     Result,
-    support::{OwnKafka, OwnPostgres, Proxy, Rig, becomes, get, pgbouncer},
+    support::{OwnKafka, OwnPostgres, Proxy, Rig, Servers, becomes, get, pgbouncer},
 };
 
 /// With one attempt each, whatever is charged becomes a case and has no effect.
@@ -36,7 +36,7 @@ async fn connections_whose_traffic_vanishes_are_given_up_and_replaced() -> Resul
 #[tokio::test]
 async fn read_only_sessions_and_a_crash_of_postgres_are_outages() -> Result {
     let mut postgres = OwnPostgres::start().await?;
-    let rig = Rig::on(postgres.servers()?).await?;
+    let rig = Rig::on(Servers::with_postgres(&postgres)?).await?;
     let (relay, relay_url) = rig.serve(rig.launch("outbox-relay")).await?;
     let (service, service_url) = rig.serve(rig.launch(SERVICE)).await?;
     let both_are = async |status: u16| {
@@ -66,7 +66,7 @@ async fn everything_works_through_pgbouncer_in_transaction_mode() -> Result {
     for setting in ["", "ignore_startup_parameters = extra_float_digits"] {
         let rig = Rig::new().await?;
         rig.sql("DROP SCHEMA amends CASCADE").await?;
-        let (_bouncer, url) = pgbouncer(&rig, setting).await?;
+        let (_bouncer, url) = pgbouncer(rig.database.url(), setting).await?;
         let running = on_url(&rig, &url, "fixture jobs --concurrency 2")?;
         rig.expect("SELECT version FROM amends.migrations", ["1"]).await?;
         for round in 1..=5 {
@@ -84,7 +84,7 @@ async fn everything_works_through_pgbouncer_in_transaction_mode() -> Result {
 #[tokio::test]
 async fn sigterm_is_obeyed_while_kafka_does_not_answer() -> Result {
     let mut kafka = OwnKafka::start().await?;
-    let rig = Rig::on(kafka.servers()?).await?;
+    let rig = Rig::on(Servers::with_kafka(&kafka)?).await?;
     let mut relay = rig.start("outbox-relay")?;
     // Left to itself, closing the consumer would wait this long to commit its offsets.
     let patient = rig.launch(SERVICE).with("AMENDS_KAFKA_SESSION_TIMEOUT_MS", "200000");

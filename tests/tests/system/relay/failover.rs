@@ -73,11 +73,13 @@ async fn kills_and_cut_connections_cost_duplicates_at_worst_and_sigterm_frees_th
 #[tokio::test]
 async fn a_long_outage_of_kafka_loses_and_parks_nothing() -> Result {
     let mut kafka = OwnKafka::start().await?;
-    let rig = Rig::on(kafka.servers()?).await?;
+    let rig = Rig::on(Servers::with_kafka(&kafka)?).await?;
     let (mut relay, url) = rig.serve(rig.launch("outbox-relay --case-after 1s")).await?;
     let is_ready = async |status: u16| becomes(status, async || Ok(get(&format!("{url}/readyz")).await?.0)).await;
     rig.sql(&publish_numbers("jobs", 0..100, 3)).await?;
-    rig.arrivals("jobs", 100).await?;
+    // A consumer can have an event before the relay has Kafka's word for it.
+    metric_becomes(&url, "amends_relay_sent_total 100").await?;
+    metric_becomes(&url, "amends_relay_pending 0").await?;
 
     kafka.process.kill();
     rig.sql(&publish_numbers("jobs", 100..200, 3)).await?;
@@ -100,7 +102,7 @@ async fn a_long_outage_of_kafka_loses_and_parks_nothing() -> Result {
 
 /// Dumps a database with sent and unsent events on `from`, restores it on `to`, and publishes more.
 async fn survives_a_move(from: &OwnPostgres, to: &OwnPostgres) -> Result {
-    let rig = Rig::on(from.servers()?).await?;
+    let rig = Rig::on(Servers::with_postgres(from)?).await?;
     let mut relay = rig.start("outbox-relay")?;
     rig.sql(&publish("jobs", &["k:sent"])).await?;
     rig.arrive("jobs", ["sent"]).await?;
@@ -151,7 +153,7 @@ async fn a_dump_restored_into_a_clone_of_its_own_cluster_needs_no_operator() -> 
 #[tokio::test]
 async fn the_relay_follows_a_failover_to_a_promoted_standby() -> Result {
     let mut primary = OwnPostgres::start().await?;
-    let rig = Rig::on(primary.servers()?).await?;
+    let rig = Rig::on(Servers::with_postgres(&primary)?).await?;
     let (standby, database) = (primary.standby().await?, rig.database.name());
     let proxy = Proxy::to(rig.database.url())?;
     let mut relay = rig.spawn(&rig.launch("outbox-relay").with("DATABASE_URL", proxy.url()))?;
@@ -174,7 +176,7 @@ async fn the_relay_follows_a_failover_to_a_promoted_standby() -> Result {
 #[tokio::test]
 async fn relays_take_turns_park_and_answer_commands_through_pgbouncer() -> Result {
     let rig = Rig::new().await?;
-    let (_bouncer, url) = pgbouncer(&rig, "").await?;
+    let (_bouncer, url) = pgbouncer(rig.database.url(), "").await?;
     let pooled = |line: &str| rig.launch(line).with("DATABASE_URL", &url);
     let relays =
         [rig.spawn(&pooled("outbox-relay --retention 1s"))?, rig.spawn(&pooled("outbox-relay --retention 1s"))?];
@@ -206,7 +208,8 @@ async fn a_relay_that_cannot_reach_kafka_leaves_the_lease_to_one_that_can() -> R
 #[tokio::test]
 async fn a_cursor_read_from_a_lost_primary_is_not_stored_on_its_lagging_standby() -> Result {
     let (mut primary, mut kafka) = (OwnPostgres::start().await?, OwnKafka::start().await?);
-    let rig = Rig::on(Servers { kafka: kafka.servers()?.kafka, ..primary.servers()? }).await?;
+    let rig =
+        Rig::on(Servers { kafka: Servers::with_kafka(&kafka)?.kafka, ..Servers::with_postgres(&primary)? }).await?;
     let proxy = Proxy::to(rig.database.url())?;
     let mut relay = rig.spawn(&rig.launch("outbox-relay").with("DATABASE_URL", proxy.url()))?;
     rig.sql(&publish("jobs", &["k:replicated"])).await?;

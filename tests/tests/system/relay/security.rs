@@ -8,7 +8,7 @@ use demo::Launch;
 use super::{backlog_becomes, publish};
 use crate::{
     Result,
-    support::{OwnKafka, OwnPostgres, Rig, assert_has, becomes, code_blocks, failed, succeeded},
+    support::{OwnKafka, OwnPostgres, Rig, Servers, assert_has, becomes, code_blocks, failed, succeeded},
 };
 
 /// Makes two authorities, `ca` and `stranger`, and `ca`'s certificates `server` and `client`.
@@ -48,7 +48,7 @@ async fn kafka_is_reached_by_sasl_plain_scram_and_mutual_tls_and_its_acls_park_a
     let scram =
         ["-S", "SCRAM-SHA-256=[name=relay,password=hunter2]", "-S", "SCRAM-SHA-512=[name=relay,password=hunter2]"];
     let kafka = OwnKafka::with(&format!(",SASL_SSL://{sasl},SSL://{mutual}"), &properties, &scram).await?;
-    let rig = Rig::on(kafka.servers()?).await?;
+    let rig = Rig::on(Servers::with_kafka(&kafka)?).await?;
     std::fs::write(file("password"), "\u{feff}hunter2\r\n")?;
 
     let over = |line: &str, brokers: &str, protocol: &str| {
@@ -106,7 +106,7 @@ async fn kafka_is_reached_by_sasl_plain_scram_and_mutual_tls_and_its_acls_park_a
 #[tokio::test]
 async fn the_manuals_grants_are_enough_over_mutual_tls_to_postgres() -> Result {
     let postgres = OwnPostgres::start().await?;
-    let rig = Rig::on(postgres.servers()?).await?;
+    let rig = Rig::on(Servers::with_postgres(&postgres)?).await?;
     make_certificates(rig.folder.path())?;
     let file = |name: &str| rig.folder.path().join(name);
     postgres.require_tls(&file("ca.crt"), &file("server.crt"), &file("server.key")).await?;

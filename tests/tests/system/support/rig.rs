@@ -11,7 +11,7 @@ use serde_json::Value;
 use sqlx::{AssertSqlSafe, Executor, PgPool};
 use tempfile::TempDir;
 
-use super::{becomes, from_dev, get, succeeded};
+use super::{OwnKafka, OwnPostgres, becomes, from_dev, get, succeeded};
 use crate::Result;
 
 /// The servers that a rig is on.
@@ -31,6 +31,16 @@ impl Servers {
     /// Those that all tests share, and none may harm.
     pub(crate) fn shared() -> Result<Self> {
         Ok(Self { postgres: from_dev("DATABASE_URL")?, kafka: from_dev("KAFKA_BROKERS")? })
+    }
+
+    /// A test's own Postgres, and the shared Kafka.
+    pub(crate) fn with_postgres(own: &OwnPostgres) -> Result<Self> {
+        Ok(Self { postgres: own.url("postgres"), ..Self::shared()? })
+    }
+
+    /// A test's own Kafka, and the shared Postgres.
+    pub(crate) fn with_kafka(own: &OwnKafka) -> Result<Self> {
+        Ok(Self { kafka: own.address(), ..Self::shared()? })
     }
 }
 

@@ -8,30 +8,37 @@ use std::{
 };
 
 use amends_test::{Process, Signal, eventually, free_address};
-use anyhow::Context;
+use anyhow::{Context, Result, ensure};
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use tempfile::TempDir;
 use url::Url;
 
-use super::{Rig, Servers, becomes, succeeded};
-use crate::Result;
+use crate::succeeded;
 
-pub(crate) struct OwnPostgres {
+/// A server with no password and no fsync.
+pub struct OwnPostgres {
     process: Process,
     port: u16,
     folder: TempDir,
 }
 
 impl OwnPostgres {
-    pub(crate) async fn start() -> Result<Self> {
+    /// A new one.
+    pub async fn start() -> Result<Self> {
+        Self::with(&[]).await
+    }
+
+    /// A new one, with `settings` such as `max_connections=400`.
+    pub async fn with(settings: &[&str]) -> Result<Self> {
         let folder = open_folder()?;
         let initdb = ["--username", "postgres", "--auth", "trust", "--encoding", "UTF8", "--no-locale", "--no-sync"];
         succeeded(unprivileged("initdb")?.args(initdb).arg(folder.path().join("data")).output()?)?;
+        fs::write(folder.path().join("data/postgresql.auto.conf"), settings.join("\n") + "\n")?;
         Self::run(folder).await
     }
 
     /// A standby that streams from this server.
-    pub(crate) async fn standby(&self) -> Result<Self> {
+    pub async fn standby(&self) -> Result<Self> {
         let folder = open_folder()?;
         let copy =
             ["--dbname", &self.url("postgres"), "--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--pgdata"];
@@ -39,33 +46,31 @@ impl OwnPostgres {
         Self::run(folder).await
     }
 
-    pub(crate) fn url(&self, database: &str) -> String {
+    /// The URL of the named database.
+    pub fn url(&self, database: &str) -> String {
         format!("postgres://postgres@127.0.0.1:{}/{database}", self.port)
     }
 
-    /// This server, and the shared Kafka.
-    pub(crate) fn servers(&self) -> Result<Servers> {
-        Ok(Servers { postgres: self.url("postgres"), ..Servers::shared()? })
-    }
-
-    pub(crate) async fn sql(&self, database: &str, statements: &str) -> Result {
+    /// Runs statements in the named database.
+    pub async fn sql(&self, database: &str, statements: &str) -> Result<()> {
         PgConnection::connect(&self.url(database)).await?.execute(AssertSqlSafe(statements)).await?;
         Ok(())
     }
 
     /// Ends it as a power cut would, but for what the operating system has yet to write.
-    pub(crate) async fn crash(&mut self) -> Result {
+    pub async fn crash(&mut self) -> Result<()> {
         self.process.signal(Signal::SIGQUIT)?;
         self.process.ended().await.map(drop)
     }
 
-    pub(crate) async fn restart(&mut self) -> Result {
+    /// Starts it again, and waits until it has recovered.
+    pub async fn restart(&mut self) -> Result<()> {
         self.process.restart()?;
         self.ready().await
     }
 
     /// Makes it take only TLS connections, from clients with a certificate that `authority` signed.
-    pub(crate) async fn require_tls(&self, authority: &Path, certificate: &Path, key: &Path) -> Result {
+    pub async fn require_tls(&self, authority: &Path, certificate: &Path, key: &Path) -> Result<()> {
         for (file, name) in [(authority, "root.crt"), (certificate, "server.crt"), (key, "server.key")] {
             let copy = self.folder.path().join(name);
             fs::write(&copy, fs::read(file)?)?;
@@ -79,7 +84,11 @@ impl OwnPostgres {
         {
             connection.execute(statement).await?;
         }
-        becomes("on", async || Ok(sqlx::query_scalar::<_, String>("SHOW ssl").fetch_one(&mut connection).await?)).await
+        eventually("TLS", async || {
+            ensure!(sqlx::query_scalar::<_, String>("SHOW ssl").fetch_one(&mut connection).await? == "on", "it is off");
+            Ok(())
+        })
+        .await
     }
 
     fn data(&self) -> PathBuf {
@@ -96,7 +105,7 @@ impl OwnPostgres {
         server.ready().await.map(|()| server)
     }
 
-    async fn ready(&self) -> Result {
+    async fn ready(&self) -> Result<()> {
         eventually("Postgres to start", async || self.sql("postgres", "").await).await
     }
 }
@@ -110,10 +119,10 @@ impl Drop for OwnPostgres {
     }
 }
 
-/// PgBouncer in transaction mode before a rig's database, and the URL that leads through it. It has
+/// PgBouncer in transaction mode before a database, and the URL that leads through it. It has
 /// so few server connections that clients are sure to swap them.
-pub(crate) async fn pgbouncer(rig: &Rig, extra_setting: &str) -> Result<((Process, TempDir), String)> {
-    let (folder, port, mut url) = (open_folder()?, free_address().port(), Url::parse(rig.database.url())?);
+pub async fn pgbouncer(database_url: &str, extra_setting: &str) -> Result<((Process, TempDir), String)> {
+    let (folder, port, mut url) = (open_folder()?, free_address().port(), Url::parse(database_url)?);
     let (users, config) = (folder.path().join("users"), folder.path().join("pgbouncer.ini"));
     fs::write(&users, format!("\"{}\" \"{}\"\n", url.username(), url.password().unwrap_or_default()))?;
     let (server_port, users) = (url.port().context("the URL has no port")?, users.display());

@@ -1,0 +1,213 @@
+//! Choosing which faults to try. [`trial`] plays one choice.
+
+mod trial;
+
+use std::{collections::HashSet, fmt};
+
+use amends::Flow;
+use anyhow::bail;
+use futures_util::future::{LocalBoxFuture, try_join_all};
+
+use self::trial::{Script, Trial};
+use crate::{
+    Saga, World,
+    world::{Fault, Kind},
+};
+
+/// How many runs go on at once. Each spends half its time waiting for Postgres.
+const WORLDS: usize = 3;
+const REPLAY: &str = "AMENDS_REPLAY";
+
+/// Plays a saga of `flow` again and again, with every single fault in turn, and checks `invariant` each time.
+///
+/// Every run begins with empty databases. `setup` adds the services, and returns whatever `invariant` needs
+/// besides, such as your fake providers. `invariant` is called whenever the saga is at rest: when it has
+/// ended, and when it waits for a person, who then retries. It fails by an error or by a panic.
+///
+/// The error has the shortest timeline that was found, and the command that replays it.
+pub fn explore<'a, F: Flow, S: 'a>(
+    setup: impl AsyncFn(&mut World) -> anyhow::Result<S> + 'a,
+    _flow: F,
+    input: &'a F::Input,
+    invariant: impl AsyncFn(&World, &S, &Saga) -> anyhow::Result<()> + 'a,
+) -> Exploration<'a> {
+    Exploration { script: trial::script::<F, S>(setup, input, invariant), pairs: false, random: None, only: None }
+}
+
+/// What [`explore`] is about to do. Await it.
+#[must_use = "nothing is explored until it is awaited"]
+pub struct Exploration<'a> {
+    script: Script<'a>,
+    pairs: bool,
+    random: Option<Random>,
+    only: Option<String>,
+}
+
+/// What an exploration has tried.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Explored {
+    /// The faults of each run, in the form that [`only`](Exploration::only) takes. Each was seen to happen.
+    pub runs: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Random {
+    seed: u64,
+    runs: usize,
+    faults: usize,
+}
+
+struct Search<'a> {
+    script: Script<'a>,
+    idle: Vec<World>,
+    explored: Explored,
+}
+
+impl Exploration<'_> {
+    /// Also tries every fault that can follow each single one. That is tens of times as many runs.
+    pub fn pairs(self) -> Self {
+        Self { pairs: true, ..self }
+    }
+
+    /// Also makes `runs` runs of up to `faults` faults each, picked by `seed`.
+    pub fn random(self, seed: u64, runs: usize, faults: usize) -> Self {
+        Self { random: Some(Random { seed, runs, faults }), ..self }
+    }
+
+    /// Makes one run, with just these faults, such as `reject@charge lose-reply@hotel/undo`. So does the
+    /// variable `AMENDS_REPLAY`.
+    pub fn only(self, faults: &str) -> Self {
+        Self { only: Some(faults.to_owned()), ..self }
+    }
+
+    async fn run(self) -> anyhow::Result<Explored> {
+        let idle = (0..WORLDS).map(|_| World::new()).collect::<anyhow::Result<_>>()?;
+        let mut search = Search { script: self.script, idle, explored: Explored::default() };
+        if let Some(faults) = self.only.or_else(|| std::env::var(REPLAY).ok()) {
+            let plan = faults.split_whitespace().map(str::parse).collect::<anyhow::Result<_>>()?;
+            return search.check(vec![plan]).await.map(|_| search.explored);
+        }
+        let (sound, singles) = search.singles().await?;
+        for single in singles.iter().filter(|_| self.pairs) {
+            search.check(single.possible.iter().map(|fault| single.and(fault)).collect()).await?;
+        }
+        if let Some(random) = self.random {
+            search.random(&sound, random).await?;
+        }
+        Ok(search.explored)
+    }
+}
+
+impl<'a> IntoFuture for Exploration<'a> {
+    type Output = anyhow::Result<Explored>;
+    type IntoFuture = LocalBoxFuture<'a, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.run())
+    }
+}
+
+impl Search<'_> {
+    /// The run with no fault, and those with one.
+    ///
+    /// A saga in which nothing is refused never gets to an undo. So a rejection is a course that the saga can
+    /// take, and one fault is tried on each course. Any other decision makes a course only if it leads to new code.
+    async fn singles(&mut self) -> anyhow::Result<(Trial, Vec<Trial>)> {
+        let sound = self.check(vec![Vec::new()]).await?.swap_remove(0);
+        let (mut courses, mut singles, mut tried) = (vec![sound.clone()], Vec::new(), HashSet::new());
+        let mut next = 0;
+        while let Some(course) = courses.get(next).cloned() {
+            next += 1;
+            let is_main = course.plan.is_empty() || matches!(course.plan[..], [Fault { kind: Kind::Reject, .. }]);
+            // What befalls an event is the same on every course.
+            let mut is_wanted =
+                |fault: &&Fault| tried.insert((*fault).clone()) || (is_main && !fault.kind.befalls_an_event());
+            let plans = course.possible.iter().filter(&mut is_wanted).map(|fault| course.and(fault)).collect();
+            let (mut decided, others): (Vec<_>, Vec<_>) = self
+                .check(plans)
+                .await?
+                .into_iter()
+                .partition(|trial| trial.plan.last().is_some_and(|fault| fault.kind.is_a_decision()));
+            decided.sort_by_key(|trial| trial.plan.last().is_some_and(|fault| fault.kind != Kind::Reject));
+            singles.extend(
+                others.into_iter().chain(decided.iter().filter(|trial| trial.plan[0].kind != Kind::Reject).cloned()),
+            );
+            courses.extend(decided);
+        }
+        Ok((sound, singles))
+    }
+
+    /// Grows each run a fault at a time, so that every fault is one that can happen.
+    async fn random(&mut self, sound: &Trial, Random { seed, runs, faults }: Random) -> anyhow::Result<()> {
+        let (mut dice, mut trials) = (fastrand::Rng::with_seed(seed), vec![sound.clone(); runs]);
+        for _ in 0..faults {
+            let plans = trials.iter().filter_map(|trial| Some(trial.and(dice.choice(&trial.possible)?))).collect();
+            trials = self.check(plans).await?;
+        }
+        Ok(())
+    }
+
+    /// Plays `plans`, and fails with the simplest that breaks the invariant.
+    async fn check(&mut self, plans: Vec<Vec<Fault>>) -> anyhow::Result<Vec<Trial>> {
+        let trials = self.play(plans).await?;
+        self.explored.runs.extend(trials.iter().map(|trial| Spelled(&trial.plan).to_string()));
+        if let Some(broken) = trials.iter().filter(|trial| trial.is_a_finding()).min_by_key(|trial| trial.size()) {
+            let Trial { plan, timeline, breach, .. } = self.shrink(broken.clone()).await?;
+            let test = std::thread::current().name().filter(|&name| name != "main").unwrap_or_default().to_owned();
+            let faults = if plan.is_empty() { "no fault".to_owned() } else { format!("`{}`", Spelled(&plan)) };
+            bail!(
+                "with {faults}: {}\n\n{timeline}\n\nTo replay it: {REPLAY}='{}' cargo test {test}",
+                breach.unwrap_or_default(),
+                Spelled(&plan)
+            );
+        }
+        if let Some(Trial { plan, missed, timeline, .. }) = trials.iter().find(|trial| !trial.missed.is_empty()) {
+            bail!(
+                "in the run with `{}`, `{}` never happened. The saga does not get there, or does not go the same way each time: \
+                 does `setup` make everything anew?\n\n{timeline}",
+                Spelled(plan),
+                Spelled(missed)
+            );
+        }
+        Ok(trials)
+    }
+
+    /// Leaves out each fault that the breach can do without.
+    async fn shrink(&mut self, mut broken: Trial) -> anyhow::Result<Trial> {
+        loop {
+            let without = |place| [&broken.plan[..place], &broken.plan[place + 1..]].concat();
+            let simpler = self.play((0..broken.plan.len()).map(without).collect()).await?;
+            match simpler.into_iter().filter(Trial::is_a_finding).min_by_key(Trial::size) {
+                Some(simpler) => broken = simpler,
+                None => return Ok(broken),
+            }
+        }
+    }
+
+    async fn play(&mut self, plans: Vec<Vec<Fault>>) -> anyhow::Result<Vec<Trial>> {
+        let (plans, script) = (std::cell::RefCell::new(plans.into_iter().enumerate()), &self.script);
+        let work = async |mut world: World| {
+            let mut trials = Vec::new();
+            while let Some((place, plan)) = { plans.borrow_mut().next() } {
+                let trial;
+                (world, trial) = script(world, plan).await?;
+                trials.push((place, trial));
+            }
+            anyhow::Ok((world, trials))
+        };
+        let trials: Vec<Vec<_>>;
+        (self.idle, trials) = try_join_all(self.idle.drain(..).map(work)).await?.into_iter().unzip();
+        let mut trials = trials.concat();
+        trials.sort_by_key(|(place, _)| *place);
+        Ok(trials.into_iter().map(|(_, trial)| trial).collect())
+    }
+}
+
+struct Spelled<'a>(&'a [Fault]);
+
+impl fmt::Display for Spelled<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(Fault::to_string).collect::<Vec<_>>().join(" "))
+    }
+}

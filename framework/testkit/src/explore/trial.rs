@@ -1,0 +1,115 @@
+//! One run of a saga, with the people that it needs.
+
+use std::{panic::AssertUnwindSafe, rc::Rc};
+
+use amends::Flow;
+use amends_core::wire::{Action, Decision};
+use anyhow::{Context, anyhow, ensure};
+use futures_util::{FutureExt, future::LocalBoxFuture};
+
+use crate::{
+    Saga, World,
+    world::{Fault, Faults},
+};
+
+/// How often a person answers, beyond once for each fault, before the saga is left as it is.
+const ANSWERS: usize = 3;
+
+/// Plays a plan in a world, which it gives back.
+pub(super) type Script<'a> = Box<dyn Fn(World, Vec<Fault>) -> LocalBoxFuture<'a, anyhow::Result<(World, Trial)>> + 'a>;
+
+#[derive(Clone)]
+pub(super) struct Trial {
+    pub(super) plan: Vec<Fault>,
+    /// Those of its faults that did not happen.
+    pub(super) missed: Vec<Fault>,
+    /// The faults that could have followed its last.
+    pub(super) possible: Vec<Fault>,
+    pub(super) breach: Option<String>,
+    /// It is kept only if something is wrong.
+    pub(super) timeline: String,
+}
+
+impl Trial {
+    pub(super) fn and(&self, fault: &Fault) -> Vec<Fault> {
+        self.plan.iter().chain([fault]).cloned().collect()
+    }
+
+    pub(super) fn is_a_finding(&self) -> bool {
+        self.breach.is_some() && self.missed.is_empty()
+    }
+
+    pub(super) fn size(&self) -> (usize, usize) {
+        (self.plan.len(), self.timeline.lines().count())
+    }
+}
+
+pub(super) fn script<'a, F: Flow, S: 'a>(
+    setup: impl AsyncFn(&mut World) -> anyhow::Result<S> + 'a,
+    input: &'a F::Input,
+    invariant: impl AsyncFn(&World, &S, &Saga) -> anyhow::Result<()> + 'a,
+) -> Script<'a> {
+    let code = Rc::new((setup, invariant));
+    Box::new(move |world, plan| {
+        let code = Rc::clone(&code);
+        Box::pin(async move {
+            let ((setup, invariant), mut world) = (&*code, world.anew(Faults::default()));
+            let state = setup(&mut world).await.context("the setup failed")?;
+            world.faults = Faults::for_a_saga_of::<F>(plan.clone());
+            world.start_saga::<F>(Faults::SAGA, input).await?;
+            let check = async |world: &World, saga: &Saga| {
+                let checked = AssertUnwindSafe(invariant(world, &state, saga)).catch_unwind().await;
+                checked.unwrap_or_else(|panic| {
+                    let text =
+                        panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
+                    Err(anyhow!("{}", text.unwrap_or("the invariant panicked")))
+                })
+            };
+            let breach = play(&mut world, plan.len() + ANSWERS, check).await.err().map(|error| format!("{error:#}"));
+            let Faults { planned: missed, possible, .. } = std::mem::take(&mut world.faults);
+            let timeline = if breach.is_some() || !missed.is_empty() { world.timeline() } else { String::new() };
+            Ok((world, Trial { plan, missed, possible, breach, timeline }))
+        })
+    })
+}
+
+async fn play(
+    world: &mut World,
+    mut answers: usize,
+    check: impl AsyncFn(&World, &Saga) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let mut approvals = amends_core::MAX_RUNS;
+    world.run().await?;
+    loop {
+        // An approver answers in time. An operator comes only when nothing more would happen without one.
+        if let Some(review) = world.cases().iter().find(|case| case.offers(Action::Approve) && approvals > 0) {
+            approvals -= 1;
+            world
+                .work(
+                    review,
+                    Action::Approve,
+                    Decision { author: Some("an approver".to_owned()), ..Decision::default() },
+                )
+                .await?;
+        } else if !world.skip_to_next_timer(None).await? {
+            let (saga, cases) = (world.saga(Faults::SAGA)?, world.cases());
+            ensure!(
+                saga.status.has_ended() || !cases.is_empty(),
+                "the saga is {} for good, and has no case: is a service missing?",
+                saga.status
+            );
+            check(world, &saga).await?;
+            let remedy = [Action::Retry, Action::LookUp]
+                .into_iter()
+                .find_map(|action| Some((cases.iter().find(|case| case.offers(action))?, action)));
+            match remedy.filter(|_| answers > 0) {
+                Some((case, action)) => {
+                    answers -= 1;
+                    world.work(case, action, Decision::default()).await?;
+                }
+                None if world.maybe_take_back().await? => world.run().await?,
+                None => return Ok(()),
+            }
+        }
+    }
+}

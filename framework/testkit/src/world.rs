@@ -1,0 +1,225 @@
+//! Several services in one process, on real Postgres, with no Kafka and a clock that the test moves.
+
+mod fault;
+mod moves;
+mod node;
+mod watch;
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fmt::Display,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use amends::{Event, Flow, Service};
+use amends_core::{
+    Timestamp, later,
+    wire::{Action, Command, Decision, Subject, Target},
+};
+use anyhow::{Context, bail};
+pub(crate) use fault::{Fault, Faults, Kind};
+use sqlx::PgPool;
+use uuid::Uuid;
+pub use watch::{Case, Saga};
+
+use self::{
+    moves::{Delivery, Held, Letter},
+    node::{Home, Node},
+    watch::Watch,
+};
+
+/// Your real services, each on a database of its own. Nothing happens in it until it is run.
+///
+/// Its clock stands still between calls to [`pass`](Self::pass). Postgres's `now()` and `clock_timestamp()`
+/// read that clock, in your own statements too. `CURRENT_TIMESTAMP` and Rust's clocks do not.
+pub struct World {
+    server: String,
+    /// The databases, which outlast a reset.
+    homes: BTreeMap<String, Home>,
+    nodes: Vec<Node>,
+    began: Timestamp,
+    now: Timestamp,
+    /// Every event so far. An event's place here is its offset.
+    letters: Vec<Letter>,
+    deliveries: VecDeque<Delivery>,
+    /// Those that wait until there is nothing else to do.
+    delayed: Vec<Delivery>,
+    held: VecDeque<Held>,
+    watch: Watch,
+    log: Vec<String>,
+    pub(crate) faults: Faults,
+}
+
+impl World {
+    /// An empty world. Its databases are made on the server of `DATABASE_URL`, and dropped with it.
+    pub fn new() -> anyhow::Result<Self> {
+        let server = std::env::var("DATABASE_URL");
+        Ok(Self::on(
+            &server.context("DATABASE_URL is not set: give a Postgres on which the tests may create databases")?,
+        ))
+    }
+
+    /// As [`new`](Self::new), on the server of `postgres_url`.
+    pub fn on(postgres_url: &str) -> Self {
+        let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let now = later(Timestamp::UNIX_EPOCH, Duration::from_secs(seconds));
+        Self {
+            server: postgres_url.to_owned(),
+            homes: BTreeMap::new(),
+            nodes: Vec::new(),
+            began: now,
+            now,
+            letters: Vec::new(),
+            deliveries: VecDeque::new(),
+            delayed: Vec::new(),
+            held: VecDeque::new(),
+            watch: Watch::default(),
+            log: Vec::new(),
+            faults: Faults::default(),
+        }
+    }
+
+    /// Adds a service. `build` is given it on an empty database, and does what your `main` does before `run`.
+    pub async fn add(
+        &mut self,
+        name: &str,
+        build: impl AsyncFnOnce(Service) -> anyhow::Result<Service>,
+    ) -> anyhow::Result<()> {
+        anyhow::ensure!(self.node(name).is_err(), "the world already has a service `{name}`");
+        if !self.homes.contains_key(name) {
+            self.homes.insert(name.to_owned(), Home::create(&self.server, name).await?);
+        }
+        let node = self.homes[name].start(name, self.now, build).await;
+        self.nodes.push(node.with_context(|| format!("cannot start `{name}`"))?);
+        Ok(())
+    }
+
+    /// A pool on a service's database.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such service.
+    #[track_caller]
+    pub fn pool(&self, service: &str) -> &PgPool {
+        self.homes.get(service).unwrap_or_else(|| panic!("the world has no service `{service}`")).pool()
+    }
+
+    /// Starts a saga, as its starter's own code would.
+    pub async fn start<F: Flow>(&mut self, _flow: F, id: impl Display, input: &F::Input) -> anyhow::Result<()> {
+        self.start_saga::<F>(&id.to_string(), input).await
+    }
+
+    /// Publishes an event from outside.
+    pub fn publish<E: Event>(&mut self, event: &E) -> anyhow::Result<()> {
+        let (id, payload) = (Uuid::new_v4(), serde_json::to_vec(event)?);
+        self.post(Letter::new(
+            E::TOPIC,
+            event.key().map(String::into_bytes),
+            (id, "test", E::TYPE, self.now),
+            Some(payload),
+            BTreeMap::new(),
+        ))
+    }
+
+    /// Every event of a type that has been published, in order.
+    pub fn published<E: Event>(&self) -> anyhow::Result<Vec<E>> {
+        self.letters.iter().filter_map(Letter::read).collect()
+    }
+
+    /// Does all that is due now. No time passes.
+    pub async fn run(&mut self) -> anyhow::Result<()> {
+        self.make_all_moves().await
+    }
+
+    /// Lets time pass at once, with each retry, deadline and lapse happening when it is due.
+    pub async fn pass(&mut self, time: Duration) -> anyhow::Result<()> {
+        let end = later(self.now, time);
+        self.run().await?;
+        while self.skip_to_next_timer(Some(end)).await? {}
+        self.set_clock(end).await
+    }
+
+    /// Lets time pass until nothing more would ever happen by itself.
+    pub async fn run_until_idle(&mut self) -> anyhow::Result<()> {
+        self.run().await?;
+        while self.skip_to_next_timer(None).await? {}
+        Ok(())
+    }
+
+    /// The world's time.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// A saga, as the console would show it.
+    pub fn saga(&self, id: &str) -> anyhow::Result<Saga> {
+        self.watch.saga(id).with_context(|| format!("no saga `{id}` has been heard of: has the world been run?"))
+    }
+
+    /// The cases that are open, the oldest first.
+    pub fn cases(&self) -> Vec<Case> {
+        self.watch.cases(self.now)
+    }
+
+    /// Asserts that the open cases have just these causes, such as `trip / hotel compensation: attempts spent`.
+    #[track_caller]
+    pub fn assert_cases<const N: usize>(&self, causes: [&str; N]) {
+        let found: Vec<_> = self.cases().into_iter().map(|case| case.cause).collect();
+        assert!(found == causes, "the open cases are {found:#?}, and not {causes:#?}\n\n{}", self.timeline());
+    }
+
+    /// Answers a case as an operator would, and runs. It fails if the owner refuses.
+    pub async fn work(&mut self, case: &Case, action: Action, decision: Decision) -> anyhow::Result<()> {
+        let target = match &case.subject {
+            Subject::Step(stuck) => Target::Saga {
+                flow: stuck.flow.clone(),
+                version: stuck.flow_version,
+                saga: stuck.saga.clone(),
+                step: Some(stuck.step.clone()),
+            },
+            Subject::Paused { flow, step, .. } => Target::Step { flow: flow.clone(), step: step.clone() },
+            _ => Target::Record,
+        };
+        let digest = decision.digest.or_else(|| case.offers.iter().find_map(|offer| offer.digest.clone()));
+        let decision = Decision { version: Some(case.version), digest, ..decision };
+        let id = Uuid::new_v4();
+        self.note("a person", format_args!("{action}: {}", case.cause));
+        self.publish(&Command {
+            id,
+            service: Some(case.service.clone()),
+            case: Some(case.id),
+            target,
+            action,
+            decision,
+        })?;
+        self.run().await?;
+        match self.watch.refusal(id) {
+            Some(refusal) => bail!("`{}` refused to {action}: {refusal}", case.service),
+            None => Ok(()),
+        }
+    }
+
+    /// All that has happened, a line at a time.
+    pub fn timeline(&self) -> String {
+        self.log.join("\n")
+    }
+
+    /// A world in which nothing has happened, on the same databases.
+    pub(crate) fn anew(self, faults: Faults) -> Self {
+        Self { homes: self.homes, faults, ..Self::on(&self.server) }
+    }
+
+    pub(crate) async fn start_saga<F: Flow>(&mut self, id: &str, input: &F::Input) -> anyhow::Result<()> {
+        let mut tx = self.node(&F::declaration().starter)?.database.begin_with("BEGIN").await?;
+        F::start(&mut tx, id, input).await?;
+        Ok(tx.commit().await?)
+    }
+
+    fn node(&self, name: &str) -> anyhow::Result<&Node> {
+        self.nodes.iter().find(|node| node.name == name).with_context(|| format!("the world has no service `{name}`"))
+    }
+
+    fn note(&mut self, who: &str, what: impl Display) {
+        self.log.push(format!("{:>+9.2}s  {who:<14} {what}", (self.now - self.began).as_seconds_f64()));
+    }
+}

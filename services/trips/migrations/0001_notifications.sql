@@ -1,0 +1,4 @@
+CREATE TABLE loyalty (
+    customer text PRIMARY KEY,
+    requests bigint NOT NULL
+);

@@ -1,0 +1,131 @@
+//! Runs trips through the real processes while those, Postgres and Kafka are being harmed, and then has
+//! [`audit`] compare the providers' books with the services' tables. `./dev chaos` runs it.
+
+mod audit;
+mod faults;
+mod load;
+mod stage;
+
+use std::{
+    cell::Cell,
+    collections::BTreeMap,
+    process::ExitCode,
+    time::{Duration, Instant},
+};
+
+use amends_base::{process, terminal};
+use anyhow::ensure;
+use clap::Parser;
+use serde::Serialize;
+
+use crate::stage::Stage;
+
+/// Books trips across six services while faults strike, and checks what came of each. It starts a Postgres
+/// and three Kafka brokers of its own, and fails if there is a violation.
+#[derive(Parser)]
+#[command(name = "./dev chaos")]
+struct Cli {
+    /// Picks the faults and the trips. Their timing is the machine's
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many trips
+    #[arg(long, default_value_t = 2000, value_parser = clap::value_parser!(u32).range(1..))]
+    sagas: u32,
+    /// How many faults [default: one for each 450 trips, and at least one of each kind]
+    #[arg(long)]
+    faults: Option<u32>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// How far the trips and the faults have got. Each waits for the other, so that the faults are spread over the load.
+struct Pace {
+    sagas: u32,
+    faults: u32,
+    accepted: Cell<u32>,
+    struck: Cell<u32>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    seed: u64,
+    sagas: u32,
+    faults: u32,
+    violations: usize,
+    /// The first few.
+    examples: Vec<String>,
+    faults_by_kind: BTreeMap<String, u32>,
+    statuses: BTreeMap<String, usize>,
+    cases_retried: usize,
+    /// From the restart of a killed service until the trip that it had in hand has moved again.
+    recovery_seconds: f64,
+    seconds: u64,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    process::exit(tokio::select! {
+        result = run(Cli::parse()) => result,
+        () = process::shutdown_signal() => Err(anyhow::anyhow!("interrupted")),
+    })
+}
+
+async fn run(Cli { seed, sagas, faults, json }: Cli) -> anyhow::Result<()> {
+    let (began, mut stage) = (Instant::now(), Stage::set().await?);
+    let faults = faults.unwrap_or((sagas / 450).max(faults::KINDS.len() as u32));
+    let (pace, door) = (Pace { sagas, faults, accepted: Cell::new(0), struck: Cell::new(0) }, stage.door()?);
+    let (first, recovery) = stage.time_a_recovery(&door).await?;
+    let (mut trips, faults_by_kind) =
+        tokio::try_join!(load::run(&door, &pace, seed), faults::strike(&mut stage, &pace, seed))?;
+    trips.push(first);
+
+    eprintln!("The faults have stopped. Waiting for the trips to come to rest");
+    let mut violations = audit::left_without_a_case(&mut stage).await?;
+    let cases_retried = stage.retry_cases().await?;
+    let (statuses, found) = audit::run(&stage, &trips).await?;
+    violations.extend(found);
+
+    let examples = violations.iter().take(20).cloned().collect();
+    let (recovery_seconds, seconds) = ((recovery.as_secs_f64() * 10.0).round() / 10.0, began.elapsed().as_secs());
+    let report = Report {
+        seed,
+        sagas,
+        faults,
+        violations: violations.len(),
+        examples,
+        faults_by_kind,
+        statuses,
+        cases_retried,
+        recovery_seconds,
+        seconds,
+    };
+    if json {
+        terminal::print_json(&report)?;
+    } else {
+        report.examples.iter().try_for_each(terminal::print)?;
+        terminal::print(format!("{sagas} sagas, {faults} faults, {} violations, in {seconds} s", report.violations))?;
+    }
+    if !violations.is_empty() {
+        eprintln!("The logs are kept in {}", stage.keep_logs()?.display());
+    }
+    ensure!(violations.is_empty(), "there were {} violations", violations.len());
+    Ok(())
+}
+
+impl Pace {
+    /// Whether the trip with this number may be posted yet.
+    fn admits(&self, trip: u32) -> bool {
+        u64::from(trip) * u64::from(self.faults + 1) < u64::from(self.struck.get() + 1) * u64::from(self.sagas)
+    }
+
+    /// Whether half the trips between the last fault and the next have been accepted.
+    fn calls_for_a_fault(&self) -> bool {
+        (2 * u64::from(self.accepted.get()) + 1) * u64::from(self.faults + 1)
+            >= (2 * u64::from(self.struck.get()) + 1) * u64::from(self.sagas)
+    }
+}
+
+async fn pause(millis: u64) {
+    tokio::time::sleep(Duration::from_millis(millis)).await;
+}
