@@ -170,6 +170,35 @@ impl World {
 
     /// Answers a case as an operator would, and runs. It fails if the owner refuses.
     pub async fn work(&mut self, case: &Case, action: Action, decision: Decision) -> anyhow::Result<()> {
+        match self.ask(case, action, decision).await? {
+            Some(refusal) => bail!("`{}` refused to {action}: {refusal}", case.service),
+            None => Ok(()),
+        }
+    }
+
+    /// All that has happened, a line at a time.
+    pub fn timeline(&self) -> String {
+        self.log.join("\n")
+    }
+
+    /// A world in which nothing has happened, on the same databases.
+    pub(crate) fn anew(self, faults: Faults) -> Self {
+        Self { homes: self.homes, faults, ..Self::on(&self.server) }
+    }
+
+    pub(crate) async fn start_saga<F: Flow>(&mut self, id: &str, input: &F::Input) -> anyhow::Result<()> {
+        let mut tx = self.node(&F::declaration().starter)?.database.begin_with("BEGIN").await?;
+        F::start(&mut tx, id, input).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Returns the owner's refusal, if there is one.
+    pub(crate) async fn ask(
+        &mut self,
+        case: &Case,
+        action: Action,
+        decision: Decision,
+    ) -> anyhow::Result<Option<String>> {
         let target = match &case.subject {
             Subject::Step(stuck) => Target::Saga {
                 flow: stuck.flow.clone(),
@@ -193,26 +222,7 @@ impl World {
             decision,
         })?;
         self.run().await?;
-        match self.watch.refusal(id) {
-            Some(refusal) => bail!("`{}` refused to {action}: {refusal}", case.service),
-            None => Ok(()),
-        }
-    }
-
-    /// All that has happened, a line at a time.
-    pub fn timeline(&self) -> String {
-        self.log.join("\n")
-    }
-
-    /// A world in which nothing has happened, on the same databases.
-    pub(crate) fn anew(self, faults: Faults) -> Self {
-        Self { homes: self.homes, faults, ..Self::on(&self.server) }
-    }
-
-    pub(crate) async fn start_saga<F: Flow>(&mut self, id: &str, input: &F::Input) -> anyhow::Result<()> {
-        let mut tx = self.node(&F::declaration().starter)?.database.begin_with("BEGIN").await?;
-        F::start(&mut tx, id, input).await?;
-        Ok(tx.commit().await?)
+        Ok(self.watch.refusal(id).cloned())
     }
 
     fn node(&self, name: &str) -> anyhow::Result<&Node> {

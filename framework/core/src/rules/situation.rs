@@ -134,7 +134,10 @@ impl<'a> Situation<'a> {
         let waited_for =
             self.among(run.step.undo_after).filter(has_waited).flat_map(|other| other.step.undo_after.iter());
         let ahead = self.among(run.step.undo_after - waited_for.collect());
-        let ahead: StepSet = (ahead.filter(|other| !self.is_settled(other) && other.record.troubles.is_empty()))
+        // A step that can be undone by its key is about to be taken out of the person's hands.
+        let is_with_a_person = |other: &Run<'_>| !other.record.troubles.is_empty() && !self.undo_is_due(other);
+        let ahead: StepSet = ahead
+            .filter(|other| !self.is_settled(other) && !is_with_a_person(other))
             .map(|other| other.place)
             .collect();
         if ahead.is_empty() { UndoGate::Open } else { UndoGate::Behind(ahead) }

@@ -82,6 +82,13 @@ fn an_undo_by_key_needs_no_receipt_and_covers_a_request_that_lands_later() {
 }
 
 #[test]
+fn an_undo_waits_for_a_later_step_that_is_stuck_but_will_be_undone_by_its_key() {
+    let mut world = World::under(trip(), Terms { voids: true, ..external() });
+    world.finish(&["flight"]).end("hotel", timed_out(true)).cancel(CancelMode::Undo);
+    world.expect(&[Done, Compensating, Skipped, Skipped, Skipped], Status::Compensating);
+}
+
+#[test]
 fn a_success_without_the_evidence_that_the_contract_asks_for_is_not_believed() {
     let mut world = World::under(trip(), Terms { evidence: Some("a reference".into()), ..external() });
     assert!(world.end("flight", succeeded()).saga.steps["flight"].in_doubt());

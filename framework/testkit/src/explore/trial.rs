@@ -82,10 +82,11 @@ async fn play(
     world.run().await?;
     loop {
         // An approver answers in time. An operator comes only when nothing more would happen without one.
+        // Either can be refused, as when a cancel gets there first.
         if let Some(review) = world.cases().iter().find(|case| case.offers(Action::Approve) && approvals > 0) {
             approvals -= 1;
             world
-                .work(
+                .ask(
                     review,
                     Action::Approve,
                     Decision { author: Some("an approver".to_owned()), ..Decision::default() },
@@ -105,7 +106,7 @@ async fn play(
             match remedy.filter(|_| answers > 0) {
                 Some((case, action)) => {
                     answers -= 1;
-                    world.work(case, action, Decision::default()).await?;
+                    world.ask(case, action, Decision::default()).await?;
                 }
                 None if world.maybe_take_back().await? => world.run().await?,
                 None => return Ok(()),

@@ -30,6 +30,7 @@ impl Model {
                 self.owner(name) == service && record.version > old.version,
                 format_args!("1: `{name}` was changed wrongly"),
             )?;
+            require(record.version < 40, format_args!("7: `{name}` goes on for ever"))?;
             let is_final = matches!(
                 old.state,
                 StepState::Skipped | StepState::Failed | StepState::Omitted | StepState::Compensated

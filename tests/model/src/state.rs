@@ -1,7 +1,7 @@
 //! The services' views, what is on its way between them, and what has really happened at the providers.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
     rc::Rc,
     time::Duration,
 };
@@ -10,6 +10,8 @@ use amends_core::{
     Cancel, Declaration, Flow, Json, Lookup, Phase, Repetition, Saga, StepKind, StepRecord, Term, Terms, Timestamp,
     rules::{self, Advance, Cancelled, Errand, Owner},
 };
+
+use foldhash::HashMap;
 
 use crate::{moves::Reply, promises::Breach};
 
@@ -152,12 +154,15 @@ impl Model {
     }
 
     pub(crate) fn hear(&mut self, state: &mut State, service: usize, event: View) -> Result<(), Breach> {
-        let Service { view, heard_at, .. } = &mut state.services[service];
+        let Service { view, heard_at, unheard, .. } = &mut state.services[service];
         let merged = self.merge(*view, event);
         if merged == *view {
             return Ok(());
         }
         (*view, *heard_at) = (merged, state.now);
+        // What is no longer news would change nothing, whenever it came.
+        unheard.iter_mut().for_each(|unheard| unheard.retain(|&event| self.merge(merged, event) != merged));
+        unheard.take_if(|unheard| unheard.is_empty());
         self.react(state, service, false)
     }
 

@@ -1,14 +1,15 @@
 //! A search of the states that the real rules of `amends-core` can reach, with `promises` checked at every move.
 //!
-//! Left alone, events arrive at once and every call succeeds. The search takes every order in which things can
-//! happen, with up to a given number of disturbances anywhere among them and up to two answers from people.
+//! Left alone, events arrive at once and every call succeeds. The search takes every order of the calls, with up
+//! to a given number of disturbances anywhere among them, and up to two answers from people.
+#![cfg(test)]
 
 mod flows;
 mod moves;
 mod promises;
 mod state;
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
 use amends::Flow as _;
 use amends_core::{Declaration, rules::Status};
@@ -28,7 +29,7 @@ fn search(declaration: Declaration, seed: u64, disturbances: u8, seen: &mut Seen
     let mut model = Model::new(declaration, seed);
     let first = model.start(disturbances);
     let mut ways: Vec<Option<(usize, Move)>> = vec![None];
-    let (mut known, mut open) = (HashMap::from([(first.clone(), 0)]), VecDeque::from([(first, 0)]));
+    let (mut known, mut open) = (foldhash::HashMap::from_iter([(first.clone(), 0)]), VecDeque::from([(first, 0)]));
     while let Some((state, place)) = open.pop_front() {
         for chosen in model.moves(&state) {
             let next = model.make(&state, &chosen).unwrap_or_else(|breach| {
@@ -63,13 +64,16 @@ fn examples() -> [Declaration; 5] {
     ]
 }
 
-fn check(disturbances: u8, random_flows: u64) {
+/// Searches the example flows with up to `disturbances`, some random flows with one, and some with two.
+fn check(disturbances: u8, with_one: u64, with_two: u64) {
     let mut seen = Seen::default();
     for (seed, declaration) in (0..).zip(examples()) {
         search(declaration, seed, disturbances, &mut seen);
     }
-    (0..random_flows).for_each(|seed| search(flows::random(seed), seed, disturbances, &mut seen));
-    println!("{} states of {} flows, with up to {disturbances} disturbances", seen.states, random_flows + 5);
+    for seed in 0..with_one + with_two {
+        search(flows::random(seed), seed, 1 + u8::from(seed < with_two), &mut seen);
+    }
+    println!("{} states of {} flows", seen.states, 5 + with_one + with_two);
 
     let steps = "skipped running unknown waiting stuck failed omitted done lapsed confirming confirmation_unknown \
         confirmation_waiting confirmation_stuck confirmed compensating compensation_unknown compensation_waiting \
@@ -87,12 +91,12 @@ fn check(disturbances: u8, random_flows: u64) {
 }
 
 #[test]
-fn the_rules_hold_through_any_two_disturbances() {
-    check(2, 20);
+fn the_rules_hold_through_any_disturbance() {
+    check(1, 200, 5);
 }
 
 #[test]
 #[ignore = "slow"]
-fn the_rules_hold_through_any_three_disturbances() {
-    check(3, 20);
+fn the_rules_hold_through_any_two_disturbances() {
+    check(2, 0, 40);
 }

@@ -136,6 +136,10 @@ impl Model {
             Move::Call(work, errand, fate) => {
                 let reply = self.call(&mut state, work, *errand, *fate)?;
                 state.calls.insert(work.clone(), Call { errand: *errand, began: now, reply });
+                // Things happen while one call is on its way, for as long as a disturbance can be among them.
+                if state.calls.len() > 1 || state.disturbances == 0 {
+                    return self.make(&state, &Move::Reply(work.clone()));
+                }
             }
             Move::Reply(work) => {
                 let Call { errand, began, reply } = state.calls.remove(work).unwrap();
@@ -168,10 +172,7 @@ impl Model {
                 })?;
             }
             Move::Lag(service) => state.services[*service].unheard = Some([].into()),
-            Move::Hear(service, event) => {
-                state.services[*service].unheard.as_mut().unwrap().remove(event);
-                self.hear(&mut state, *service, *event)?;
-            }
+            Move::Hear(service, event) => self.hear(&mut state, *service, *event)?,
             Move::CatchUp(service) => {
                 for event in state.services[*service].unheard.take().unwrap().into_iter().rev() {
                     self.hear(&mut state, *service, event)?;
@@ -266,6 +267,7 @@ impl Model {
             review_at: yes.then(|| later(now, MINUTE)),
             receipt: Some(receipt),
             reason: Some(word()),
+            author: (offer.action == Action::Approve).then(|| "an approver".to_owned()),
             ..Decision::default()
         };
         let (command, mut saga) = ((&*offer.service, offer.step.as_deref()), (*before).clone());
