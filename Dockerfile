@@ -3,8 +3,8 @@ FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target \
-    cargo build --locked --release --workspace \
-        --bin outbox-relay --bin amends --bin amends-console --bin trips --bin providers \
+    cargo build --locked --release \
+        -p outbox-relay -p amends-cli -p amends-console -p trips -p providers \
     && mkdir /out \
     && cd target/release && cp outbox-relay amends amends-console trips providers /out
 

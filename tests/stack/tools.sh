@@ -125,6 +125,21 @@ need_pgbouncer() {
   fi
 }
 
+# conda-forge's Prometheus comes without it.
+need_promtool() {
+  export PATH=$PATH:$cache/promtool/bin
+  has promtool && return
+  say "Installing promtool"
+  if has brew; then
+    brew install prometheus >&2
+  elif has apt-get; then
+    unpack promtool prometheus >&2
+    wrap promtool usr/bin/promtool
+  else
+    fail "promtool is missing: install Prometheus with this system's package manager, and run this again"
+  fi
+}
+
 # Exports CHROMIUM, and puts its driver on PATH. conda-forge has neither.
 need_chromium() {
   local folder=$cache/chromium

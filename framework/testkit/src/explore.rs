@@ -2,9 +2,10 @@
 
 mod trial;
 
-use std::{collections::HashSet, fmt};
+use std::{collections::HashSet, fmt, io::Write};
 
 use amends::Flow;
+use amends_core::{Declaration, StepKind};
 use anyhow::bail;
 use futures_util::future::{LocalBoxFuture, try_join_all};
 
@@ -23,6 +24,7 @@ const REPLAY: &str = "AMENDS_REPLAY";
 /// Every run begins with empty databases. `setup` adds the services, and returns whatever `invariant` needs
 /// besides, such as your fake providers. `invariant` is called whenever the saga is at rest: when it has
 /// ended, and when it waits for a person, who then retries. It fails by an error or by a panic.
+/// Whatever it says, a step or an undo that fails however often it is retried is a finding.
 ///
 /// The error has the shortest timeline that was found, and the command that replays it.
 pub fn explore<'a, F: Flow, S: 'a>(
@@ -31,13 +33,30 @@ pub fn explore<'a, F: Flow, S: 'a>(
     input: &'a F::Input,
     invariant: impl AsyncFn(&World, &S, &Saga) -> anyhow::Result<()> + 'a,
 ) -> Exploration<'a> {
-    Exploration { script: trial::script::<F, S>(setup, input, invariant), pairs: false, random: None, only: None }
+    let (script, code) = (trial::script::<F, S>(setup, input, invariant), code_of(&F::declaration()));
+    Exploration { script, code, pairs: false, random: None, only: None }
+}
+
+/// The site of each step, undo and confirmation.
+fn code_of(flow: &Declaration) -> Vec<String> {
+    let sites = flow.steps.iter().flat_map(|step| {
+        let phases = [("", true), ("/undo", step.kind.has_undo()), ("/confirm", step.kind == StepKind::Hold)];
+        phases.into_iter().filter(|(_, is_there)| *is_there).map(|(phase, _)| format!("{}{phase}", step.name))
+    });
+    sites.collect()
+}
+
+/// A site, without the number of a list's item.
+fn without_item(site: &str) -> String {
+    let (run, phase) = site.split_at(site.find('/').unwrap_or(site.len()));
+    [run.split('.').next().unwrap_or(run), phase].concat()
 }
 
 /// What [`explore`] is about to do. Await it.
 #[must_use = "nothing is explored until it is awaited"]
 pub struct Exploration<'a> {
     script: Script<'a>,
+    code: Vec<String>,
     pairs: bool,
     random: Option<Random>,
     only: Option<String>,
@@ -49,6 +68,9 @@ pub struct Exploration<'a> {
 pub struct Explored {
     /// The faults of each run, in the form that [`only`](Exploration::only) takes. Each was seen to happen.
     pub runs: Vec<String>,
+    /// The steps, undos and confirmations that no run got to, such as `car/undo`. They need another input, or
+    /// [an answer](World::answer_with).
+    pub unreached: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,8 +105,14 @@ impl Exploration<'_> {
 
     async fn run(self) -> anyhow::Result<Explored> {
         let idle = (0..WORLDS).map(|_| World::new()).collect::<anyhow::Result<_>>()?;
-        let mut search = Search { script: self.script, idle, explored: Explored::default() };
-        if let Some(faults) = self.only.or_else(|| std::env::var(REPLAY).ok()) {
+        let mut search =
+            Search { script: self.script, idle, explored: Explored { runs: Vec::new(), unreached: self.code } };
+        let replay = || {
+            // It gets past a test's capture, since a variable that is left set would pass for a whole exploration.
+            let warn = |_: &String| drop(writeln!(std::io::stderr(), "{REPLAY} is set, so there is only one run"));
+            std::env::var(REPLAY).ok().inspect(warn)
+        };
+        if let Some(faults) = self.only.or_else(replay) {
             let plan = faults.split_whitespace().map(str::parse).collect::<anyhow::Result<_>>()?;
             return search.check(vec![plan]).await.map(|_| search.explored);
         }
@@ -128,7 +156,7 @@ impl Search<'_> {
                 .check(plans)
                 .await?
                 .into_iter()
-                .partition(|trial| trial.plan.last().is_some_and(|fault| fault.kind.is_a_decision()));
+                .partition(|trial| trial.plan.last().is_some_and(Fault::is_a_decision));
             decided.sort_by_key(|trial| trial.plan.last().is_some_and(|fault| fault.kind != Kind::Reject));
             singles.extend(
                 others.into_iter().chain(decided.iter().filter(|trial| trial.plan[0].kind != Kind::Reject).cloned()),
@@ -152,12 +180,16 @@ impl Search<'_> {
     async fn check(&mut self, plans: Vec<Vec<Fault>>) -> anyhow::Result<Vec<Trial>> {
         let trials = self.play(plans).await?;
         self.explored.runs.extend(trials.iter().map(|trial| Spelled(&trial.plan).to_string()));
+        for fault in trials.iter().flat_map(|trial| &trial.possible).filter(|fault| fault.kind == Kind::Fail) {
+            let site = without_item(&fault.site);
+            self.explored.unreached.retain(|code| *code != site);
+        }
         if let Some(broken) = trials.iter().filter(|trial| trial.is_a_finding()).min_by_key(|trial| trial.size()) {
             let Trial { plan, timeline, breach, .. } = self.shrink(broken.clone()).await?;
             let test = std::thread::current().name().filter(|&name| name != "main").unwrap_or_default().to_owned();
             let faults = if plan.is_empty() { "no fault".to_owned() } else { format!("`{}`", Spelled(&plan)) };
             bail!(
-                "with {faults}: {}\n\n{timeline}\n\nTo replay it: {REPLAY}='{}' cargo test {test}",
+                "with {faults}: {}\n\n{timeline}\n\nTo replay it: {REPLAY}='{}' cargo test {test} -- --include-ignored",
                 breach.unwrap_or_default(),
                 Spelled(&plan)
             );

@@ -35,3 +35,7 @@ fn clean_up(what: &str, work: impl Future<Output = anyhow::Result<()>> + Send) {
         eprintln!("could not remove {what}: {error:#}");
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/testing.md")]
+struct TheGuidesExamplesRun;

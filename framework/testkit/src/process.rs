@@ -4,6 +4,7 @@ use std::{
     path::{Path, PathBuf},
     process::{Child, Command, ExitStatus, Stdio},
     sync::atomic::{AtomicU32, Ordering},
+    time::{Duration, Instant},
 };
 
 use anyhow::Context;
@@ -18,6 +19,7 @@ pub struct Process {
     command: Command,
     child: Child,
     log: PathBuf,
+    started: Instant,
 }
 
 impl Process {
@@ -26,12 +28,17 @@ impl Process {
         let output = File::options().create(true).append(true).open(log)?;
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         let child = command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
-        Ok(Self { command, child, log: log.to_owned() })
+        Ok(Self { command, child, log: log.to_owned(), started: Instant::now() })
     }
 
     /// Its process id.
     pub fn id(&self) -> u32 {
         self.child.id()
+    }
+
+    /// How long ago it was last started.
+    pub fn age(&self) -> Duration {
+        self.started.elapsed()
     }
 
     /// Sends `signal`, unless it has ended.
@@ -50,7 +57,7 @@ impl Process {
     /// Kills it if it is running, and starts the same command again.
     pub fn restart(&mut self) -> anyhow::Result<()> {
         self.kill();
-        self.child = self.command.spawn()?;
+        (self.child, self.started) = (self.command.spawn()?, Instant::now());
         Ok(())
     }
 

@@ -11,9 +11,9 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-use amends::{Event, Flow, Service};
+use amends::{Answer, Event, Flow, Key, Service, Step};
 use amends_core::{
-    Timestamp, later,
+    Json, Timestamp, later,
     wire::{Action, Command, Decision, Subject, Target},
 };
 use anyhow::{Context, bail};
@@ -47,8 +47,15 @@ pub struct World {
     held: VecDeque<Held>,
     watch: Watch,
     log: Vec<String>,
+    answerer: Box<Answerer>,
+    /// By step, what an injected rejection carries.
+    rejections: BTreeMap<&'static str, Json>,
+    /// By site, the error in which the user's code ended the last time that it ran.
+    pub(crate) errors: BTreeMap<String, String>,
     pub(crate) faults: Faults,
 }
+
+type Answerer = dyn Fn(Key) -> anyhow::Result<Option<Answer>>;
 
 impl World {
     /// An empty world. Its databases are made on the server of `DATABASE_URL`, and dropped with it.
@@ -75,6 +82,9 @@ impl World {
             held: VecDeque::new(),
             watch: Watch::default(),
             log: Vec::new(),
+            answerer: Box::new(|_| Ok(None)),
+            rejections: BTreeMap::new(),
+            errors: BTreeMap::new(),
             faults: Faults::default(),
         }
     }
@@ -102,6 +112,18 @@ impl World {
     #[track_caller]
     pub fn pool(&self, service: &str) -> &PgPool {
         self.homes.get(service).unwrap_or_else(|| panic!("the world has no service `{service}`")).pool()
+    }
+
+    /// Plays the webhooks and the customers. `answerer` is given the key of each step or undo that waits, once,
+    /// before any time passes. Work that it has no answer for goes on waiting.
+    pub fn answer_with(&mut self, answerer: impl Fn(Key) -> anyhow::Result<Option<Answer>> + 'static) {
+        self.answerer = Box::new(answerer);
+    }
+
+    /// Gives [`explore`](crate::explore) the value to reject a step with, for code that reads it.
+    pub fn reject_with<S: Step>(&mut self, _step: S, rejection: &S::Rejection) -> anyhow::Result<()> {
+        self.rejections.insert(S::NAME, Json::of(rejection)?);
+        Ok(())
     }
 
     /// Starts a saga, as its starter's own code would.

@@ -1,6 +1,6 @@
 //! Every single fault, in each of the three flows.
 
-use amends::Status;
+use amends::{Answer, Status, Step};
 use amends_test::{Saga, World, explore};
 use anyhow::ensure;
 use clap::ValueEnum;
@@ -10,7 +10,11 @@ use providers::{
     Provider::{self, Airline, Bank, CarHire, Hotel, Mail},
 };
 use serde_json::{from_value, json};
-use topics::{held_trip::HeldTrip, tour::Tour, trip::Trip};
+use topics::{
+    held_trip::HeldTrip,
+    tour::{Offer, Tour},
+    trip::Trip,
+};
 
 use crate::Name;
 
@@ -52,12 +56,17 @@ async fn a_trip_is_booked_whole_or_not_at_all() -> anyhow::Result<()> {
 #[ignore = "slow"]
 async fn a_tour_is_booked_whole_or_not_at_all() -> anyhow::Result<()> {
     let (tour, all) = (
-        from_value(json!({ "customer": "C-1", "flights": ["LX-1", "LX-2"], "hotel": "harbour" }))?,
-        [Airline, Airline, Hotel, Bank],
+        from_value(json!({ "customer": "C-1", "flights": ["LX-1", "LX-2"], "hotel": "harbour", "car": "van" }))?,
+        [Airline, Airline, Hotel, CarHire, Bank],
     );
-    explore(system, Tour, &tour, async |_, providers, saga| is_all_or_nothing(&all, providers, saga).await)
-        .await
-        .map(drop)
+    let with_a_willing_customer = async |world: &mut World| {
+        world.answer_with(|key| Ok((key.step == Offer::NAME).then(|| Answer::of::<Offer>(key, Ok(()))).transpose()?));
+        system(world).await
+    };
+    let is_in_order =
+        async |_: &World, providers: &Providers, saga: &Saga| is_all_or_nothing(&all, providers, saga).await;
+    assert_eq!(explore(with_a_willing_customer, Tour, &tour, is_in_order).await?.unreached, [""; 0]);
+    Ok(())
 }
 
 #[tokio::test]

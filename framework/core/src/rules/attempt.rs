@@ -164,7 +164,8 @@ fn setback(draft: &mut Draft, setback: Setback, attempt: &Attempt) {
         draft.record.progress.error = Some(one_line(&detail, BRIEFLY));
     }
     let (record, now) = (&draft.record, draft.now);
-    let is_patient = draft.phase == Phase::Forward && draft.step.if_spent() == Policy::Wait;
+    // Waiting is of use only while another call can be made.
+    let is_patient = draft.phase == Phase::Forward && draft.step.if_spent() == Policy::Wait && record.may_call_at(now);
     // A lookup that can never work does not stand in the way of a repeat.
     let is_hopeless = is_permanent && !(was_lookup && record.may_call_at(now) && record.progress.look != Look::Last);
     let is_spent = is_hopeless || (charged && !is_patient && record.progress.spent >= attempt.allowed);

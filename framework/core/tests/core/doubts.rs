@@ -1,7 +1,7 @@
 //! Outcomes that are unknown, and answers that come late.
 
 use amends_core::{
-    CancelMode, Cause, Evidence, Json, Lookup, Phase,
+    CancelMode, Cause, Evidence, Json, Lookup, Phase, Policy, StepDeclaration,
     StepKind::{Hold, Pivot},
     StepState::*,
     Terms,
@@ -58,6 +58,15 @@ fn a_call_in_doubt_is_repeated_only_inside_the_providers_window() {
     world.end("flight", timed_out(false)).now += 60 * MINUTE;
     assert_eq!(world.errand("flight"), None);
     assert_eq!(world.pass(MINUTE).causes(), [Cause::Unknown]);
+}
+
+#[test]
+fn a_step_that_waits_goes_to_a_person_once_its_key_has_expired() {
+    let patient = StepDeclaration { if_spent: Some(Policy::Wait), ..step(Pivot, "flight", &[]) };
+    let terms = Terms { lookup: Some(Lookup::Plain), repeat_seconds: 0, ..external() };
+    let mut world = World::under(declare([patient]), terms);
+    assert_eq!(world.errands(), [Errand::Perform, Errand::LookUp, Errand::LookUp]);
+    assert_eq!(world.causes(), [Cause::Unknown]);
 }
 
 #[test]

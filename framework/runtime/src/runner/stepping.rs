@@ -125,8 +125,8 @@ impl Claimed {
     }
 
     /// Ends it with a final no, without running its code.
-    pub fn reject(self, reason: &str) -> Ended {
-        Ended(self.0, Verdict::Settled(Outcome::Rejected { reason: reason.to_owned(), rejection: Json::null() }))
+    pub fn reject(self, reason: &str, rejection: Json) -> Ended {
+        Ended(self.0, Verdict::Settled(Outcome::Rejected { reason: reason.to_owned(), rejection }))
     }
 
     /// Ends it with an error, without running its code.
@@ -136,6 +136,11 @@ impl Claimed {
 }
 
 impl Ended {
+    /// The error, panic or timeout that it ended in, unless its code called that permanent.
+    pub fn error(&self) -> Option<&str> {
+        if let Verdict::Unsettled { mishap: Mishap::Error, error, .. } = &self.1 { Some(error) } else { None }
+    }
+
     /// Puts a timeout in the place of whatever came back.
     pub fn unanswered(self, error: &str) -> Self {
         Self(self.0, Verdict::mishap(Mishap::Error, error))

@@ -4,7 +4,7 @@ use std::{panic::AssertUnwindSafe, rc::Rc};
 
 use amends::Flow;
 use amends_core::wire::{Action, Decision};
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 
 use crate::{
@@ -65,7 +65,7 @@ pub(super) fn script<'a, F: Flow, S: 'a>(
                     Err(anyhow!("{}", text.unwrap_or("the invariant panicked")))
                 })
             };
-            let breach = play(&mut world, plan.len() + ANSWERS, check).await.err().map(|error| format!("{error:#}"));
+            let breach = play(&mut world, plan.len(), check).await.err().map(|error| format!("{error:#}"));
             let Faults { planned: missed, possible, .. } = std::mem::take(&mut world.faults);
             let timeline = if breach.is_some() || !missed.is_empty() { world.timeline() } else { String::new() };
             Ok((world, Trial { plan, missed, possible, breach, timeline }))
@@ -75,10 +75,10 @@ pub(super) fn script<'a, F: Flow, S: 'a>(
 
 async fn play(
     world: &mut World,
-    mut answers: usize,
+    faults: usize,
     check: impl AsyncFn(&World, &Saga) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let mut approvals = amends_core::MAX_RUNS;
+    let (mut answers, mut approvals, is_sound) = (faults + ANSWERS, amends_core::MAX_RUNS, faults == 0);
     world.run().await?;
     loop {
         // An approver answers in time. An operator comes only when nothing more would happen without one.
@@ -109,7 +109,11 @@ async fn play(
                     world.ask(case, action, Decision::default()).await?;
                 }
                 None if world.maybe_take_back().await? => world.run().await?,
-                None => return Ok(()),
+                // Injected faults pass, so an error that outlasts them all is the code's own.
+                None => match world.errors.first_key_value().filter(|_| is_sound || !cases.is_empty()) {
+                    Some((site, error)) => bail!("`{site}` fails however often it is tried: {error}"),
+                    None => return Ok(()),
+                },
             }
         }
     }

@@ -100,12 +100,14 @@ impl Faults {
     }
 }
 
-impl Kind {
-    /// Whether it is no accident, but sends the saga another way.
-    pub(crate) fn is_a_decision(self) -> bool {
-        matches!(self, Self::Reject | Self::Cancel | Self::TakeBack)
+impl Fault {
+    /// Whether it is no accident, but sends the saga another way. A second rejection of one step leads nowhere new.
+    pub(crate) fn is_a_decision(&self) -> bool {
+        matches!(self.kind, Kind::Reject | Kind::Cancel | Kind::TakeBack) && self.round == 1
     }
+}
 
+impl Kind {
     pub(crate) fn befalls_an_event(self) -> bool {
         matches!(self, Self::Duplicate | Self::Delay | Self::CrashBeforeStoring | Self::CrashAfterStoring)
     }

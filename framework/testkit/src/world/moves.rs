@@ -1,6 +1,7 @@
 //! What happens next in a world. There is one answer, so a run with the same faults goes the same way.
 //!
-//! Events arrive first, then attempts go on, then tasks are claimed. What a fault has held back comes last.
+//! Events arrive first, then attempts go on, then tasks are claimed. Then comes what a fault has held back,
+//! and last the answers from outside.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,7 @@ use amends::{
     stepping::{Claimed, Ended},
 };
 use amends_core::{
-    Timestamp,
+    Json, Timestamp,
     wire::{Bytes, Header, Record, SagaChanged},
 };
 use anyhow::ensure;
@@ -32,6 +33,8 @@ pub(super) struct Letter {
 pub(super) struct Delivery {
     letter: usize,
     to: Option<usize>,
+    /// A second copy holds nothing back.
+    is_a_copy: bool,
 }
 
 /// A task in the hands of the service at `node`.
@@ -108,10 +111,12 @@ impl World {
                 let claimed = self.nodes[node].stepper.claim().await?;
                 self.nodes[node].has_work = false;
                 self.held.extend(claimed.into_iter().map(|claimed| Held { node, stage: Stage::Claimed(claimed) }));
-            } else if self.delayed.is_empty() {
-                return Ok(());
-            } else {
+            } else if !self.delayed.is_empty() {
                 self.deliveries.extend(self.delayed.drain(..));
+            } else if let Some((service, key)) = self.watch.unanswered.pop_front() {
+                self.answer(&service, &key).await?;
+            } else {
+                return Ok(());
             }
         }
         anyhow::bail!("the world does not come to rest: it has made {MOST_MOVES} moves")
@@ -145,7 +150,7 @@ impl World {
             self.note(&who, what);
         }
         if self.nodes.iter().any(|node| node.stepper.reads(&letter.topic)) {
-            self.deliveries.push_back(Delivery { letter: self.letters.len(), to: None });
+            self.deliveries.push_back(Delivery { letter: self.letters.len(), to: None, is_a_copy: false });
         }
         self.letters.push(letter);
         Ok(())
@@ -157,7 +162,7 @@ impl World {
         fault.inspect(|fault| self.note(">>> fault", format_args!("{fault}: {}", kind.meaning()))).is_some()
     }
 
-    async fn deliver(&mut self, Delivery { letter, to }: Delivery) -> anyhow::Result<()> {
+    async fn deliver(&mut self, Delivery { letter, to, .. }: Delivery) -> anyhow::Result<()> {
         if let Some(node) = to {
             return self.take_in(node, letter, true).await.map(drop);
         }
@@ -174,22 +179,27 @@ impl World {
             let is_ahead = |other: &Delivery| {
                 let earlier = &self.letters[other.letter];
                 other.to == Some(node)
+                    && !other.is_a_copy
                     && (&earlier.topic, &earlier.record.key) == (topic, &record.key)
                     && record.key.is_some()
             };
-            let (again, route) = (Delivery { letter, to: Some(node) }, format!("{site}>{}", self.nodes[node].name));
-            if self.delayed.iter().chain(&self.deliveries).any(is_ahead) || self.strikes(Kind::Delay, &route) {
-                self.delayed.push(again);
-                continue;
-            }
-            if !self.take_in(node, letter, !dies_before).await? {
+            let delivery = |is_a_copy| Delivery { letter, to: Some(node), is_a_copy };
+            let route = format!("{site}>{}", self.nodes[node].name);
+            let is_late =
+                self.delayed.iter().chain(&self.deliveries).any(is_ahead) || self.strikes(Kind::Delay, &route);
+            if is_late {
+                self.delayed.push(delivery(false));
+            } else if !self.take_in(node, letter, !dies_before).await? {
                 self.faults.forget(Kind::Delay, &route);
             }
             if dies_before || dies_after {
                 self.crash(node);
-                self.deliveries.push_front(again);
-            } else if is_doubled {
-                self.delayed.push(again);
+            }
+            if (dies_before || dies_after) && !is_late {
+                self.deliveries.push_front(delivery(false));
+            }
+            if is_doubled || (dies_after && is_late) {
+                self.delayed.push(delivery(true));
             }
         }
         Ok(())
@@ -208,7 +218,10 @@ impl World {
         let name = site.as_ref().map(|site| &*site.name).unwrap_or_default();
         let ended = match &site {
             None => self.nodes[node].stepper.attempt(claimed).await,
-            Some(site) if site.may_be_rejected && self.strikes(Kind::Reject, name) => Some(claimed.reject(INJECTED)),
+            Some(site) if site.may_be_rejected && self.strikes(Kind::Reject, name) => {
+                let step = name.split('.').next().unwrap_or(name);
+                Some(claimed.reject(INJECTED, self.rejections.get(step).cloned().unwrap_or_else(Json::null)))
+            }
             Some(_) if self.strikes(Kind::Fail, name) => Some(claimed.fail(Failure::new(INJECTED))),
             Some(_) if self.strikes(Kind::FailForGood, name) => Some(claimed.fail(Failure::permanent(INJECTED))),
             Some(_) if self.strikes(Kind::CrashBeforeCall, name) => {
@@ -217,7 +230,7 @@ impl World {
             }
             Some(site) if site.is_external => {
                 call = Some(site.name.clone());
-                self.nodes[node].stepper.attempt(claimed).await
+                self.run_code(node, claimed, name).await
             }
             Some(_) if self.strikes(Kind::CrashBeforeCommit, name) => {
                 self.nodes[node].stepper.fumble(claimed).await?;
@@ -226,7 +239,7 @@ impl World {
             }
             Some(_) => {
                 self.maybe_cancel(name).await?;
-                let ended = self.nodes[node].stepper.attempt(claimed).await;
+                let ended = self.run_code(node, claimed, name).await;
                 if ended.is_none() && self.strikes(Kind::CrashAfterCommit, name) {
                     self.crash(node);
                 }
@@ -242,6 +255,24 @@ impl World {
             None => (self.nodes[node].has_work, _) = (true, self.relay(node).await?),
         }
         Ok(())
+    }
+
+    async fn run_code(&mut self, node: usize, claimed: Claimed, site: &str) -> Option<Ended> {
+        let ended = self.nodes[node].stepper.attempt(claimed).await;
+        match ended.as_ref().and_then(Ended::error) {
+            Some(error) => self.errors.insert(site.to_owned(), error.to_owned()),
+            None => self.errors.remove(site),
+        };
+        ended
+    }
+
+    async fn answer(&mut self, service: &str, key: &str) -> anyhow::Result<()> {
+        let Some(answer) = (self.answerer)(key.parse()?)? else { return Ok(()) };
+        let node = self.nodes.iter_mut().find(|node| node.name == service).expect("it has just spoken");
+        let mut tx = node.database.begin_with("BEGIN").await?;
+        answer.record(&mut tx).await?;
+        node.has_work = true;
+        Ok(tx.commit().await?)
     }
 
     async fn record(&mut self, node: usize, mut ended: Ended, call: Option<String>) -> anyhow::Result<()> {

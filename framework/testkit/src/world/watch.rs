@@ -1,6 +1,6 @@
 //! What the console would know of a world.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use amends::{Entry, Happening, Offer, Status, StepState, StepSummary};
 use amends_core::{
@@ -51,6 +51,10 @@ pub(super) struct Watch {
     sagas: Vec<(amends_core::Saga, Vec<Entry>)>,
     cases: Vec<CaseOpened>,
     refusals: HashMap<Uuid, String>,
+    /// The keys that have waited for an answer.
+    have_waited: HashSet<String>,
+    /// Those of them that nobody has been asked about, each after its service.
+    pub(super) unanswered: VecDeque<(String, String)>,
 }
 
 impl Saga {
@@ -93,6 +97,14 @@ impl Watch {
     pub(super) fn hear(&mut self, letter: &Letter) -> anyhow::Result<Vec<(String, String)>> {
         if let Some(SagaChanged { saga, entries, .. }) = letter.read().transpose()? {
             let lines = entries.iter().map(|entry| (entry.service.clone(), line(entry))).collect();
+            use StepState::{CompensationWaiting, ConfirmationWaiting, Waiting};
+            for Entry { service, key, state, .. } in &entries {
+                if let (Some(key), Waiting | ConfirmationWaiting | CompensationWaiting) = (key, state)
+                    && self.have_waited.insert(key.clone())
+                {
+                    self.unanswered.push_back((service.clone(), key.clone()));
+                }
+            }
             match self.sagas.iter_mut().find(|(known, _)| (&known.flow, &known.id) == (&saga.flow, &saga.id)) {
                 Some((known, history)) => {
                     known.merge(&saga)?;

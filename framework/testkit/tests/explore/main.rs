@@ -4,9 +4,9 @@ mod shop;
 
 use std::time::Duration;
 
-use amends::{Status, StepState};
-use amends_test::{Action, Decision, Exploration, World, explore};
-use shop::{Bug, Careless, Sale, Till};
+use amends::{Answer, Flow, Status, StepState};
+use amends_test::{Action, Decision, Exploration, Saga, World, explore};
+use shop::{Bug, Careless, Consent, Loan, Sale, Till};
 
 type Result<T = ()> = anyhow::Result<T>;
 
@@ -61,7 +61,7 @@ async fn a_refund_that_ignores_its_key_is_caught_and_can_be_replayed() {
         "{found}"
     );
     assert!(found.contains("the customer has paid -500") && found.contains("charge compensation_unknown"), "{found}");
-    assert!(found.ends_with("cargo test a_refund_that_ignores_its_key_is_caught_and_can_be_replayed"), "{found}");
+    assert!(found.contains("cargo test a_refund_that_ignores_its_key_is_caught_and_can_be_replayed --"), "{found}");
     assert_eq!(finding(sale(Some(Bug::RefundIgnoresItsKey)).only(faults)).await, found);
     sale(None).only(faults).await.unwrap();
 }
@@ -82,6 +82,43 @@ async fn an_undo_that_looks_its_target_up_by_name_is_caught() {
 async fn a_missing_needs_edge_is_caught() {
     let found = finding(explore(async |world| shop::open(world, None).await, Careless, &500, shop::is_in_order)).await;
     assert!(found.starts_with("with `reject@ship fail-for-good@publish/undo`: a live page has no stock"), "{found}");
+}
+
+#[tokio::test]
+async fn an_undo_that_can_never_work_is_caught_whatever_the_invariant() {
+    let setup = async |world: &mut World| shop::open(world, Some(Bug::TypoInAnUndo)).await;
+    let found = finding(explore(setup, Sale, &500, async |_, _, _| Ok(())).only("reject@charge")).await;
+    assert!(found.starts_with("with `reject@charge`: `reserve/undo` fails however often it is tried"), "{found}");
+}
+
+#[tokio::test]
+async fn steps_behind_a_question_are_named_as_unreached_until_it_is_answered() -> Result {
+    let unanswered = explore(shop::open_a_library, Loan, &(), async |_, (), _| Ok(())).await?;
+    assert_eq!(unanswered.unreached, ["lend", "remind"]);
+
+    let with_consent = async |world: &mut World| {
+        world.answer_with(|key| Ok(Some(Answer::of::<Consent>(key, Ok(()))?)));
+        shop::open_a_library(world).await
+    };
+    let answered = explore(with_consent, Loan, &(), async |_, (), _| Ok(())).await?;
+    assert_eq!(answered.unreached, [""; 0]);
+    let rejections = answered.runs.iter().map(|run| run.matches("reject@remind").count()).max();
+    assert_eq!(rejections, Some(2), "a step that can be rejected for ever is explored only so far");
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_injected_rejection_carries_the_value_that_the_test_gives() -> Result {
+    let setup = async |world: &mut World| {
+        world.reject_with(Consent, &"too young".to_owned())?;
+        shop::open_a_library(world).await
+    };
+    let reads_it = async |world: &World, (): &(), saga: &Saga| {
+        let saga = Loan::saga(&mut *world.pool("library").acquire().await?, &saga.id).await?.unwrap();
+        assert_eq!(saga.rejection::<Consent>()?.as_deref(), Some("too young"));
+        Ok(())
+    };
+    explore(setup, Loan, &(), reads_it).only("reject@consent").await.map(drop)
 }
 
 #[tokio::test]

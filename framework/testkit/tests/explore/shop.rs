@@ -31,12 +31,20 @@ flow! {
     Pivot Pay = "pay" in "till" -> Result<(), Never>;
 }
 
+flow! {
+    pub(crate) Loan(()) = "loan", version 1, started by "library";
+    Kept    Consent = "consent" in "library" -> Result<(), String>;
+    Pivot   Lend    = "lend"    in "library" -> Result<(), Never>;
+    Retried Remind  = "remind"  in "library" -> Result<(), ()>;
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Bug {
     RefundIgnoresItsKey,
     ToggleAsUndo,
     UndoByName,
     GivesUpOnTheThirdTry,
+    TypoInAnUndo,
 }
 
 #[derive(Default)]
@@ -94,6 +102,30 @@ pub(crate) async fn open_a_till(world: &mut World) -> anyhow::Result<()> {
             Ok(service.external_step(Pay, Cash, Contract::idempotent_for(Duration::from_hours(1))))
         })
         .await
+}
+
+/// One step waits for an answer, and one goes to a person each time that it is rejected.
+pub(crate) async fn open_a_library(world: &mut World) -> anyhow::Result<()> {
+    struct Desk;
+
+    impl Run<Consent> for Desk {
+        async fn run(&self, _: &mut PgConnection, _: &Context<Consent>) -> StepResult<Consent> {
+            ask("a parent", Duration::from_mins(1))
+        }
+    }
+
+    impl Run<Lend> for Desk {
+        async fn run(&self, _: &mut PgConnection, _: &Context<Lend>) -> StepResult<Lend> {
+            Ok(())
+        }
+    }
+
+    impl Run<Remind> for Desk {
+        async fn run(&self, _: &mut PgConnection, _: &Context<Remind>) -> StepResult<Remind> {
+            Ok(())
+        }
+    }
+    world.add("library", async |service| Ok(service.step(Consent, Desk).step(Lend, Desk).step(Remind, Desk))).await
 }
 
 pub(crate) async fn is_in_order(world: &World, outside: &Arc<Mutex<Outside>>, saga: &Saga) -> anyhow::Result<()> {
@@ -161,11 +193,11 @@ macro_rules! steps {
 
         impl Undo<$reserve> for Shop {
             async fn undo(&self, tx: &mut PgConnection, _: &Context<$reserve>, hold: i32) -> UndoResult {
-                Ok(sqlx::query("UPDATE holds SET is_released = true WHERE id = $1")
-                    .bind(hold)
-                    .execute(tx)
-                    .await
-                    .map(drop)?)
+                let release = match self.bug {
+                    Some(Bug::TypoInAnUndo) => "UPDATE holds SET released = true WHERE id = $1",
+                    _ => "UPDATE holds SET is_released = true WHERE id = $1",
+                };
+                Ok(sqlx::query(release).bind(hold).execute(tx).await.map(drop)?)
             }
         }
 

@@ -8,7 +8,10 @@ use providers::{
     Provider::{self, Airline, Bank, CarHire, Hotel, Mail},
 };
 
-use crate::{load::Trip, stage::Stage};
+use crate::{
+    load::{Trip, Wish},
+    stage::Stage,
+};
 
 /// Each step in order: its provider, and the service that owns it.
 const STEPS: [(Provider, &str); 5] =
@@ -63,7 +66,7 @@ pub(crate) async fn run(stage: &Stage, trips: &[Trip]) -> anyhow::Result<(BTreeM
         let status = statuses.get(&trip.id).map_or("missing", String::as_str);
         *counts.entry(status.to_owned()).or_default() += 1;
         let claims: Vec<_> = ledgers.iter().map(|ledger| ledger.get(&trip.id)).collect();
-        let mut faults = judge(status, dealings, &claims);
+        let mut faults = judge(trip.wish, status, dealings, &claims);
         faults.extend(
             (shown.get(&trip.id).map(String::as_str) != Some(status))
                 .then(|| format!("the console shows {:?}", shown.get(&trip.id))),
@@ -117,8 +120,12 @@ fn read_books<'a>(effects: &'a [Effect], trips: &[Trip]) -> (Vec<[Dealings<'a>; 
     (books, strays)
 }
 
-fn judge(status: &str, dealings: &[Dealings<'_>; 5], claims: &[Option<&Claim>]) -> Vec<String> {
-    let mut faults = Vec::new();
+fn judge(wish: Wish, status: &str, dealings: &[Dealings<'_>; 5], claims: &[Option<&Claim>]) -> Vec<String> {
+    let mut faults = match (wish, status) {
+        (Wish::Possible, "compensated" | "failed") => vec!["nobody had refused or cancelled it".to_owned()],
+        (Wish::SoldOut, "completed") => vec!["its car was sold out".to_owned()],
+        _ => Vec::new(),
+    };
     for (step, ((provider, service), Dealings { orders, cancels })) in STEPS.iter().zip(dealings).enumerate() {
         let mut fault_if = |is_so: bool, fault: &str| faults.extend(is_so.then(|| format!("the {provider} {fault}")));
         fault_if(
@@ -155,4 +162,42 @@ where
     V: for<'r> sqlx::Decode<'r, sqlx::Postgres> + sqlx::Type<sqlx::Postgres> + Send + Unpin,
 {
     Ok(sqlx::query_as(query).fetch_all(stage.pool(owner)).await?.into_iter().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Judges a trip whose steps each have so many orders, and cancellations at these places in the books.
+    fn faults(wish: Wish, status: &str, steps: &[(usize, &[usize])]) -> Vec<String> {
+        let dealings = std::array::from_fn(|step| {
+            let (orders, cancels) = steps.get(step).copied().unwrap_or_default();
+            Dealings { orders: vec!["R"; orders], cancels: cancels.to_vec() }
+        });
+        judge(wish, status, &dealings, &[None; 5])
+    }
+
+    #[test]
+    fn a_whole_trip_and_a_clean_recovery_pass() {
+        assert_eq!(faults(Wish::Regretted, "completed", &[(1, &[][..]); 5]), [""; 0]);
+        assert_eq!(faults(Wish::SoldOut, "compensated", &[(1, &[2]), (1, &[1])]), [""; 0]);
+    }
+
+    #[test]
+    fn each_kind_of_violation_is_named() {
+        let (whole, undone) = ([(1, &[][..]); 5], "compensated");
+        let found = [
+            (faults(Wish::SoldOut, undone, &[(2, &[1, 2])]), "has 2 orders and 2 cancellations"),
+            (faults(Wish::SoldOut, undone, &[(1, &[])]), "still has its order"),
+            (faults(Wish::SoldOut, undone, &[(1, &[1]), (1, &[2])]), "cancelled ahead of a later step"),
+            (faults(Wish::SoldOut, undone, &[(0, &[]), (1, &[1])]), "was asked before its turn"),
+            (faults(Wish::Possible, "completed", &whole[..4]), "has nothing booked"),
+            (faults(Wish::Possible, "missing", &[]), "waits for the end"),
+            (faults(Wish::Possible, undone, &[(1, &[1])]), "nobody had refused or cancelled it"),
+            (faults(Wish::SoldOut, "completed", &whole), "its car was sold out"),
+        ];
+        for (faults, expected) in found {
+            assert!(matches!(&faults[..], [only] if only.ends_with(expected)), "{faults:?} is not `{expected}`");
+        }
+    }
 }

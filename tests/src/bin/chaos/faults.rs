@@ -91,8 +91,16 @@ pub(crate) async fn strike(stage: &mut Stage, pace: &Pace, seed: u64) -> anyhow:
             let is_first_rewind = kind.0 == Harm::RewindOffsets && !std::mem::replace(&mut has_rewound, true);
             let target =
                 if is_first_rewind { Target::Process("notifications".to_owned()) } else { pick(&mut dice, kind.1) };
-            // Half of the freezes outlast a lease and a session.
-            (kind, target, if kind.0 == Harm::Freeze { dice.u64(3000..10_000) } else { dice.u64(500..3000) })
+            // Half of the freezes outlast a lease and a session, and a provider is deaf for long enough to be called.
+            (
+                kind,
+                target,
+                if matches!(kind.0, Harm::Freeze | Harm::LoseReplies) {
+                    dice.u64(3000..10_000)
+                } else {
+                    dice.u64(500..3000)
+                },
+            )
         });
         let is_taken = |wound: &Wound| {
             wound.target == *target || matches!((&wound.target, &*target), (Target::Broker(_), Target::Broker(_)))

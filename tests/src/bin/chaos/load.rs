@@ -1,6 +1,6 @@
 //! The customers. One in ten wants a car that is sold out, and some change their minds while they wait.
 
-use std::{cell::Cell, time::Duration};
+use std::{cell::Cell, collections::HashSet, time::Duration};
 
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
@@ -18,6 +18,16 @@ pub(crate) struct Trip {
     pub(crate) id: String,
     pub(crate) number: u32,
     pub(crate) customer: String,
+    pub(crate) wish: Wish,
+}
+
+/// What its customer has asked for, and so how it may end.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Wish {
+    Possible,
+    SoldOut,
+    /// It was possible, and a cancel was sent.
+    Regretted,
 }
 
 pub(crate) struct Door {
@@ -37,8 +47,8 @@ pub(crate) async fn run(door: &Door, pace: &Pace, seed: u64) -> anyhow::Result<V
         pace.accepted.update(|accepted| accepted + 1);
         trip
     };
+    let mut cancelled = HashSet::new();
     let change_minds = async {
-        let mut cancelled = 0;
         loop {
             // Those that are close to their pivot come first, since that is the race that matters.
             let running = "
@@ -47,17 +57,21 @@ pub(crate) async fn run(door: &Door, pace: &Pace, seed: u64) -> anyhow::Result<V
                          random() - (strpos(view, '\"charge\"') > 0)::int / 10.0 LIMIT 20";
             let found: Vec<(String, i64)> = sqlx::query_as(running).fetch_all(&door.bookings).await.unwrap_or_default();
             in_flight.set(found.first().map_or(0, |(_, total)| *total));
-            for (id, _) in found.iter().take((pace.accepted.get() as usize / 20).saturating_sub(cancelled)) {
+            for (id, _) in found.iter().take((pace.accepted.get() as usize / 20).saturating_sub(cancelled.len())) {
+                cancelled.insert(id.clone());
                 let _whatever_comes_of_it = door.http.post(format!("{}/trips/{id}/cancel", door.url)).send().await;
-                cancelled += 1;
             }
             pause(if pace.sagas < 10_000 { 200 } else { 1000 }).await;
         }
     };
-    tokio::select! {
-        trips = stream::iter(wishes).map(book).buffer_unordered(CLIENTS).collect() => Ok(trips),
+    let mut trips: Vec<Trip> = tokio::select! {
+        trips = stream::iter(wishes).map(book).buffer_unordered(CLIENTS).collect() => trips,
         never = change_minds => never,
+    };
+    for trip in trips.iter_mut().filter(|trip| trip.wish == Wish::Possible && cancelled.contains(&trip.id)) {
+        trip.wish = Wish::Regretted;
     }
+    Ok(trips)
 }
 
 impl Door {
@@ -78,7 +92,14 @@ impl Door {
         };
         loop {
             match post().await.ok().and_then(|answer| answer["id"].as_str().map(str::to_owned)) {
-                Some(id) => return Trip { id, number, customer },
+                Some(id) => {
+                    return Trip {
+                        id,
+                        number,
+                        customer,
+                        wish: if is_sold_out { Wish::SoldOut } else { Wish::Possible },
+                    };
+                }
                 None => pause(100).await,
             }
         }

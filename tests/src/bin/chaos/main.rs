@@ -14,11 +14,13 @@ use std::{
 };
 
 use amends_base::{process, terminal};
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use clap::Parser;
 use serde::Serialize;
 
 use crate::stage::Stage;
+
+const STANDSTILL: Duration = Duration::from_mins(3);
 
 /// Books trips across six services while faults strike, and checks what came of each. It starts a Postgres
 /// and three Kafka brokers of its own, and fails if there is a violation.
@@ -71,49 +73,64 @@ async fn main() -> ExitCode {
     })
 }
 
-async fn run(Cli { seed, sagas, faults, json }: Cli) -> anyhow::Result<()> {
-    let (began, mut stage) = (Instant::now(), Stage::set().await?);
-    let faults = faults.unwrap_or((sagas / 450).max(faults::KINDS.len() as u32));
+async fn run(cli: Cli) -> anyhow::Result<()> {
+    let mut stage = Stage::set().await?;
+    let result = play(&mut stage, &cli).await.and_then(|report| {
+        let Report { sagas, faults, violations, seconds, .. } = report;
+        if cli.json {
+            terminal::print_json(&report)?;
+        } else {
+            report.examples.iter().try_for_each(terminal::print)?;
+            terminal::print(format!("{sagas} sagas, {faults} faults, {violations} violations, in {seconds} s"))?;
+        }
+        ensure!(violations == 0, "there were {violations} violations");
+        Ok(())
+    });
+    if result.is_err() {
+        eprintln!("The logs are kept in {}", stage.keep_logs()?.display());
+    }
+    result
+}
+
+async fn play(stage: &mut Stage, &Cli { seed, sagas, faults, .. }: &Cli) -> anyhow::Result<Report> {
+    let (began, faults) = (Instant::now(), faults.unwrap_or((sagas / 450).max(faults::KINDS.len() as u32)));
     let (pace, door) = (Pace { sagas, faults, accepted: Cell::new(0), struck: Cell::new(0) }, stage.door()?);
     let (first, recovery) = stage.time_a_recovery(&door).await?;
-    let (mut trips, faults_by_kind) =
-        tokio::try_join!(load::run(&door, &pace, seed), faults::strike(&mut stage, &pace, seed))?;
+    let storm = async { tokio::try_join!(load::run(&door, &pace, seed), faults::strike(stage, &pace, seed)) };
+    let (mut trips, faults_by_kind) = tokio::select! {
+        result = storm => result?,
+        () = pace.standstill() => bail!("no trip has been accepted and no fault dealt for {STANDSTILL:?}"),
+    };
     trips.push(first);
 
     eprintln!("The faults have stopped. Waiting for the trips to come to rest");
-    let mut violations = audit::left_without_a_case(&mut stage).await?;
+    let mut violations = audit::left_without_a_case(stage).await?;
     let cases_retried = stage.retry_cases().await?;
-    let (statuses, found) = audit::run(&stage, &trips).await?;
+    let (statuses, found) = audit::run(stage, &trips).await?;
     violations.extend(found);
-
-    let examples = violations.iter().take(20).cloned().collect();
-    let (recovery_seconds, seconds) = ((recovery.as_secs_f64() * 10.0).round() / 10.0, began.elapsed().as_secs());
-    let report = Report {
+    Ok(Report {
         seed,
         sagas,
         faults,
         violations: violations.len(),
-        examples,
+        examples: violations.into_iter().take(20).collect(),
         faults_by_kind,
         statuses,
         cases_retried,
-        recovery_seconds,
-        seconds,
-    };
-    if json {
-        terminal::print_json(&report)?;
-    } else {
-        report.examples.iter().try_for_each(terminal::print)?;
-        terminal::print(format!("{sagas} sagas, {faults} faults, {} violations, in {seconds} s", report.violations))?;
-    }
-    if !violations.is_empty() {
-        eprintln!("The logs are kept in {}", stage.keep_logs()?.display());
-    }
-    ensure!(violations.is_empty(), "there were {} violations", violations.len());
-    Ok(())
+        recovery_seconds: (recovery.as_secs_f64() * 10.0).round() / 10.0,
+        seconds: began.elapsed().as_secs(),
+    })
 }
 
 impl Pace {
+    /// Ends when neither count has moved for too long.
+    async fn standstill(&self) {
+        let mut last = None;
+        while last.replace((self.accepted.get(), self.struck.get())) != Some((self.accepted.get(), self.struck.get())) {
+            tokio::time::sleep(STANDSTILL).await;
+        }
+    }
+
     /// Whether the trip with this number may be posted yet.
     fn admits(&self, trip: u32) -> bool {
         u64::from(trip) * u64::from(self.faults + 1) < u64::from(self.struck.get() + 1) * u64::from(self.sagas)

@@ -19,6 +19,10 @@ use crate::{
     pause,
 };
 
+const START_UP: Duration = Duration::from_secs(30);
+/// Work that is still going on this long after the last fault is going round in circles.
+const LONGEST_TAIL: Duration = Duration::from_mins(30);
+
 /// The system is dropped first, while its servers are still there.
 pub(crate) struct Stage {
     pub(crate) system: System,
@@ -63,13 +67,15 @@ impl Stage {
     pub(crate) fn revive(&mut self, is_spared: impl Fn(&str) -> bool) -> anyhow::Result<()> {
         let relays = Example::Trips.services().iter().map(|service| format!("{service}-relay"));
         for name in Self::owners().map(str::to_owned).chain(relays).filter(|name| !is_spared(name)) {
-            if let Some(status) = self.system.process(&name).exit_status() {
-                let last = self.system.process(&name).log_tail();
-                ensure!(
-                    last.contains("DATABASE_URL does not work") || last.contains("error: "),
-                    "{name} ended by itself with {status}:\n{last}"
-                );
-                self.system.process(&name).restart()?;
+            let process = self.system.process(&name);
+            if let Some(status) = process.exit_status() {
+                let tail = process.log_tail();
+                let last = tail.lines().last().unwrap_or_default();
+                let could_not_start =
+                    status.code() == Some(1) && process.age() < START_UP && last.starts_with("error: ");
+                ensure!(could_not_start, "{name} ended by itself with {status}:\n{tail}");
+                eprintln!("{name} could not start: {last}");
+                process.restart()?;
             }
         }
         Ok(())
@@ -97,7 +103,7 @@ impl Stage {
     /// Waits until no process has had anything to do for longer than a lease or a rebalance takes.
     /// It gives up if that long a time passes with work at hand and none done.
     pub(crate) async fn come_to_rest(&mut self) -> anyhow::Result<bool> {
-        let (mut last, mut since) = (Vec::new(), Instant::now());
+        let (began, mut last, mut since) = (Instant::now(), Vec::new(), Instant::now());
         loop {
             self.revive(|_| false)?;
             let (mut marks, mut due) = (Vec::new(), 0);
@@ -123,6 +129,7 @@ impl Stage {
                 }
                 25.. if due == 0 => return Ok(true),
                 90.. => return Ok(false),
+                _ if began.elapsed() > LONGEST_TAIL => return Ok(false),
                 _ => pause(1000).await,
             }
         }
