@@ -24,7 +24,7 @@ const REPLAY: &str = "AMENDS_REPLAY";
 /// Every run begins with empty databases. `setup` adds the services, and returns whatever `invariant` needs
 /// besides, such as your fake providers. `invariant` is called whenever the saga is at rest: when it has
 /// ended, and when it waits for a person, who then retries. It fails by an error or by a panic.
-/// Whatever it says, a step or an undo that fails however often it is retried is a finding.
+/// Whatever it says, errors that are still with a person after their retries are a finding.
 ///
 /// The error has the shortest timeline that was found, and the command that replays it.
 pub fn explore<'a, F: Flow, S: 'a>(

@@ -50,8 +50,6 @@ pub struct World {
     answerer: Box<Answerer>,
     /// By step, what an injected rejection carries.
     rejections: BTreeMap<&'static str, Json>,
-    /// By site, the error in which the user's code ended the last time that it ran.
-    pub(crate) errors: BTreeMap<String, String>,
     pub(crate) faults: Faults,
 }
 
@@ -84,7 +82,6 @@ impl World {
             log: Vec::new(),
             answerer: Box::new(|_| Ok(None)),
             rejections: BTreeMap::new(),
-            errors: BTreeMap::new(),
             faults: Faults::default(),
         }
     }

@@ -136,11 +136,6 @@ impl Claimed {
 }
 
 impl Ended {
-    /// The error, panic or timeout that it ended in, unless its code called that permanent.
-    pub fn error(&self) -> Option<&str> {
-        if let Verdict::Unsettled { mishap: Mishap::Error, error, .. } = &self.1 { Some(error) } else { None }
-    }
-
     /// Puts a timeout in the place of whatever came back.
     pub fn unanswered(self, error: &str) -> Self {
         Self(self.0, Verdict::mishap(Mishap::Error, error))

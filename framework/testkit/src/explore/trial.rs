@@ -8,12 +8,12 @@ use anyhow::{Context, anyhow, bail, ensure};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 
 use crate::{
-    Saga, World,
+    Case, Saga, World,
     world::{Fault, Faults},
 };
 
-/// How often a person answers, beyond once for each fault, before the saga is left as it is.
-const ANSWERS: usize = 3;
+/// It ends a run in which each answer leads to a new case.
+const MOST_ANSWERS: usize = 100;
 
 /// Plays a plan in a world, which it gives back.
 pub(super) type Script<'a> = Box<dyn Fn(World, Vec<Fault>) -> LocalBoxFuture<'a, anyhow::Result<(World, Trial)>> + 'a>;
@@ -78,7 +78,7 @@ async fn play(
     faults: usize,
     check: impl AsyncFn(&World, &Saga) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let (mut answers, mut approvals, is_sound) = (faults + ANSWERS, amends_core::MAX_RUNS, faults == 0);
+    let (mut answered, mut approvals) = (Vec::new(), amends_core::MAX_RUNS);
     world.run().await?;
     loop {
         // An approver answers in time. An operator comes only when nothing more would happen without one.
@@ -100,20 +100,21 @@ async fn play(
                 saga.status
             );
             check(world, &saga).await?;
-            let remedy = [Action::Retry, Action::LookUp]
-                .into_iter()
-                .find_map(|action| Some((cases.iter().find(|case| case.offers(action))?, action)));
-            match remedy.filter(|_| answers > 0) {
-                Some((case, action)) => {
-                    answers -= 1;
-                    world.ask(case, action, Decision::default()).await?;
-                }
-                None if world.maybe_take_back().await? => world.run().await?,
-                // Injected faults pass, so an error that outlasts them all is the code's own.
-                None => match world.errors.first_key_value().filter(|_| is_sound || !cases.is_empty()) {
-                    Some((site, error)) => bail!("`{site}` fails however often it is tried: {error}"),
-                    None => return Ok(()),
-                },
+            // Each planned fault can spoil one answer. A case that outlasts one more is not of their making.
+            let remedy = |case: &Case| [Action::Retry, Action::LookUp].into_iter().find(|&action| case.offers(action));
+            let may_be_answered = |case: &&Case| answered.iter().filter(|&&id| id == case.id).count() <= faults;
+            let next = cases.iter().filter(may_be_answered).find_map(|case| Some((case, remedy(case)?)));
+            if let Some((case, action)) = next.filter(|_| answered.len() < MOST_ANSWERS) {
+                answered.push(case.id);
+                world.ask(case, action, Decision::default()).await?;
+            } else if let Some(Case { cause, error, .. }) =
+                cases.iter().find(|case| case.comes_of_errors() && (faults == 0 || case.offers(Action::Retry)))
+            {
+                bail!("no retry mends `{cause}`: {error}");
+            } else if world.maybe_take_back().await? {
+                world.run().await?;
+            } else {
+                return Ok(());
             }
         }
     }

@@ -230,7 +230,7 @@ impl World {
             }
             Some(site) if site.is_external => {
                 call = Some(site.name.clone());
-                self.run_code(node, claimed, name).await
+                self.nodes[node].stepper.attempt(claimed).await
             }
             Some(_) if self.strikes(Kind::CrashBeforeCommit, name) => {
                 self.nodes[node].stepper.fumble(claimed).await?;
@@ -239,7 +239,7 @@ impl World {
             }
             Some(_) => {
                 self.maybe_cancel(name).await?;
-                let ended = self.run_code(node, claimed, name).await;
+                let ended = self.nodes[node].stepper.attempt(claimed).await;
                 if ended.is_none() && self.strikes(Kind::CrashAfterCommit, name) {
                     self.crash(node);
                 }
@@ -255,15 +255,6 @@ impl World {
             None => (self.nodes[node].has_work, _) = (true, self.relay(node).await?),
         }
         Ok(())
-    }
-
-    async fn run_code(&mut self, node: usize, claimed: Claimed, site: &str) -> Option<Ended> {
-        let ended = self.nodes[node].stepper.attempt(claimed).await;
-        match ended.as_ref().and_then(Ended::error) {
-            Some(error) => self.errors.insert(site.to_owned(), error.to_owned()),
-            None => self.errors.remove(site),
-        };
-        ended
     }
 
     async fn answer(&mut self, service: &str, key: &str) -> anyhow::Result<()> {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use amends::{Entry, Happening, Offer, Status, StepState, StepSummary};
 use amends_core::{
-    Declaration, Flow, Timestamp, rules,
+    Cause, Declaration, Flow, Timestamp, rules,
     wire::{Action, CaseClosed, CaseOpened, CommandAnswered, SagaChanged, Subject},
 };
 use uuid::Uuid;
@@ -41,7 +41,7 @@ pub struct Case {
     pub subject: Subject,
     /// What is safe to do with it.
     pub offers: Vec<Offer>,
-    pub(super) id: Uuid,
+    pub(crate) id: Uuid,
     pub(super) version: u32,
 }
 
@@ -89,6 +89,16 @@ impl Case {
     /// Whether `action` is safe now.
     pub fn offers(&self, action: Action) -> bool {
         self.offers.iter().any(|offer| offer.action == action)
+    }
+
+    /// Whether errors led to it, and not somebody's answer.
+    pub(crate) fn comes_of_errors(&self) -> bool {
+        match &self.subject {
+            Subject::Step(stuck) => {
+                matches!(stuck.cause, Cause::Spent | Cause::Unknown | Cause::Deadline | Cause::Budget)
+            }
+            subject => matches!(subject, Subject::Record(_)),
+        }
     }
 }
 

@@ -88,7 +88,8 @@ async fn a_missing_needs_edge_is_caught() {
 async fn an_undo_that_can_never_work_is_caught_whatever_the_invariant() {
     let setup = async |world: &mut World| shop::open(world, Some(Bug::TypoInAnUndo)).await;
     let found = finding(explore(setup, Sale, &500, async |_, _, _| Ok(())).only("reject@charge")).await;
-    assert!(found.starts_with("with `reject@charge`: `reserve/undo` fails however often it is tried"), "{found}");
+    assert!(found.starts_with("with `reject@charge`: no retry mends `sale / reserve compensation"), "{found}");
+    assert!(found.contains(r#"column "released""#), "{found}");
 }
 
 #[tokio::test]
