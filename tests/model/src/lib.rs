@@ -64,11 +64,12 @@ fn examples() -> [Declaration; 5] {
     ]
 }
 
-/// Searches the example flows with up to `disturbances`, some random flows with one, and some with two.
-fn check(disturbances: u8, with_one: u64, with_two: u64) {
+/// Searches the example flows with one disturbance, some random flows with one, and some with two.
+/// With two, the examples take more than 6 GB.
+fn check(with_one: u64, with_two: u64) {
     let mut seen = Seen::default();
     for (seed, declaration) in (0..).zip(examples()) {
-        search(declaration, seed, disturbances, &mut seen);
+        search(declaration, seed, 1, &mut seen);
     }
     for seed in 0..with_one + with_two {
         search(flows::random(seed), seed, 1 + u8::from(seed < with_two), &mut seen);
@@ -92,11 +93,11 @@ fn check(disturbances: u8, with_one: u64, with_two: u64) {
 
 #[test]
 fn the_rules_hold_through_any_disturbance() {
-    check(1, 200, 5);
+    check(200, 5);
 }
 
 #[test]
 #[ignore = "slow"]
-fn the_rules_hold_through_any_two_disturbances() {
-    check(2, 0, 40);
+fn the_rules_hold_in_many_more_flows() {
+    check(1000, 40);
 }
