@@ -5,6 +5,7 @@ use amends_core::wire::{
     Action,
     console::{Bulk, BulkPlan, BulkState},
 };
+use anyhow::ensure;
 use indicatif::ProgressBar;
 use uuid::Uuid;
 
@@ -81,9 +82,11 @@ impl Plan {
         let bulk = console
             .plan_bulk(&BulkPlan { action, filter: filter.of(false), cases, reason, per_second: Some(per_second) })
             .await?;
-        if dry_run || bulk.cases == 0 {
+        if dry_run {
             return Ok(bulk);
         }
+        ensure!(bulk.left_out + bulk.cases > 0, "no open case matches: `amends cases causes` lists what there is");
+        ensure!(bulk.cases > 0, "`{action}` is not on offer for any case that matches");
         if !yes {
             eprintln!("{}\n", render::bulk(&bulk));
         }

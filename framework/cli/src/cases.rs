@@ -65,7 +65,7 @@ enum Command {
         #[arg(long, group = "change")]
         assignee: Option<String>,
         /// When it is escalated, such as 2027-03-01T09:00:00Z
-        #[arg(long, group = "change", value_name = "TIME")]
+        #[arg(long, group = "change", value_name = "TIME", value_parser = time)]
         respond_by: Option<Timestamp>,
         /// A note to add
         #[arg(long, group = "change")]
@@ -266,4 +266,8 @@ fn write_payload(payload: &[u8]) -> anyhow::Result<()> {
         stdout.flush()?;
     }
     Ok(())
+}
+
+fn time(text: &str) -> Result<Timestamp, &'static str> {
+    text.parse().map_err(|_| "give a time such as 2027-03-01T09:00:00Z")
 }

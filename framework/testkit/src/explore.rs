@@ -18,6 +18,8 @@ use crate::{
 /// How many runs go on at once. Each spends half its time waiting for Postgres.
 const WORLDS: usize = 3;
 const REPLAY: &str = "AMENDS_REPLAY";
+/// Stands for no fault, since an empty variable counts as missing.
+const NONE: &str = "none";
 
 /// Plays a saga of `flow` again and again, with every single fault in turn, and checks `invariant` each time.
 ///
@@ -110,10 +112,14 @@ impl Exploration<'_> {
         let replay = || {
             // It gets past a test's capture, since a variable that is left set would pass for a whole exploration.
             let warn = |_: &String| drop(writeln!(std::io::stderr(), "{REPLAY} is set, so there is only one run"));
-            std::env::var(REPLAY).ok().inspect(warn)
+            std::env::var(REPLAY).ok().filter(|faults| !faults.trim().is_empty()).inspect(warn)
         };
         if let Some(faults) = self.only.or_else(replay) {
-            let plan = faults.split_whitespace().map(str::parse).collect::<anyhow::Result<_>>()?;
+            let plan = faults
+                .split_whitespace()
+                .filter(|&word| word != NONE)
+                .map(str::parse)
+                .collect::<anyhow::Result<_>>()?;
             return search.check(vec![plan]).await.map(|_| search.explored);
         }
         let (sound, singles) = search.singles().await?;
@@ -180,8 +186,7 @@ impl Search<'_> {
     async fn check(&mut self, plans: Vec<Vec<Fault>>) -> anyhow::Result<Vec<Trial>> {
         let trials = self.play(plans).await?;
         self.explored.runs.extend(trials.iter().map(|trial| Spelled(&trial.plan).to_string()));
-        for fault in trials.iter().flat_map(|trial| &trial.possible).filter(|fault| fault.kind == Kind::Fail) {
-            let site = without_item(&fault.site);
+        for site in trials.iter().flat_map(|trial| &trial.reached).map(|site| without_item(site)) {
             self.explored.unreached.retain(|code| *code != site);
         }
         if let Some(broken) = trials.iter().filter(|trial| trial.is_a_finding()).min_by_key(|trial| trial.size()) {
@@ -196,7 +201,7 @@ impl Search<'_> {
         }
         if let Some(Trial { plan, missed, timeline, .. }) = trials.iter().find(|trial| !trial.missed.is_empty()) {
             bail!(
-                "in the run with `{}`, `{}` never happened. The saga does not get there, or does not go the same way each time: \
+                "in the run with `{}`, `{}` never happened. It is misspelt, or the saga does not go the same way each time: \
                  does `setup` make everything anew?\n\n{timeline}",
                 Spelled(plan),
                 Spelled(missed)
@@ -240,6 +245,7 @@ struct Spelled<'a>(&'a [Fault]);
 
 impl fmt::Display for Spelled<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.iter().map(Fault::to_string).collect::<Vec<_>>().join(" "))
+        let faults: Vec<_> = self.0.iter().map(Fault::to_string).collect();
+        f.write_str(&if faults.is_empty() { NONE.to_owned() } else { faults.join(" ") })
     }
 }

@@ -1,6 +1,6 @@
 //! The console's file: who may use it, whom it alerts, and how long it remembers.
 
-use std::{collections::HashSet, net::SocketAddr, path::PathBuf, time::Duration};
+use std::{collections::HashSet, hash::Hash, net::SocketAddr, path::PathBuf, time::Duration};
 
 use amends_base::{SettingError, settings::secret};
 use amends_core::{
@@ -93,7 +93,10 @@ impl Config {
         listen: SocketAddr,
     ) -> Result<Self, SettingError> {
         let wrong = |problem: String| {
-            SettingError::new("AMENDS_CONFIG", format!("names a file that cannot be used: {problem}"))
+            SettingError::new(
+                "AMENDS_CONFIG",
+                format!("or --config names {}, which cannot be used: {problem}", path.unwrap_or_default()),
+            )
         };
         let text = path.map(std::fs::read_to_string).transpose().map_err(|error| wrong(error.to_string()))?;
         let config = Self::parse(&text.unwrap_or_default(), admin_token, listen).map_err(wrong)?;
@@ -121,9 +124,9 @@ impl Config {
             .map(|token| (Person { name: "admin".to_owned(), role: Role::Admin }, Some(Sha256::digest(token).into())));
         let people = file.people.into_iter().map(person).chain(admin.map(Ok)).collect::<Result<Vec<_>, _>>()?;
         let endpoints = file.alerts.into_iter().map(endpoint).collect::<Result<Vec<_>, _>>()?;
-        all_differ("two people have one name", people.iter().map(|(person, _)| person.name.to_lowercase()))?;
-        all_differ("two people have one token", people.iter().filter_map(|(_, token)| *token))?;
-        all_differ("two alerts have one name", endpoints.iter().map(|endpoint| &endpoint.name))?;
+        all_differ("two people have one name", people.iter().map(|(one, _)| (one.name.to_lowercase(), &one.name)))?;
+        all_differ("two people have one token", people.iter().filter_map(|(one, token)| Some(((*token)?, &one.name))))?;
+        all_differ("two alerts have one name", endpoints.iter().map(|one| (&one.name, &one.name)))?;
         if let Some(proxy) = &file.proxy {
             HeaderName::try_from(&proxy.header).map_err(|_| "the proxy's `header` is not a header's name")?;
             if proxy.trusted.is_empty() || proxy.trusted.iter().any(|network| network.prefix_len() == 0) {
@@ -191,9 +194,14 @@ fn duration(name: &str, text: Option<String>, default: Duration) -> Result<Durat
     duration.ok_or_else(|| format!("`{name}` must be a duration under a century, such as 90s, 12h or 30d"))
 }
 
-fn all_differ<T: Eq + std::hash::Hash>(problem: &str, mut values: impl Iterator<Item = T>) -> Result<(), String> {
+/// Each value comes with the name of whoever has it.
+fn all_differ<'a, T: Eq + Hash>(
+    problem: &str,
+    mut values: impl Iterator<Item = (T, &'a String)>,
+) -> Result<(), String> {
     let mut seen = HashSet::new();
-    if values.all(|value| seen.insert(value)) { Ok(()) } else { Err(problem.to_owned()) }
+    let second = values.find_map(|(value, name)| (!seen.insert(value)).then_some(name));
+    second.map_or(Ok(()), |name| Err(format!("{problem}: see `{name}`")))
 }
 
 #[cfg(test)]
@@ -224,7 +232,7 @@ mod tests {
             ("\nretention = 'soon'", "`retention` must be a duration"),
             ("[[people]]\nname = 'a'\nrole = 'Viewer'", "line 3: unknown variant `Viewer`"),
             ("[[people]]\nname = 'a'\nrole = 'viewer'\ntoken_sha256 = 'hunter2'", "not 64 hex digits"),
-            ("[[people]]\nname = 'a'\nrole = 'viewer'\n[[people]]\nname = 'A'\nrole = 'admin'", "one name"),
+            ("[[people]]\nname = 'a'\nrole = 'viewer'\n[[people]]\nname = 'A'\nrole = 'admin'", "one name: see `A`"),
             ("[proxy]\nheader = 'x-user'\ntrusted = ['0.0.0.0/0']", "its own addresses"),
             (alert, "`secret` is missing"),
             (&format!("{alert}secret = 'hunter2'"), "at least 24 bytes"),

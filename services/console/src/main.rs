@@ -33,7 +33,7 @@ const SCHEMA: Schema = Schema { name: "console", migrations: &[include_str!("../
 struct Cli {
     #[command(flatten)]
     settings: settings::Args,
-    /// Also make cases of the records on this dead-letter topic, whoever wrote them
+    /// Also make cases of the records on this dead-letter topic, whoever wrote them. Leave AMENDS_NAMESPACE off its name
     #[arg(long, env = "AMENDS_WATCH", value_delimiter = ',', value_name = "TOPIC")]
     watch: Vec<String>,
     /// A TOML file with the people, the alerts and the retention

@@ -28,7 +28,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// Topics are named here as programs name them, without the namespace.
 pub(super) struct Consumer {
     client: Arc<StreamConsumer<LastError>>,
-    settings: KafkaSettings,
+    pub(super) settings: KafkaSettings,
     /// The subscribed topics that must exist.
     named: BTreeSet<String>,
 }

@@ -52,7 +52,7 @@ impl<'a> Audit<'a> {
         (self.last, self.answered) = (Some(Instant::now()), ids.is_ok());
         match ids {
             Ok(ids) => {
-                self.report_missing(&ids);
+                self.report_missing(consumer, &ids);
                 self.compare(consumer, assigned, &ids).await
             }
             Err(unreachable) => {
@@ -62,10 +62,11 @@ impl<'a> Audit<'a> {
         }
     }
 
-    fn report_missing(&self, ids: &TopicIds) {
+    fn report_missing(&self, consumer: &Consumer, ids: &TopicIds) {
         match ids.iter().filter_map(|(topic, id)| Some((topic, id.err()?))).min_by_key(|(topic, _)| *topic) {
             Some((topic, error)) => self.kafka.fail(&format!(
-                "cannot read topic `{topic}` ({error}): has `amends topics apply` been run, and do the ACLs allow it?"
+                "cannot read topic `{}` ({error}): has `amends topics apply` been run, and do the ACLs allow it?",
+                consumer.settings.on_broker(topic)
             )),
             None => self.kafka.pass(),
         }

@@ -25,6 +25,7 @@ pub(super) struct Trial {
     pub(super) missed: Vec<Fault>,
     /// The faults that could have followed its last.
     pub(super) possible: Vec<Fault>,
+    pub(super) reached: Vec<String>,
     pub(super) breach: Option<String>,
     /// It is kept only if something is wrong.
     pub(super) timeline: String,
@@ -66,9 +67,10 @@ pub(super) fn script<'a, F: Flow, S: 'a>(
                 })
             };
             let breach = play(&mut world, plan.len(), check).await.err().map(|error| format!("{error:#}"));
+            let reached = world.faults.reached();
             let Faults { planned: missed, possible, .. } = std::mem::take(&mut world.faults);
             let timeline = if breach.is_some() || !missed.is_empty() { world.timeline() } else { String::new() };
-            Ok((world, Trial { plan, missed, possible, breach, timeline }))
+            Ok((world, Trial { plan, missed, possible, reached, breach, timeline }))
         })
     })
 }
@@ -111,6 +113,10 @@ async fn play(
                 cases.iter().find(|case| case.comes_of_errors() && (faults == 0 || case.offers(Action::Retry)))
             {
                 bail!("no retry mends `{cause}`: {error}");
+            } else if let Some(Case { cause, .. }) = cases.first().filter(|_| faults == 0) {
+                bail!(
+                    "it stops at `{cause}`, so nothing after that would be explored: does a step need `World::answer_with`?"
+                );
             } else if world.maybe_take_back().await? {
                 world.run().await?;
             } else {

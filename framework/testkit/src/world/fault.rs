@@ -94,6 +94,11 @@ impl Faults {
         Some(fault)
     }
 
+    /// The site of each piece of the user's code that the run has got to.
+    pub(crate) fn reached(&self) -> Vec<String> {
+        self.rounds.keys().filter(|(kind, _)| *kind == Kind::Fail).map(|(_, site)| site.clone()).collect()
+    }
+
     /// Takes back the possibility just met, since it would have changed nothing.
     pub(super) fn forget(&mut self, kind: Kind, site: &str) {
         self.possible.pop_if(|last| (last.kind, &*last.site) == (kind, site));

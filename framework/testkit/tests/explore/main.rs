@@ -109,6 +109,16 @@ async fn steps_behind_a_question_are_named_as_unreached_until_it_is_answered() -
 }
 
 #[tokio::test]
+async fn a_saga_that_needs_a_person_with_no_fault_is_a_finding() {
+    let with_a_deaf_bank = async |world: &mut World| {
+        shop::open(world, None).await?.lock().unwrap().bank_is_down = true;
+        Ok(())
+    };
+    let found = finding(explore(with_a_deaf_bank, Sale, &500, async |_, (), _| Ok(()))).await;
+    assert!(found.starts_with("with no fault: no retry mends") && found.contains("AMENDS_REPLAY='none'"), "{found}");
+}
+
+#[tokio::test]
 async fn an_injected_rejection_carries_the_value_that_the_test_gives() -> Result {
     let setup = async |world: &mut World| {
         world.reject_with(Consent, &"too young".to_owned())?;

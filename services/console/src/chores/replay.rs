@@ -7,6 +7,7 @@ use amends_base::{KafkaSettings, SettingError};
 use amends_core::wire::{Bytes, CaseClosed, CommandAnswered, ForeignRecord, Record, Resolution, Subject};
 use futures_util::future::join_all;
 use rdkafka::{
+    error::{KafkaError, RDKafkaErrorCode as Code},
     message::{Header, OwnedHeaders},
     producer::{FutureProducer, FutureRecord},
 };
@@ -85,22 +86,29 @@ impl Replayer {
                     .headers(record.headers.iter().fold(OwnedHeaders::new(), add));
                 (replay.key, replay.payload, replay.partition) =
                     (record.key.as_deref(), record.payload.as_deref(), foreign.original_partition);
-                self.0.send_result(replay).map_err(|(error, _)| error.to_string())
+                let place = match foreign.original_partition {
+                    Some(partition) => format!("partition {partition} of `{topic}`"),
+                    None => format!("`{topic}`"),
+                };
+                Some((self.0.send_result(replay).map_err(|(error, _)| error), place))
             }
-            _ => Err("it has nowhere to go".to_owned()),
+            _ => None,
         };
         async move {
-            let answer = match handed_over {
-                Ok(delivery) => delivery
-                    .await
-                    .map_err(|gone| gone.to_string())
-                    .and_then(|sent| sent.map_err(|(error, _)| error.to_string())),
-                Err(error) => Err(error),
-            };
-            answer.map(drop).map_err(|error| {
-                format!(
-                    "Kafka did not acknowledge the replay, which after a timeout may still have been written: {error}"
-                )
+            let (delivery, place) = handed_over.ok_or("it has nowhere to go")?;
+            let delivered = async { delivery?.await.map_err(|_| KafkaError::Canceled)?.map_err(|(error, _)| error) };
+            delivered.await.map(drop).map_err(|error| {
+                let is_certain = matches!(
+                    error.rdkafka_error_code(),
+                    Some(
+                        Code::UnknownPartition
+                            | Code::UnknownTopic
+                            | Code::UnknownTopicOrPartition
+                            | Code::TopicAuthorizationFailed
+                    )
+                );
+                let doubt = if is_certain { "" } else { ", which may still have been written" };
+                format!("Kafka did not acknowledge the replay to {place}{doubt}: {error}")
             })
         }
     }

@@ -48,7 +48,9 @@ impl Desk {
 
         let mut pick = QueryBuilder::new("WITH matched AS (SELECT id, version, opened_at, cause, kind, (");
         pick.push(takes_it)
-            .push(") IS TRUE AS takes_it, CASE WHEN kind = 'foreign' THEN subject END AS subject FROM console.cases");
+            .push(") IS TRUE AS takes_it, CASE WHEN kind = 'foreign' AND ")
+            .push_bind(plan.action == Action::Retry)
+            .push(" THEN subject END AS subject FROM console.cases");
         self.matching(&CaseFilter { limit: None, ..plan.filter }, &mut pick);
         if !plan.cases.is_empty() {
             pick.push(" AND id = ANY (").push_bind(plan.cases).push(")");

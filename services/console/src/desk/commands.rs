@@ -149,6 +149,9 @@ pub(crate) async fn on_case(
         decision
             .check(&offer.ok_or_else(|| Refusal::conflict(case.subject.objection(action)))?, now)
             .map_err(Refusal::bad)?;
+        if let Some(copy) = decision.payload.as_deref().filter(|_| action == Action::Edit) {
+            check_copy(&cases::record_of(tx, id).await?.payload.unwrap_or_default(), copy).map_err(Refusal::bad)?;
+        }
         match &case.subject {
             Subject::Paused { flow, step, .. } => Target::Step { flow: flow.clone(), step: step.clone() },
             _ => Target::Record,
@@ -173,6 +176,16 @@ pub(crate) async fn on_case(
         _ => return send(tx, &command, &id.to_string()).await,
     }
     request(tx, command.id).await
+}
+
+/// Catches the slips that would turn one dead record into another, or into many.
+fn check_copy(original: &[u8], copy: &str) -> Result<(), String> {
+    let parse = |text| serde_json::from_slice::<serde::de::IgnoredAny>(text);
+    match (parse(original), parse(copy.as_bytes())) {
+        _ if copy.trim().is_empty() => Err("the copy is empty".to_owned()),
+        (Ok(_), Err(error)) => Err(format!("the original is JSON, and the copy is not: {error}")),
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn is_open(case: &Case, now: Timestamp) -> Answer<()> {

@@ -62,8 +62,8 @@ pub(crate) async fn open(tx: &mut PgConnection, opened: &CaseOpened, respond_wit
         .bind(facts.paused.map(|step| one_line(step, 64)))
         .bind(subject.copy_of())
         .bind(facts.retry_until)
-        .bind(one_line(&ids, 2048))
-        .bind(one_line(&format!("{} {error}", facts.key.unwrap_or_default()), 4096))
+        .bind(one_line(&words(&ids), 2048))
+        .bind(one_line(&words(&format!("{} {error}", facts.key.unwrap_or_default())), 4096))
         .bind(opened.again)
         .fetch_optional(&mut *tx)
         .await?;
@@ -88,13 +88,23 @@ pub(crate) async fn close(tx: &mut PgConnection, closed: &CaseClosed) -> sqlx::R
 /// replay that may have been written after all makes every earlier view of its case a stale one.
 pub(crate) async fn note_answer(tx: &mut PgConnection, answer: &CommandAnswered) -> sqlx::Result<()> {
     let note = "
-        WITH answered AS (UPDATE console.requests SET answered = true, refusal = $3, replay_at = NULL WHERE id = $2 RETURNING id)
+        WITH answered AS (UPDATE console.requests SET answered = true, refusal = $3, replay_at = NULL WHERE id = $2 RETURNING id),
+        on_record AS (
+            INSERT INTO console.audit (author, action, target, detail)
+            SELECT author, action || ' (refused)', coalesce(case_id::text, saga, ''), left($3, 2048)
+            FROM console.requests WHERE id = $2 AND NOT answered AND $3 IS NOT NULL
+        )
         UPDATE console.cases
         SET request = $2, version = version + (kind = 'foreign' AND $3 IS NOT NULL)::int,
             state = CASE WHEN $3 IS NOT NULL AND closed_at IS NULL THEN 'open' ELSE state END
         WHERE id = $1 AND EXISTS (TABLE answered) AND ($3 IS NULL OR request = $2)";
     let refusal = answer.refusal.as_deref().map(|refusal| one_line(refusal, MAX_ERROR_BYTES));
     sqlx::query(note).bind(answer.case).bind(answer.command).bind(refusal).execute(tx).await.map(drop)
+}
+
+/// Text as a search sees it. Left to itself, Postgres takes `orders.DLT` for one word and `-7` for a number.
+pub(crate) fn words(text: &str) -> String {
+    text.replace(|character: char| !character.is_alphanumeric(), " ")
 }
 
 /// The steps of `flow` that are paused.

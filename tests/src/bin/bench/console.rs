@@ -100,7 +100,7 @@ fn fill(done: &str, stuck: &str, sagas: u32, cases: u32) -> [String; 5] {
                                         subject, flow, saga, retry_until, words)
              SELECT gen_random_uuid(), version, state, kind, service, 'cause ' || k % 50, opened_at - {ago}, respond_by - {ago}, true,
                     attempts, error, replace(subject, saga, 'B-' || n), flow, 'B-' || n, retry_until,
-                    words || setweight(to_tsvector('simple', 'B-' || n), 'A') || to_tsvector('simple', 'unavailable')
+                    words || setweight(to_tsvector('simple', 'B ' || n), 'A') || to_tsvector('simple', 'unavailable')
              FROM (SELECT * FROM console.cases OFFSET 0) c, generate_series(1, {cases}) k, LATERAL (SELECT k * {every} AS n) copy"
         ),
         format!("INSERT INTO console.audit (author, action, target) SELECT 'on-call', 'retry', gen_random_uuid() FROM generate_series(1, {cases})"),

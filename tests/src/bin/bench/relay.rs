@@ -119,6 +119,8 @@ impl Bench {
     async fn delays(&self, topic: &str, per_second: u32, events: u64) -> anyhow::Result<Vec<f64>> {
         eprintln!("Timing {events} events, one at a time");
         let consumer = self.consume(topic).await?;
+        // A consumer's first fetch can leave partitions out, and is held for half a second.
+        sleep(Duration::from_secs(1)).await;
         let mut tick = interval(Duration::from_secs(1).checked_div(per_second).unwrap_or(Duration::from_millis(3037)));
         let publish =
             format!("SELECT amends.publish('{topic}', n::text, 'bench', {PAYLOAD}) FROM (SELECT $1::bigint) e (n)");

@@ -115,8 +115,13 @@ async fn a_dead_message_is_edited_into_a_linked_copy_and_its_text_stays_text() -
     page.sees(&format!("A copy of {}", first.id)).await?;
 
     let file = rig.folder.path().join("copy.json");
-    std::fs::write(&file, "\u{feff}{\"name\": \"mended\"}\r\n")?;
-    succeeded(console.cli(&format!("cases edit {} --payload {} --reason typo --yes", copy.id, file.display()))?)?;
+    let edit = |text: &str| {
+        std::fs::write(&file, text)?;
+        console.cli(&format!("cases edit {} --payload {} --reason typo --yes", copy.id, file.display()))
+    };
+    assert_has(&failed(edit("\n")?)?, "the copy is empty");
+    assert_has(&failed(edit("{broken")?)?, "the copy is not");
+    succeeded(edit("\u{feff}{\"name\": \"mended\"}\r\n")?)?;
     rig.effects(["mended"]).await?;
     assert_eq!(console.api.payload(first.id).await?, markup.as_bytes());
 
@@ -141,6 +146,9 @@ async fn the_command_line_triages_exports_and_works_in_bulk() -> Result {
     assert_has(&amends("overview")?, "3 × jobs / worker");
     assert_has(&amends("services")?, "jobs");
     assert_has(&failed(console.cli("bulk discard --yes")?)?, "needs a reason");
+    assert_has(&failed(console.cli("bulk discard --cause= --reason unset --yes")?)?, "would match every case");
+    assert_has(&failed(console.cli("bulk retry --cause worker --yes")?)?, "no open case matches");
+    assert_has(&amends("cases list --search test")?, &one.id.to_string());
 
     let dry_run: Value = serde_json::from_str(&amends("bulk discard --reason stale --per-second 1 --dry-run --json")?)?;
     let id = dry_run["id"].as_str().unwrap().parse()?;

@@ -91,6 +91,7 @@ async fn a_replay_closes_its_case_only_on_kafkas_word_and_never_goes_where_a_hea
 
     let refused = console.settle(&cases[0], Action::Retry, CaseState::Open).await?;
     assert_has(&refused.request.unwrap().refusal.unwrap(), "Kafka did not acknowledge");
+    assert_has(&succeeded(console.cli("audit")?)?, "retry (refused)");
     let stale = Decision { version: Some(cases[0].version), ..Decision::default() };
     assert_has(&console.api.ask(cases[0].id, Action::Retry, &stale).await.unwrap_err().to_string(), "opened again");
     rig.topics.add("later", 1, &[]).await?;
