@@ -110,33 +110,19 @@ need_psycopg() {
   PSYCOPG_PYTHON=$cache/psycopg/bin/python
 }
 
-# conda-forge has no PgBouncer, so it comes from the system's packages.
-need_pgbouncer() {
-  export PATH=$PATH:/usr/sbin:$cache/pgbouncer/bin
-  has pgbouncer && return
-  say "Installing PgBouncer"
+# need_packaged PACKAGE PATH: a program that conda-forge lacks, from the system's packages. Debian's has it at PATH.
+need_packaged() {
+  local program=${2##*/}
+  export PATH=$PATH:/usr/sbin:$cache/$program/bin
+  has "$program" && return
+  say "Installing $program"
   if has brew; then
-    brew install pgbouncer >&2
+    brew install "$1" >&2
   elif has apt-get; then
-    unpack pgbouncer pgbouncer >&2
-    wrap pgbouncer usr/sbin/pgbouncer
+    unpack "$program" "$1" >&2
+    wrap "$program" "$2"
   else
-    fail "PgBouncer is missing: install it with this system's package manager, and run this again"
-  fi
-}
-
-# conda-forge's Prometheus comes without it.
-need_promtool() {
-  export PATH=$PATH:$cache/promtool/bin
-  has promtool && return
-  say "Installing promtool"
-  if has brew; then
-    brew install prometheus >&2
-  elif has apt-get; then
-    unpack promtool prometheus >&2
-    wrap promtool usr/bin/promtool
-  else
-    fail "promtool is missing: install Prometheus with this system's package manager, and run this again"
+    fail "$program is missing: install $1 with this system's package manager, and run this again"
   fi
 }
 
