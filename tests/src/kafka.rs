@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, process::Command, sync::Arc, time::Duration};
 
 use amends_base::KafkaSettings;
-use amends_test::{Process, eventually, free_address};
+use amends_test::{Process, eventually_within, free_address};
 use anyhow::Result;
 use rdkafka::producer::{BaseProducer, Producer};
 use tempfile::TempDir;
@@ -40,8 +40,9 @@ impl OwnKafka {
         let controllers: Vec<_> = (1..=size).map(|node| (node, free_address())).collect();
         let voters =
             controllers.iter().map(|(node, address)| format!("{node}@{address}")).collect::<Vec<_>>().join(",");
+        // A broker that was killed reads each partition's last segment again before it answers.
         let shared = format!(
-            "controller.quorum.voters={voters}\noffsets.topic.replication.factor={size}\nmin.insync.replicas={}",
+            "log.segment.bytes=8388608\ncontroller.quorum.voters={voters}\noffsets.topic.replication.factor={size}\nmin.insync.replicas={}",
             size / 2 + 1
         );
         let launch = |&(node, controller)| Self::launch(controller, "", &format!("{shared}\nnode.id={node}"), &[]);
@@ -101,6 +102,8 @@ impl OwnKafka {
             })
             .await??)
         };
-        eventually("Kafka to start", ask).await.map_err(|error| error.context(self.process.log_tail()))
+        eventually_within(Duration::from_mins(4), "Kafka to start", ask)
+            .await
+            .map_err(|error| error.context(self.process.log_tail()))
     }
 }

@@ -20,7 +20,7 @@ use serde::Serialize;
 
 use crate::stage::Stage;
 
-const STANDSTILL: Duration = Duration::from_mins(3);
+const STANDSTILL: Duration = Duration::from_mins(5);
 
 /// Books trips across six services while faults strike, and checks what came of each. It starts a Postgres
 /// and three Kafka brokers of its own, and fails if there is a violation.
