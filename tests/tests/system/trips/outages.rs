@@ -65,9 +65,13 @@ async fn outage(trips_in_flight: usize) -> Result {
     let before = calls().await?;
     becomes(true, async || Ok(calls().await? >= before + 5)).await?;
     assert!(calls().await? < trips_in_flight, "the pause holds nothing back");
-    let last = scene
-        .until(&ids[ids.len() - 1], "to show the pause", |saga| saga.awaited.iter().any(|one| one.step == "hotel"))
-        .await?;
+    // The console takes in every service's events, and may be well behind them.
+    let last = eventually_within(Duration::from_mins(5), "the last trip to show the pause", async || {
+        let saga = scene.console().saga(&ids[ids.len() - 1], None).await?;
+        ensure!(saga.awaited.iter().any(|one| one.step == "hotel"), "it waits for {:?}", saga.awaited);
+        Ok(saga)
+    })
+    .await?;
     assert_has(&last.awaited[0].to_string(), "waits for its pause to end");
     let [case] = &scene.console().cases(&()).await?.items[..] else { panic!("{}", scene.amends("cases list")?) };
     assert!(matches!(&case.subject, Subject::Paused { by_hand: false, .. }) && case.error.contains("503"), "{case:?}");
