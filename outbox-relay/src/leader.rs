@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use amends_base::Check;
 use amends_core::{Timestamp, wire::DEAD_LETTERS_TOPIC};
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
     kafka::{Fate, Sender},
     metrics::Metrics,
     outbox::{self, Event, Pages, Survey},
+    pace::Pace,
     parked, scheduled,
     term::{Term, TermError},
 };
@@ -67,25 +68,22 @@ impl<'a> Leader<'a> {
     }
 
     /// Relays until `shutdown` or an error.
-    pub(crate) async fn relay(&mut self, shutdown: &CancellationToken) -> Result<(), TermError> {
-        let mut last_event = Instant::now();
+    pub(crate) async fn relay(&mut self, mut pace: Pace, shutdown: &CancellationToken) -> Result<(), TermError> {
         while !shutdown.is_cancelled() {
             let survey = self.term.bounded(outbox::survey(self.term, &self.cursor)).await?;
-            let mut is_busy = !survey.stretches.is_empty();
-            is_busy |= survey.scheduled_are_due && self.release_scheduled().await?;
-            self.send_batch(survey, shutdown).await?;
-            is_busy |= self.do_chores().await?;
-            if is_busy {
-                last_event = Instant::now();
-            } else {
-                sleep(poll_interval(last_event.elapsed())).await;
+            let mut has_more = survey.scheduled_are_due && self.release_scheduled().await?;
+            let events = self.send_batch(survey, shutdown).await?;
+            has_more |= self.do_chores().await?;
+            if !has_more {
+                pace.wait(events).await;
             }
         }
         self.save(&[], &[]).await
     }
 
-    async fn send_batch(&mut self, survey: Survey, shutdown: &CancellationToken) -> Result<(), TermError> {
-        let (surveyed_at, began) = (survey.now, Instant::now());
+    /// Returns how many events it has dealt with.
+    async fn send_batch(&mut self, survey: Survey, shutdown: &CancellationToken) -> Result<usize, TermError> {
+        let (surveyed_at, began, mut events) = (survey.now, Instant::now(), 0);
         self.cursor.sending = survey.snapshot;
         let mut pages = Pages::new(self.term.database, &self.cursor, survey.stretches);
         while let Some(page) = pages.next().await? {
@@ -93,6 +91,7 @@ impl<'a> Leader<'a> {
             let fates = self.send(&page).await?;
             self.count(&page, &fates, Some(surveyed_at + began.elapsed()));
             self.cursor.pass(last.id);
+            events += page.len();
             self.unsaved_since.get_or_insert_with(Instant::now);
             if fates.iter().any(|fate| *fate != Fate::Sent) {
                 self.save(&page, &fates).await?;
@@ -100,7 +99,7 @@ impl<'a> Leader<'a> {
             }
             if pages.has_more() {
                 if shutdown.is_cancelled() {
-                    return Ok(());
+                    return Ok(events);
                 }
                 self.do_chores().await?;
             }
@@ -109,7 +108,7 @@ impl<'a> Leader<'a> {
             self.unsaved_since.get_or_insert_with(Instant::now);
         }
         self.cursor.finish_batch();
-        Ok(())
+        Ok(events)
     }
 
     /// Sends a page of new events, except those whose key has an event parked.
@@ -219,14 +218,5 @@ impl<'a> Leader<'a> {
     fn count(&self, events: &[Event], fates: &[Fate], now: Option<Timestamp>) {
         let sent = events.iter().zip(fates).filter(|(_, fate)| **fate == Fate::Sent);
         self.metrics.count_sent(sent.map(|(event, _)| now.map(|now| now - event.created_at)));
-    }
-}
-
-/// Polls often while events are likely, and seldom after a silence.
-fn poll_interval(silence: Duration) -> Duration {
-    if silence < Duration::from_secs(2) {
-        (silence / 4).clamp(Duration::from_millis(1), Duration::from_millis(4))
-    } else {
-        Duration::from_millis(135)
     }
 }

@@ -9,6 +9,7 @@ mod leader;
 mod lease;
 mod metrics;
 mod outbox;
+mod pace;
 mod parked;
 mod relay;
 mod retention;

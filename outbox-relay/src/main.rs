@@ -11,8 +11,9 @@ use outbox_relay::commands::Cli;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-// The main thread sends one page while the worker reads the next.
-#[tokio::main(worker_threads = 1)]
+// One worker sends a page while the other reads the next.
+#[tokio::main(worker_threads = 2)]
 async fn main() -> ExitCode {
-    amends_base::process::exit(Cli::parse().run().await)
+    // On the main thread it would have to be woken by a worker for each answer from Postgres.
+    amends_base::process::exit(tokio::spawn(Cli::parse().run()).await.expect("the relay does not panic"))
 }

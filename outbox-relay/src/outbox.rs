@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use amends_base::Database;
 use amends_core::Timestamp;
-use sqlx::{AssertSqlSafe, Executor, FromRow, postgres::PgRow};
+use sqlx::{FromRow, Row, postgres::PgRow};
 use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
@@ -65,11 +65,15 @@ pub(crate) struct Survey {
 }
 
 /// Ids that hold new rows.
+#[derive(FromRow)]
 pub(crate) struct Stretch {
     first: i64,
     last: i64,
     /// Their size, if they were measured. Then there are no more of them than a page has.
     bytes: Option<i64>,
+    /// The rows themselves, if they were so few that they came with the survey.
+    #[sqlx(skip)]
+    events: Vec<Event>,
 }
 
 impl Event {
@@ -90,32 +94,41 @@ impl FromRow<'_, PgRow> for Event {
 /// Finds the rows that the cursor has not passed: the rest of its batch if it is in one, or else
 /// all that are committed now.
 pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor) -> Result<Survey, TermError> {
-    type Row = (Timestamp, Timestamp, String, bool, Option<i64>, Option<i64>, Option<i64>);
-    // The snapshots are Postgres's own digits, colons and commas.
     let Cursor { sent, sending, through_id, highest_id, .. } = cursor;
-    let upto = if *through_id > 0 { format!("'{sending}'") } else { "pg_current_snapshot()".to_owned() };
-    let survey = format!(
-        "SET LOCAL statement_timeout = {};
-         SELECT pg_postmaster_start_time(), clock_timestamp(), * FROM amends.survey('{sent}', {upto}, {through_id}, {highest_id}, {PAGE_ROWS})",
-        term.patience.as_millis()
-    );
-    let mut session = term.database.session().await?;
-    let rows = session.fetch_all(AssertSqlSafe(survey)).await?;
-    session.give_back();
+    let survey = "
+        SELECT (event).id, (event).created_at, (event).event_id, (event).topic, (event).key, (event).type, (event).payload,
+               (event).headers::text, first, last, bytes, snapshot, scheduled_are_due,
+               pg_postmaster_start_time() AS server_started, clock_timestamp() AS now
+        FROM amends.survey($1::text::pg_snapshot, coalesce($2::text::pg_snapshot, pg_current_snapshot()), $3, $4, $5)";
+    let survey = sqlx::query(survey).bind(sent).bind((*through_id > 0).then_some(sending));
+    let rows = term.database.glance(survey.bind(through_id).bind(highest_id).bind(PAGE_ROWS)).await?;
 
-    let mut rows = rows.iter().map(Row::from_row).collect::<sqlx::Result<Vec<_>>>()?;
-    let stretch = |&(.., first, last, bytes): &Row| Some(Stretch { first: first?, last: last?, bytes });
-    let stretches = rows.iter().filter_map(stretch).collect();
-    let (server_started, now, snapshot, scheduled_are_due, ..) = rows.pop().ok_or(sqlx::Error::RowNotFound)?;
+    let Some(row) = rows.last() else { return Err(sqlx::Error::RowNotFound.into()) };
+    let stretches = if row.try_get::<Option<i64>, _>("id")?.is_some() {
+        let events = rows.iter().map(Event::from_row).collect::<sqlx::Result<_>>()?;
+        VecDeque::from([Stretch { events, ..Stretch::from_row(row)? }])
+    } else if row.try_get::<Option<i64>, _>("first")?.is_some() {
+        rows.iter().map(Stretch::from_row).collect::<sqlx::Result<_>>()?
+    } else {
+        VecDeque::new()
+    };
+    let server_started: Timestamp = row.try_get("server_started")?;
     if server_started != cursor.server_started {
         return Err(TermError::Restarted);
     }
-    Ok(Survey { snapshot, stretches, scheduled_are_due, now })
+    let (snapshot, scheduled_are_due) = (row.try_get("snapshot")?, row.try_get("scheduled_are_due")?);
+    Ok(Survey { snapshot, stretches, scheduled_are_due, now: row.try_get("now")? })
 }
 
 /// The pages of one batch, read one ahead of the caller.
 pub(crate) struct Pages {
-    next: Option<AbortOnDropHandle<Read>>,
+    next: Option<Next>,
+}
+
+enum Next {
+    /// The only page, which came with the survey.
+    Here(Vec<Event>),
+    Reading(AbortOnDropHandle<Read>),
 }
 
 /// A page, and the reader of those after it.
@@ -135,8 +148,11 @@ impl Pages {
 
     /// The next page. It may be empty, if its rows have been discarded.
     pub(crate) async fn next(&mut self) -> sqlx::Result<Option<Vec<Event>>> {
-        let Some(reading) = self.next.take() else { return Ok(None) };
-        let (page, reader) = reading.await.map_err(std::io::Error::from)??;
+        let (page, reader) = match self.next.take() {
+            None => return Ok(None),
+            Some(Next::Here(page)) => return Ok(Some(page)),
+            Some(Next::Reading(reading)) => reading.await.map_err(std::io::Error::from)??,
+        };
         *self = Self::ahead(reader);
         Ok(Some(page))
     }
@@ -146,8 +162,11 @@ impl Pages {
     }
 
     fn ahead(mut reader: Reader) -> Self {
-        let stretch = reader.stretches.pop_front();
-        Self { next: stretch.map(|stretch| AbortOnDropHandle::new(tokio::spawn(reader.read(stretch)))) }
+        let next = reader.stretches.pop_front().map(|stretch| match stretch.events.is_empty() {
+            true => Next::Reading(AbortOnDropHandle::new(tokio::spawn(reader.read(stretch)))),
+            false => Next::Here(stretch.events),
+        });
+        Self { next }
     }
 }
 
@@ -198,6 +217,7 @@ pub(crate) async fn source(database: &Database) -> sqlx::Result<String> {
 mod tests {
     use amends_base::{DatabaseSettings, database::DEADLINE, schema};
     use amends_test::ScratchDatabase;
+    use sqlx::Executor;
 
     use super::*;
     use crate::lease::Lease;

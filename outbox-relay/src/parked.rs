@@ -95,7 +95,7 @@ pub(crate) async fn settle(tx: &mut PgConnection, events: &[Event], fates: &[Fat
         UPDATE amends.parked p
         SET error = c.error, refused_at = coalesce(p.refused_at, now()), retry_at = now() + interval '5 s'
         FROM unnest($1::bigint[], $2::text[], $3::bool[]) c (id, error, is_first)
-        WHERE p.id = c.id AND (p.state = 'refused' OR c.is_first AND p.error IS DISTINCT FROM c.error)";
+        WHERE p.id = ANY ($1) AND p.id = c.id AND (p.state = 'refused' OR c.is_first AND p.error IS DISTINCT FROM c.error)";
     sqlx::query(note).bind(ids).bind(errors).bind(firsts).execute(tx).await.map(drop)
 }
 
@@ -162,7 +162,7 @@ async fn note_refusals(tx: &mut PgConnection, events: &[Event], fates: &[Fate]) 
             UPDATE amends.parked p
             SET state = 'refused', error = r.error, refused_at = coalesce(p.refused_at, now()),
                 retry_at = now() + least(greatest((now() - p.refused_at) / 10, interval '1 s'), interval '30 s')
-            FROM unnest($1::bigint[], $2::text[]) r (id, error) WHERE p.id = r.id
+            FROM unnest($1::bigint[], $2::text[]) r (id, error) WHERE p.id = ANY ($1) AND p.id = r.id
             RETURNING p.id, p.topic, p.key_hash
         )
         UPDATE amends.parked p SET state = 'behind' FROM refused r

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use amends_base::{Check, Database, Health, KafkaSettings, SettingError, database::DEADLINE, schema};
+use amends_base::{Check, Database, Health, KafkaSettings, SettingError, bell, database::DEADLINE, schema};
 use amends_core::text::error_chain;
 use tokio::{
     sync::watch,
@@ -16,6 +16,7 @@ use crate::{
     leader::Leader,
     lease::Lease,
     metrics::Metrics,
+    pace::Pace,
     retention,
     term::{Term, TermError},
 };
@@ -137,8 +138,10 @@ impl Relay {
             let mut leader = Leader::take_over(term, sender, &self.postgres, &self.metrics, self.options).await?;
             self.metrics.leading.set(1);
             tracing::info!(relay = self.name, "leading");
+            let (rings, heard) = watch::channel(());
             tokio::select! {
-                result = leader.relay(shutdown) => result,
+                result = leader.relay(Pace::new(heard), shutdown) => result,
+                never = bell::listen(&self.database, &rings) => match never {},
                 never = retention::enforce(&self.database, self.options.retention, &self.metrics) => match never {},
             }
         };

@@ -23,12 +23,14 @@ impl Pass {
                 WHERE due_at <= now() AND (due_at, place) > (coalesce($2, '-infinity'::timestamptz), coalesce($3, 0::bigint))
                 ORDER BY due_at, place LIMIT $1 FOR UPDATE SKIP LOCKED
             ), due AS (
-                DELETE FROM amends.scheduled s USING free f WHERE s.event_id = f.event_id AND NOT EXISTS (
-                    SELECT FROM amends.scheduled e
-                    WHERE e.key = f.key AND e.topic = f.topic AND (e.due_at, e.place) < (f.due_at, f.place)
-                      AND e.event_id NOT IN (SELECT event_id FROM free)
-                )
-                RETURNING s.*
+                DELETE FROM amends.scheduled WHERE event_id = ANY (ARRAY(
+                    SELECT event_id FROM free f WHERE NOT EXISTS (
+                        SELECT FROM amends.scheduled e
+                        WHERE e.key = f.key AND e.topic = f.topic AND (e.due_at, e.place) < (f.due_at, f.place)
+                          AND e.event_id NOT IN (SELECT event_id FROM free) OFFSET 0
+                    )
+                ))
+                RETURNING *
             ), moved AS (
                 INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
                 SELECT event_id, topic, key, type, payload, headers FROM due ORDER BY due_at, place

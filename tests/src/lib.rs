@@ -1,8 +1,9 @@
-//! What the tests across processes and the chaos run share.
+//! What the tests across processes, the chaos run and the benchmarks share.
 
 mod fixture;
 pub mod kafka;
 pub mod postgres;
+pub mod supplier;
 
 use std::process::Output;
 

@@ -185,18 +185,20 @@ INSERT INTO amends.relay_cursor DEFAULT VALUES;
 -- Where the rows lie that `upto` sees and `sent` does not, beyond an id: one row for each stretch of
 -- ids, and one with no stretch if there is none. A backlog of more than four stretches is not measured:
 -- it comes as one range with no size, so that sending can begin at once. `highest` is the cursor's.
+-- A few small rows come themselves, each as the `event` of their stretch.
 --
--- It has the rights of its caller. As a function it keeps its plans and makes a poll one round trip,
--- through a pooler too.
+-- It has the rights of its caller. As a function it keeps its plans and its settings, so a poll is one round trip.
 CREATE FUNCTION amends.survey(sent pg_snapshot, upto pg_snapshot, beyond bigint, highest bigint, stretch bigint)
-RETURNS TABLE (snapshot text, scheduled_are_due boolean, first bigint, last bigint, bytes bigint)
+RETURNS TABLE (snapshot text, scheduled_are_due boolean, first bigint, last bigint, bytes bigint, event amends.outbox)
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET jit = off SET max_parallel_workers_per_gather = 0 SET plan_cache_mode = force_generic_plan
+SET lock_timeout = '10s'
 AS $$
 DECLARE
     -- The rows of a transaction that is still open are not so much as looked at again.
     since_ended xid8[];
     found_rows  bigint;
+    is_all      boolean;
 BEGIN
     snapshot := upto;
     scheduled_are_due := (SELECT min(due_at) FROM amends.scheduled) <= now() IS TRUE;
@@ -205,8 +207,8 @@ BEGIN
         RETURN;
     END IF;
     since_ended := ARRAY(SELECT x FROM pg_snapshot_xip(sent) x WHERE pg_visible_in_snapshot(x, upto));
-    FOR first, last, bytes, found_rows IN
-        SELECT min(id), max(id), sum(size), sum(count(*)) OVER () FROM (
+    FOR first, last, bytes, found_rows, is_all IN
+        SELECT min(id), max(id), sum(size), sum(count(*)) OVER (), count(*) OVER () = 1 FROM (
             SELECT id, octet_length(type) + coalesce(octet_length(key), 0) + coalesce(octet_length(payload), 0)
                        + coalesce(octet_length(headers::text), 0) AS size
             FROM amends.outbox
@@ -216,6 +218,12 @@ BEGIN
         ) new GROUP BY id / stretch ORDER BY 1
     LOOP
         EXIT WHEN found_rows > 4 * stretch;
+        IF is_all AND last - first < 16 AND bytes <= 65536 THEN
+            RETURN QUERY SELECT snapshot, scheduled_are_due, first, last, bytes, o FROM amends.outbox o
+            WHERE id BETWEEN first AND last AND pg_visible_in_snapshot(xid, upto) AND NOT pg_visible_in_snapshot(xid, sent)
+            ORDER BY id;
+            RETURN;
+        END IF;
         RETURN NEXT;
     END LOOP;
     IF found_rows > 4 * stretch THEN
@@ -343,10 +351,10 @@ CREATE TABLE amends.flows (
 );
 
 CREATE TABLE amends.sagas (
-    service     text NOT NULL,
-    flow        text NOT NULL,
+    service     text COLLATE "C" NOT NULL,
+    flow        text COLLATE "C" NOT NULL,
     version     integer NOT NULL,
-    id          text NOT NULL,
+    id          text COLLATE "C" NOT NULL,
     status      text NOT NULL,
     view        text NOT NULL,
     traceparent text NOT NULL,
@@ -364,9 +372,9 @@ CREATE INDEX sagas_closed ON amends.sagas (service, ended_at) WHERE ended_at IS 
 -- The history of this database's own steps. No row changes, and a saga's rows go only with the saga.
 CREATE TABLE amends.ledger (
     service   text NOT NULL,
-    flow      text NOT NULL,
-    saga      text NOT NULL,
-    step      text NOT NULL,
+    flow      text COLLATE "C" NOT NULL,
+    saga      text COLLATE "C" NOT NULL,
+    step      text COLLATE "C" NOT NULL,
     version   bigint NOT NULL,
     happening text NOT NULL,
     state     text NOT NULL,

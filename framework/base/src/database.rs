@@ -28,7 +28,10 @@ pub const DEADLINE: Duration = Duration::from_secs(10);
 /// Settings for the framework's statements, until the transaction ends.
 ///
 /// Its tables swing between empty and huge faster than statistics follow, so a plan made for one
-/// must suit the other. A frozen process must not keep its locks, nor one locked row hold up a loop.
+/// must suit the other. For the same reason none of them is joined on its key alone: a planner that
+/// believes it empty would read it all, once for each row of the other side.
+///
+/// A frozen process must not keep its locks, nor one locked row hold up a loop.
 pub const OWN_SETTINGS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; \
     SET LOCAL enable_mergejoin = off; SET LOCAL jit = off; \
     SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL plan_cache_mode = force_generic_plan; \
@@ -43,6 +46,8 @@ pub struct Database(Arc<Shared>);
 
 struct Shared {
     options: PgConnectOptions,
+    /// Whether no pooler stands in between.
+    is_direct: bool,
     idle: Mutex<Vec<PgConnection>>,
 }
 
@@ -59,7 +64,9 @@ impl Database {
         let give_up = Instant::now() + DEADLINE;
         loop {
             match bounded(suitable_options(settings.options())).await {
-                Ok(options) => return Ok(Self(Arc::new(Shared { options, idle: Mutex::default() }))),
+                Ok((options, is_direct)) => {
+                    return Ok(Self(Arc::new(Shared { options, is_direct, idle: Mutex::default() })));
+                }
                 Err(error) if is_outage(&error) && Instant::now() < give_up => sleep(Duration::from_millis(250)).await,
                 Err(error) => {
                     let problem = format!("does not work: cannot connect to {settings}: {}", error_chain(&error));
@@ -155,9 +162,27 @@ impl Database {
         self.fetch_all(query).await?.pop().ok_or(sqlx::Error::RowNotFound)
     }
 
+    /// Runs a query that changes nothing and needs no settings, in one round trip where it can. It has no deadline.
+    pub async fn glance(&self, query: Query<'_, Postgres, PgArguments>) -> sqlx::Result<Vec<PgRow>> {
+        if !self.0.is_direct {
+            let mut tx = self.begin().await?;
+            let rows = query.fetch_all(&mut *tx).await?;
+            return tx.commit().await.map(|()| rows);
+        }
+        let mut session = self.session().await?;
+        let rows = query.fetch_all(&mut *session).await?;
+        session.give_back();
+        Ok(rows)
+    }
+
     /// Closes the idle connections. What broke one has usually broken them all.
     pub fn forget_idle(&self) {
         self.idle().clear();
+    }
+
+    /// How to open a connection that keeps its session, if one can be had.
+    pub(crate) fn direct_options(&self) -> Option<&PgConnectOptions> {
+        self.0.is_direct.then_some(&self.0.options)
     }
 
     fn idle(&self) -> std::sync::MutexGuard<'_, Vec<PgConnection>> {
@@ -232,7 +257,7 @@ async fn bounded<T>(work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result
 /// client another's statement of the same name, and unnamed ones are safe inside a transaction.
 ///
 /// A pooler shows itself by refusing or dropping a start-up parameter that Postgres would take.
-async fn suitable_options(direct: &PgConnectOptions) -> sqlx::Result<PgConnectOptions> {
+async fn suitable_options(direct: &PgConnectOptions) -> sqlx::Result<(PgConnectOptions, bool)> {
     const PARAMETER_ARRIVED: &str = "SELECT FROM pg_settings WHERE name = 'extra_float_digits' AND source = 'client'";
     let pooled = direct.clone().extra_float_digits(None).statement_cache_capacity(0);
     let (connection, is_direct) = match PgConnection::connect_with(direct).await {
@@ -244,5 +269,5 @@ async fn suitable_options(direct: &PgConnectOptions) -> sqlx::Result<PgConnectOp
         Err(error) => return Err(error),
     };
     connection.close().await?;
-    Ok(if is_direct { direct.clone() } else { pooled })
+    Ok((if is_direct { direct.clone() } else { pooled }, is_direct))
 }

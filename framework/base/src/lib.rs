@@ -2,6 +2,7 @@
 //!
 //! Applications use this crate through `amends`.
 
+pub mod bell;
 pub mod database;
 pub mod health;
 pub mod process;
@@ -9,6 +10,7 @@ pub mod schema;
 pub mod settings;
 pub mod terminal;
 
+pub use bell::Bell;
 pub use database::{Database, Session};
 pub use health::{Check, Health};
 pub use settings::{DatabaseSettings, KafkaSettings, SettingError, Settings};

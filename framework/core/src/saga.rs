@@ -46,8 +46,9 @@ pub struct Saga {
     #[serde(default, skip_serializing_if = "is_default")]
     pub links: BTreeSet<Link>,
     /// The steps that have left `pending`. An item goes by its step's name and its number, from 1.
+    // Boxed, since a map makes room for eleven at a time and a record is most of a kilobyte.
     #[serde(default)]
-    pub steps: BTreeMap<String, StepRecord>,
+    pub steps: BTreeMap<String, Box<StepRecord>>,
 }
 
 /// A request to stop. It takes effect unless the pivot wins.
@@ -209,12 +210,14 @@ impl Saga {
     /// Only its owner moves a step, so the owner's database must have lost a commit.
     pub fn forgotten_by(&self, flow: &Flow, service: &str, own: Option<&Self>) -> Option<&str> {
         let mut steps = self.owned_by(flow, service);
-        steps.find(|&(name, record)| Some(record) > own.and_then(|own| own.steps.get(name))).map(|(name, _)| name)
+        steps
+            .find(|&(name, record)| Some(record) > own.and_then(|own| own.steps.get(name).map(Box::as_ref)))
+            .map(|(name, _)| name)
     }
 
     /// The records of the steps that `service` owns.
     pub fn owned_by(&self, flow: &Flow, service: &str) -> impl Iterator<Item = (&str, &StepRecord)> {
-        let steps = self.steps.iter().map(|(name, record)| (name.as_str(), record));
+        let steps = self.steps.iter().map(|(name, record)| (name.as_str(), &**record));
         steps.filter(move |(name, _)| flow.step(name).is_some_and(|step| step.owner() == service))
     }
 

@@ -146,6 +146,10 @@ impl fmt::Debug for Failure {
 
 /// Decodes JSON that no retry will change. `what` names it in the error, which also names the field.
 pub(crate) fn decode<T: serde::de::DeserializeOwned>(what: &str, json: &[u8]) -> Result<T, Failure> {
+    // Keeping track of the path is slow, so it is done only once there is something to explain.
+    if let Ok(value) = serde_json::from_slice(json) {
+        return Ok(value);
+    }
     let unreadable = |cause: &dyn fmt::Display| Failure::permanent(format!("{what} cannot be read: {cause}"));
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     let mut deserializer = serde_json::Deserializer::from_slice(json);

@@ -7,8 +7,8 @@ pub(crate) mod queue;
 use amends_core::wire;
 pub use handler::{Delivery, Handle, HandleRecord, Handler};
 pub(crate) use handler::{Subscription, matches_topic};
-pub(crate) use outbox::publish_all;
 pub use outbox::{Outgoing, publish, schedule, unschedule};
+pub(crate) use outbox::{add_events, publish_all};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Something that happened, which travels as JSON.

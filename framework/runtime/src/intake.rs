@@ -4,6 +4,7 @@
 //! costs the service its place in the group, and a rebalance never interrupts a handler.
 
 mod consumer;
+mod deferred;
 mod librdkafka;
 mod recreation;
 mod route;
@@ -13,13 +14,19 @@ use std::time::Duration;
 
 use amends_base::{Check, Health, KafkaSettings, SettingError};
 pub(crate) use store::Store;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use self::{
     consumer::{Consumer, Restart},
+    deferred::Deferred,
     recreation::Audit,
+    route::Batch,
 };
+use crate::filling;
+
+/// The longest that a batch is left to fill. Each group of steps, and each page of the relay, is as large as the batch that led to it.
+const FILLING: Duration = Duration::from_millis(30);
 
 pub(crate) struct Intake {
     store: Store,
@@ -53,16 +60,19 @@ impl Intake {
 
     async fn consume(&self, consumer: &Consumer) -> Restart {
         let mut audit = Audit::new(&self.store.database, &self.store.registry.service, &self.kafka);
-        let mut records = Vec::new();
+        let (mut records, mut deferred) = (Vec::new(), Deferred::default());
         loop {
             if let Err(restart) = audit.before(consumer, &records).await {
                 return restart;
             }
-            if !records.is_empty() {
-                self.store.keep(&records).await;
-                consumer.mark_as_kept(&records);
+            let (began, mut batch) = (Instant::now(), Batch::of(&self.store.registry, &records));
+            let covered = deferred.exchange(&mut batch, &records, began);
+            self.store.keep(batch).await;
+            consumer.mark_as_kept(covered);
+            if !consumer::is_full(&records) {
+                filling::after(records.len(), began, FILLING).await;
             }
-            records = match consumer.next_batch().await {
+            records = match consumer.next_batch(deferred.due()).await {
                 Ok(records) => records,
                 Err(restart) => return restart,
             };

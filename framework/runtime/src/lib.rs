@@ -14,6 +14,7 @@ mod commands;
 mod digest;
 mod error;
 mod events;
+mod filling;
 mod flow;
 mod intake;
 mod limits;
@@ -37,8 +38,8 @@ pub use error::{Error, Failure};
 pub use events::{Delivery, Event, Handle, HandleRecord, Handler, Outgoing, publish, schedule, unschedule};
 pub use flow::{
     Answer, Call, CallConfirm, CallUndo, Confirm, Context, Contract, ExternalStep, Flow, Found, LocalStep, Never,
-    Reads, Ruling, Run, Saga, Start, Started, Step, StepError, StepResult, Undo, UndoResult, accepted, ask, kind,
-    reject,
+    Reads, Ruling, Run, Saga, Sagas, Start, Started, Step, StepError, StepResult, Undo, UndoResult, accepted, ask,
+    kind, reject,
 };
 pub use limits::Limits;
 pub use service::Service;

@@ -34,13 +34,17 @@ const INBOX: &str = concat!(
 
 const SAGAS: &str = concat!(
     "WITH gone AS (
-        DELETE FROM amends.sagas WHERE (id, flow, service) IN (
-            SELECT id, flow, service FROM amends.sagas
+        DELETE FROM amends.sagas WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM amends.sagas
             WHERE service = $1 AND ended_at < now() - make_interval(secs => $2) AND review_at IS NULL
             ORDER BY ended_at LIMIT $3 FOR UPDATE SKIP LOCKED
-        ) RETURNING id, flow, service || '/' || flow AS stream, started_at AS began
+        )) RETURNING id, flow, service || '/' || flow AS stream, started_at AS began
     ), history AS (
-        DELETE FROM amends.ledger l USING gone WHERE l.saga = gone.id AND l.flow = gone.flow AND l.service = $1
+        DELETE FROM amends.ledger WHERE ctid = ANY (ARRAY(
+            SELECT line.ctid FROM gone, LATERAL (
+                SELECT ctid FROM amends.ledger WHERE saga = gone.id AND flow = gone.flow AND service = $1 OFFSET 0
+            ) line
+        ))
     )",
     raise_horizons!()
 );

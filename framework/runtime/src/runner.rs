@@ -1,6 +1,7 @@
 //! Claims the tasks that are due, and sees each through to a recorded result.
 
 mod group;
+mod handover;
 mod job;
 mod leases;
 mod outage;
@@ -10,27 +11,31 @@ mod settle;
 pub(crate) mod stepping;
 
 use std::{
-    collections::HashMap,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{Arc, OnceLock, atomic::Ordering::Relaxed},
     time::Duration,
 };
 
 use amends_base::{
-    Check, Database, Health,
+    Bell, Check, Database, Health,
     database::{is_blocked, is_conflict, is_outage},
 };
 use amends_core::{rules::Mishap, text::error_chain};
 use tokio::{
     sync::{Notify, mpsc},
     task::JoinSet,
-    time::{Instant, sleep, timeout},
+    time::{Instant, sleep, timeout, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::job::Verdict;
-use self::{job::Job, leases::Leases, ready::Ready};
+pub(crate) use self::{handover::Handover, job::Verdict};
+use self::{
+    job::Job,
+    leases::{Holdings, Leases},
+    ready::Ready,
+};
 use crate::{
-    flow::pauses,
+    Sagas, filling,
+    flow::{Closed, Endings, pauses},
     metrics::Metrics,
     registry::{Registry, Role, Worker},
     tasks::{self, Demand},
@@ -40,17 +45,24 @@ use crate::{
 const POLL: Duration = Duration::from_millis(200);
 /// How often to look for paused steps that are due a probe.
 const PROBE_POLL: Duration = Duration::from_secs(1);
-/// The most tasks that a quick worker holds.
-const TASKS_PER_WORKER: usize = 64;
+/// The longest that results are left to gather. A call keeps its place until it is recorded, so this is short.
+const FILLING: Duration = Duration::from_millis(10);
+/// The most tasks that a quick worker holds. A record can be a megabyte, and a saga's input far less.
+const RECORDS_PER_WORKER: usize = 64;
+const STEPS_PER_WORKER: usize = 256;
 
 pub(crate) struct Runner {
     database: Database,
     registry: Arc<Registry>,
     concurrency: usize,
-    pub(crate) metrics: Metrics,
+    metrics: Metrics,
+    bell: Bell,
+    endings: Arc<Endings>,
     postgres: Check,
     wake: Arc<Notify>,
     leases: Arc<Leases>,
+    /// Takes the jobs that need no claim.
+    dispatcher: OnceLock<mpsc::WeakUnboundedSender<Vec<Job>>>,
     /// Jobs that wait for a transaction.
     ready: Ready,
     /// Cancelled when the grace is over.
@@ -66,6 +78,7 @@ impl Runner {
         registry: Arc<Registry>,
         concurrency: usize,
         metrics: Metrics,
+        sagas: &Sagas,
         health: &Health,
     ) -> Arc<Self> {
         let wake = Arc::new(Notify::new());
@@ -74,17 +87,27 @@ impl Runner {
             registry,
             concurrency,
             metrics,
+            bell: sagas.bell.clone(),
+            endings: Arc::clone(&sagas.endings),
             postgres: health.check("tasks"),
             leases: Leases::new(Arc::clone(&wake)),
             wake,
+            dispatcher: OnceLock::new(),
             ready: Ready::new(concurrency),
             abort: CancellationToken::new(),
         })
     }
 
-    /// Says that there may be new tasks.
-    pub(crate) fn wake(&self) {
-        self.wake.notify_one();
+    /// Tells those whom it concerns of what a transaction has committed.
+    pub(crate) fn follow_up(&self, Closed { has_work, has_published, counted, ends }: Closed) {
+        if has_work {
+            self.wake.notify_one();
+        }
+        if has_published {
+            self.bell.ring();
+        }
+        self.endings.tell(ends);
+        self.metrics.count_history(&counted);
     }
 
     /// Runs until `stop`, and then until every job is finished, or is handed back after `grace`.
@@ -99,7 +122,7 @@ impl Runner {
                 sleep(grace).await;
                 this.abort.cancel();
             };
-            tokio::join!(this.leases.keep_alive(&this.database), end_grace);
+            tokio::join!(this.leases.keep_alive(&this.database), this.bell.carry(&this.database), end_grace);
         });
         let mut parts = JoinSet::new();
         parts.spawn(Arc::clone(&self).record(to_record));
@@ -113,13 +136,25 @@ impl Runner {
     async fn dispatch(self: Arc<Self>, results: Results, stop: CancellationToken) {
         let (mut calls, mut last_probe) = (JoinSet::new(), Instant::now());
         let makes_calls = self.registry.workers().any(|worker| worker.is_external());
-        while !stop.is_cancelled() {
-            let may_probe = makes_calls && last_probe.elapsed() >= PROBE_POLL;
-            if may_probe {
-                last_probe = Instant::now();
-            }
-            let jobs = self.postgres.note(self.database.bounded(self.claim(may_probe)).await);
-            for job in jobs.unwrap_or_default() {
+        let (handovers, mut handed_over) = mpsc::unbounded_channel();
+        self.dispatcher.get_or_init(|| handovers.downgrade());
+        let mut poll_at = Instant::now();
+        loop {
+            let jobs = tokio::select! {
+                biased;
+                () = stop.cancelled() => break,
+                Some(jobs) = handed_over.recv() => jobs,
+                _ = timeout_at(poll_at, self.wake.notified()) => {
+                    let may_probe = makes_calls && last_probe.elapsed() >= PROBE_POLL;
+                    if may_probe {
+                        last_probe = Instant::now();
+                    }
+                    let claimed = self.postgres.note(self.database.bounded(self.claim(may_probe)).await);
+                    poll_at = Instant::now() + POLL;
+                    claimed.unwrap_or_default()
+                }
+            };
+            for job in jobs {
                 if let Some(verdict) = job.foregone() {
                     let _recorder_is_gone = results.send((job, verdict));
                 } else if job.worker.is_external() {
@@ -129,9 +164,12 @@ impl Runner {
                 }
             }
             while calls.try_join_next().is_some() {}
-            stop.run_until_cancelled(timeout(POLL, self.wake.notified())).await;
         }
-        self.hand_back_ready(&results);
+        drop(handovers);
+        while let Some(jobs) = handed_over.recv().await {
+            hand_back(jobs, &results);
+        }
+        hand_back(self.ready.drain(), &results);
         calls.join_all().await;
     }
 
@@ -140,47 +178,41 @@ impl Runner {
         let probes = if may_probe { pauses::claim_probes(&mut tx, &self.registry).await? } else { Vec::new() };
         let is_probed = |worker: &Worker| probes.iter().any(|(flow, step)| worker.gate() == Some((flow, step)));
 
-        let held = self.leases.held();
-        let mut counts = HashMap::<&str, usize>::new();
-        held.iter().for_each(|held| *counts.entry(&held.worker.name).or_default() += 1);
+        let Holdings { leases, counts, has_a_local_suspect } = self.leases.begin_claim();
         let demands: Vec<_> = (self.registry.workers())
             .map(|worker| {
-                let room = self.share(worker).saturating_sub(counts.get(&*worker.name).copied().unwrap_or(0)) as i32;
+                let room = self.share(worker).saturating_sub(counts.get(&worker.name).copied().unwrap_or(0));
                 let (room, gate) = if is_probed(worker) { (room.min(1), None) } else { (room, worker.gate()) };
                 Demand { worker: &worker.name, room, gate, isolates_suspects: !worker.is_external() }
             })
             .collect();
-        let leases: Vec<_> = held.iter().map(|held| held.lease).collect();
-        let suspect_is_welcome = !held.iter().any(|held| held.suspect && !held.worker.is_external());
 
-        let tasks = tasks::claim(&mut tx, &demands, &leases, suspect_is_welcome).await?;
+        let tasks = tasks::claim(&mut tx, &demands, &leases, !has_a_local_suspect).await?;
+        let is_unmet =
+            |demand: &&Demand<'_>| tasks.iter().filter(|task| task.worker == demand.worker).count() < demand.room;
+        let caught_up = demands.iter().filter(is_unmet).map(|demand| demand.worker.to_owned()).collect();
         let mut jobs = job::load(&mut tx, self, tasks).await?;
+        self.leases.end_claim(caught_up);
         jobs.iter_mut().for_each(|job| job.is_probe = is_probed(&job.worker));
         tx.commit().await.map(|()| jobs)
     }
 
     /// How many tasks `worker` may hold. A slow one leaves to other instances what it cannot begin.
     fn share(&self, worker: &Worker) -> usize {
-        if let Some(code) = worker.code().filter(|code| code.terms.external) {
-            code.traffic.calls_in_flight
-        } else if matches!(worker.role, Role::Review) || worker.is_quick.load(Relaxed) {
-            TASKS_PER_WORKER
-        } else {
-            self.ready.share()
+        match &worker.role {
+            Role::Step { code, .. } if code.terms.external => code.traffic.calls_in_flight,
+            Role::Review => RECORDS_PER_WORKER,
+            _ if !worker.is_quick.load(Relaxed) => self.ready.share(),
+            Role::Step { .. } => STEPS_PER_WORKER,
+            _ => RECORDS_PER_WORKER,
         }
     }
 
     async fn work(self: Arc<Self>, results: Results, stop: CancellationToken) {
-        while let Some((first, _turn)) = stop.run_until_cancelled(self.ready.next()).await {
-            group::run(&self, first, &results).await;
+        while let Some((first, door, _turn)) = stop.run_until_cancelled(self.ready.next()).await {
+            group::run(&self, first, door, &results).await;
         }
-        self.hand_back_ready(&results);
-    }
-
-    fn hand_back_ready(&self, results: &Results) {
-        for job in self.ready.drain() {
-            let _recorder_is_gone = results.send((job, Verdict::shutdown()));
-        }
+        hand_back(self.ready.drain(), &results);
     }
 
     async fn call(self: Arc<Self>, job: Job, results: Results) {
@@ -196,7 +228,8 @@ impl Runner {
     /// Records results, as many to a transaction as are waiting.
     async fn record(self: Arc<Self>, mut results: mpsc::UnboundedReceiver<(Job, Verdict)>) {
         let (mut batch, mut blocked) = (Vec::new(), JoinSet::new());
-        while results.recv_many(&mut batch, TASKS_PER_WORKER).await > 0 {
+        while results.recv_many(&mut batch, STEPS_PER_WORKER).await > 0 {
+            let (size, began) = (batch.len(), Instant::now());
             if self.record_through_outages(&batch).await.is_ok() {
                 batch.clear();
             }
@@ -208,6 +241,7 @@ impl Runner {
                 }
             }
             while blocked.try_join_next().is_some() {}
+            filling::after(size, began, FILLING).await;
         }
         blocked.join_all().await;
     }
@@ -237,5 +271,11 @@ impl Runner {
                 recorded => return recorded,
             }
         }
+    }
+}
+
+fn hand_back(jobs: impl IntoIterator<Item = Job>, results: &Results) {
+    for job in jobs {
+        let _recorder_is_gone = results.send((job, Verdict::shutdown()));
     }
 }

@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Call, CaseSink, Contract, Error, ExternalStep, Flow, Handler, Limits, LocalStep, Run, Step,
+    Call, CaseSink, Contract, Error, ExternalStep, Flow, Handler, Limits, LocalStep, Run, Sagas, Step,
     flow::{Code, checked, versions},
     intake::{Intake, Store},
     metrics::Metrics,
@@ -33,6 +33,7 @@ pub struct Service {
     settings: Settings,
     database: Database,
     pool: PgPool,
+    sagas: Sagas,
     health: Health,
     registry: Registry,
     mistake: Option<Error>,
@@ -68,6 +69,7 @@ impl Service {
         let health = Health::default();
         Ok(Self {
             settings,
+            sagas: Sagas::new(name, database.clone(), pool.clone()),
             database,
             pool,
             health,
@@ -84,6 +86,11 @@ impl Service {
     /// nothing from it.
     pub fn pool(&self) -> PgPool {
         self.pool.clone()
+    }
+
+    /// For starting this service's sagas, and waiting for their ends.
+    pub fn sagas(&self) -> Sagas {
+        self.sagas.clone()
     }
 
     /// What is behind `/readyz` and `/metrics`, for adding the application's own.
@@ -177,8 +184,19 @@ impl Service {
     ///
     /// Work in hand then gets its [`grace`](Self::grace). What is unfinished is handed back with no attempt spent.
     pub async fn run_until(self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self { settings, database, health, mut registry, mistake, routes, concurrency, retention, grace, .. } =
-            self;
+        let Self {
+            settings,
+            database,
+            sagas,
+            health,
+            mut registry,
+            mistake,
+            routes,
+            concurrency,
+            retention,
+            grace,
+            ..
+        } = self;
         mistake.map_or_else(|| registry.check(), Err)?;
         let listener = match settings.listen {
             Some(address) => Some(health::listen(address).await?),
@@ -193,7 +211,8 @@ impl Service {
 
         let registry = Arc::new(registry);
         let metrics = Metrics::register(&health);
-        let runner = Runner::new(database.clone(), Arc::clone(&registry), concurrency, metrics.clone(), &health);
+        let runner =
+            Runner::new(database.clone(), Arc::clone(&registry), concurrency, metrics.clone(), &sagas, &health);
         let intake = Intake::new(
             Store::new(database.clone(), Arc::clone(&registry), Arc::clone(&runner), &health),
             settings.kafka,
@@ -230,12 +249,13 @@ impl Service {
     #[cfg(feature = "stepping")]
     #[doc(hidden)]
     pub async fn stepper(self) -> Result<crate::stepping::Stepper, Error> {
-        let Self { database, health, mut registry, mistake, concurrency, .. } = self;
+        let Self { database, sagas, health, mut registry, mistake, concurrency, .. } = self;
         mistake.map_or_else(|| registry.check(), Err)?;
         install_flows(&database, &mut registry).await?;
         registry.jitter = 0.0;
         let registry = Arc::new(registry);
-        let runner = Runner::new(database.clone(), Arc::clone(&registry), concurrency, Metrics::default(), &health);
+        let runner =
+            Runner::new(database.clone(), Arc::clone(&registry), concurrency, Metrics::default(), &sagas, &health);
         Ok(crate::stepping::Stepper { store: Store::new(database, registry, Arc::clone(&runner), &health), runner })
     }
 

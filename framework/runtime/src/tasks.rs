@@ -16,7 +16,7 @@ use crate::{flow::pauses::Gate, sql::column};
 pub(crate) const LEASE: Duration = Duration::from_secs(6);
 
 /// A task that this process has claimed, or has locked for a command.
-#[derive(Debug, sqlx::FromRow)]
+#[derive(Debug, Default, sqlx::FromRow)]
 pub(crate) struct Task {
     pub(crate) id: Uuid,
     pub(crate) worker: String,
@@ -51,7 +51,7 @@ macro_rules! columns {
 /// How many tasks one worker has room for.
 pub(crate) struct Demand<'a> {
     pub(crate) worker: &'a str,
-    pub(crate) room: i32,
+    pub(crate) room: usize,
     /// Whether its suspects must take turns with all other such suspects.
     pub(crate) isolates_suspects: bool,
     /// The step whose pause leaves it no room.
@@ -100,7 +100,7 @@ pub(crate) async fn claim(
              )
          ),
          one_suspect AS (
-             SELECT id, lease FROM amends.tasks
+             SELECT id FROM amends.tasks
              WHERE $5 AND suspect AND due_at <= now() AND lease IS NULL
                AND worker || '' IN (SELECT worker FROM demand WHERE isolates)
              ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED
@@ -117,14 +117,13 @@ pub(crate) async fn claim(
              ) t
          )
          UPDATE amends.tasks t
-         SET lease = gen_random_uuid(), due_at = now() + $6, 
-             tried_at = CASE WHEN before.lease IS NULL THEN now() ELSE tried_at END
-         FROM (TABLE due UNION ALL TABLE one_suspect) before WHERE t.id = before.id
-         RETURNING before.lease IS NOT NULL AS crashed, ",
+         SET lease = gen_random_uuid(), due_at = now() + $6, tried_at = CASE WHEN lease IS NULL THEN now() ELSE tried_at END
+         WHERE id = ANY (ARRAY(SELECT id FROM due UNION ALL SELECT id FROM one_suspect))
+         RETURNING id = ANY (ARRAY(SELECT id FROM due WHERE lease IS NOT NULL)) AS crashed, ",
         columns!()
     );
     let (workers, rooms, isolates): (Vec<&str>, Vec<i32>, Vec<bool>) =
-        demands.iter().map(|demand| (demand.worker, demand.room, demand.isolates_suspects)).collect();
+        demands.iter().map(|demand| (demand.worker, demand.room as i32, demand.isolates_suspects)).collect();
     let claim = sqlx::query_as(claim).bind(workers).bind(rooms).bind(isolates);
     let (flows, steps): (Vec<_>, Vec<_>) = demands.iter().map(|demand| demand.gate.unzip()).unzip();
     claim.bind(held).bind(suspect_is_welcome).bind(LEASE).bind(flows).bind(steps).fetch_all(tx).await
@@ -162,11 +161,11 @@ pub(crate) async fn finish(tx: &mut PgConnection, ids: &[Uuid]) -> sqlx::Result<
             SELECT id, (SELECT min(place) FROM amends.queue WHERE task = id) IS NOT NULL AS has_more
             FROM unnest($1::uuid[]) id
         ),
-        ended AS (DELETE FROM amends.tasks t USING found f WHERE t.id = f.id AND NOT f.has_more)
+        ended AS (DELETE FROM amends.tasks WHERE id = ANY (ARRAY(SELECT id FROM found WHERE NOT has_more)))
         UPDATE amends.tasks t
         SET due_at = now(), lease = NULL, attempts = 0, suspect = false, last_error = NULL,
             case_id = NULL, case_version = 0
-        FROM found f WHERE t.id = f.id AND f.has_more";
+        WHERE id = ANY (ARRAY(SELECT id FROM found WHERE has_more))";
     sqlx::query(finish).bind(ids).execute(tx).await.map(drop)
 }
 
@@ -182,7 +181,7 @@ pub(crate) async fn postpone(tx: &mut PgConnection, tasks: &[Postponed]) -> sqlx
             case_id = coalesce(p.case_id, t.case_id), case_version = coalesce(p.case_version, t.case_version)
         FROM unnest($1::uuid[], $2::bigint[], $3::bool[], $4::text[], $5::float8[], $6::uuid[], $7::bigint[])
              p (id, attempts, suspect, error, pause, case_id, case_version)
-        WHERE t.id = p.id";
+        WHERE t.id = ANY ($1) AND t.id = p.id";
     sqlx::query(postpone)
         .bind(column(tasks, |task| task.id))
         .bind(column(tasks, |task| i64::from(task.tally.attempts)))

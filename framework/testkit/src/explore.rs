@@ -5,6 +5,7 @@ mod trial;
 use std::{collections::HashSet, fmt, io::Write};
 
 use amends::Flow;
+use amends::{Phase, stepping::Site};
 use amends_core::{Declaration, StepKind};
 use anyhow::bail;
 use futures_util::future::{LocalBoxFuture, try_join_all};
@@ -42,14 +43,18 @@ pub fn explore<'a, F: Flow, S: 'a>(
 /// The site of each step, undo and confirmation.
 fn code_of(flow: &Declaration) -> Vec<String> {
     let sites = flow.steps.iter().flat_map(|step| {
-        let phases = [("", true), ("/undo", step.kind.has_undo()), ("/confirm", step.kind == StepKind::Hold)];
-        phases.into_iter().filter(|(_, is_there)| *is_there).map(|(phase, _)| format!("{}{phase}", step.name))
+        let phases = [
+            (Phase::Forward, true),
+            (Phase::Compensation, step.kind.has_undo()),
+            (Phase::Confirmation, step.kind == StepKind::Hold),
+        ];
+        phases.into_iter().filter(|(_, is_there)| *is_there).map(|(phase, _)| Site::name(&step.name, phase))
     });
     sites.collect()
 }
 
 /// A site, without the number of a list's item.
-fn without_item(site: &str) -> String {
+pub(crate) fn without_item(site: &str) -> String {
     let (run, phase) = site.split_at(site.find('/').unwrap_or(site.len()));
     [run.split('.').next().unwrap_or(run), phase].concat()
 }

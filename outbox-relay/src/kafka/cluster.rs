@@ -7,7 +7,7 @@ use amends_core::{check_topic, text::one_line, wire::DEAD_LETTERS_TOPIC};
 use rdkafka::{error::RDKafkaErrorCode, producer::Producer as _};
 use tokio::sync::watch;
 
-use super::producer::Producer;
+use super::producer::{Manner, Producer};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -29,7 +29,7 @@ pub(crate) struct Unreachable {
 impl Cluster {
     /// Checks that the settings make every client that the relay needs. It does not wait for Kafka.
     pub(crate) fn connect(settings: &KafkaSettings) -> Result<Self, SettingError> {
-        let prober = Producer::pipelined(settings, usize::from(u16::MAX))?;
+        let prober = Producer::pipelined(settings, usize::from(u16::MAX), Manner::Eager)?;
         Ok(Self { settings: settings.clone(), prober: Arc::new(prober) })
     }
 

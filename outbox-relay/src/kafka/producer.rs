@@ -22,6 +22,13 @@ pub(super) struct Producer {
     settings: KafkaSettings,
 }
 
+/// Whether a producer sends each event as it gets it, or first waits a millisecond for the rest of its page.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Manner {
+    Eager,
+    Lingering,
+}
+
 /// Kafka's answer about the event at some place in a page.
 pub(super) type Answer = (usize, Result<(), RDKafkaErrorCode>);
 
@@ -37,8 +44,12 @@ impl Producer {
     ///
     /// It never gives up on an event, and stops for good at the first that Kafka refuses. Once the
     /// broker has one event from it on a partition, sequence numbers keep out any that follows a gap.
-    pub(super) fn pipelined(settings: &KafkaSettings, batch_bytes: usize) -> Result<Self, SettingError> {
-        let mut config = base_config(settings);
+    pub(super) fn pipelined(
+        settings: &KafkaSettings,
+        batch_bytes: usize,
+        manner: Manner,
+    ) -> Result<Self, SettingError> {
+        let mut config = base_config(settings, manner);
         config.set("enable.idempotence", "true").set("enable.gapless.guarantee", "true");
         let users = settings.get("batch.size").and_then(|bytes| bytes.parse().ok());
         config.set("batch.size", users.map_or(batch_bytes, |users: usize| users.min(batch_bytes)).to_string());
@@ -48,7 +59,7 @@ impl Producer {
     /// A producer that sends each event in a batch of its own, so that a refusal has one cause.
     /// It keeps no order: give it one event of a key at a time.
     pub(super) fn single(settings: &KafkaSettings) -> Result<Self, SettingError> {
-        let mut config = base_config(settings);
+        let mut config = base_config(settings, Manner::Eager);
         config.set("batch.num.messages", "1");
         Self::start(settings, &config)
     }
@@ -144,13 +155,13 @@ impl ProducerContext for Reports {
     }
 }
 
-fn base_config(settings: &KafkaSettings) -> ClientConfig {
+fn base_config(settings: &KafkaSettings, manner: Manner) -> ClientConfig {
     settings.client(&[
         ("client.id", "outbox-relay"),
         ("acks", "all"),
         ("partitioner", "murmur2_random"),
         ("message.timeout.ms", "0"),
-        ("linger.ms", "1"),
+        ("linger.ms", if manner == Manner::Eager { "0" } else { "1" }),
         // The topic's limit is the one that counts.
         ("message.max.bytes", "100000000"),
         // An event for a topic that has gone is parked, and need not wait for it here.

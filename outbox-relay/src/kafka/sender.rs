@@ -14,10 +14,12 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::{
     Cluster,
-    producer::{Answer, Producer},
+    producer::{Answer, Manner, Producer},
 };
 use crate::{metrics::Metrics, outbox::Event};
 
+/// A page of no more events than this is sent sooner, and in more requests.
+const FEW: usize = 4;
 /// How long a topic that took no events is left alone.
 const CLOSED_FOR: Duration = Duration::from_secs(1);
 /// After this long with no answer the relay is not ready.
@@ -41,7 +43,8 @@ pub(crate) struct Sender {
     cluster: Cluster,
     delivery: Check,
     metrics: Metrics,
-    pipelined: Option<Producer>,
+    /// One of each [`Manner`].
+    pipelined: [Option<Producer>; 2],
     single: Option<Producer>,
     batch_bytes: usize,
     topics: HashMap<String, Topic>,
@@ -69,8 +72,9 @@ struct Page<'a> {
 impl Sender {
     pub(crate) fn new(cluster: Cluster, delivery: Check, metrics: Metrics) -> Result<Self, SettingError> {
         let batch_bytes = 512 * 1024;
-        // Made now, because it takes half a second to get its producer id.
-        let pipelined = Some(Producer::pipelined(cluster.settings(), batch_bytes)?);
+        // Made now, because it takes half a second to get a producer id.
+        let make = |manner| Producer::pipelined(cluster.settings(), batch_bytes, manner).map(Some);
+        let pipelined = [make(Manner::Eager)?, make(Manner::Lingering)?];
         Ok(Self { cluster, delivery, metrics, pipelined, single: None, batch_bytes, topics: HashMap::new() })
     }
 
@@ -91,7 +95,7 @@ impl Sender {
                 }
                 if blameless && error == Code::MessageSizeTooLarge {
                     // No event was too large, so a batch was.
-                    self.batch_bytes = (self.batch_bytes / 4).max(1);
+                    (self.batch_bytes, self.pipelined) = ((self.batch_bytes / 4).max(1), [None, None]);
                 }
             }
         }
@@ -118,9 +122,10 @@ impl Sender {
 
     /// Returns the error that stopped it, if one did. What it leaves undecided may be sent again.
     async fn send_pipelined(&mut self, page: &mut Page<'_>) -> Result<Option<Code>, SettingError> {
-        let producer = match self.pipelined.take() {
+        let manner = if page.events.len() <= FEW { Manner::Eager } else { Manner::Lingering };
+        let producer = match self.pipelined[manner as usize].take() {
             Some(producer) => producer,
-            None => Producer::pipelined(self.cluster.settings(), self.batch_bytes)?,
+            None => Producer::pipelined(self.cluster.settings(), self.batch_bytes, manner)?,
         };
         let (firsts, rest) = page.waves();
         for wave in [firsts, rest] {
@@ -141,7 +146,7 @@ impl Sender {
                 return Ok(cause.copied());
             }
         }
-        self.pipelined = Some(producer);
+        self.pipelined[manner as usize] = Some(producer);
         Ok(None)
     }
 

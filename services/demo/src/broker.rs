@@ -61,10 +61,7 @@ impl Broker {
     /// Adds the settings that a process needs on this broker.
     pub fn adapt(&self, launch: Launch) -> Launch {
         match self {
-            Self::Real(topics) => std::env::vars()
-                .filter(|(variable, _)| variable.starts_with("AMENDS_KAFKA_"))
-                .fold(launch, |launch, (variable, value)| launch.with(&variable, &value))
-                .with("AMENDS_NAMESPACE", topics.namespace()),
+            Self::Real(topics) => launch.on(topics),
             // It sleeps through the whole of an empty fetch, and takes a session's length to rebalance.
             Self::InProcess(_) => {
                 launch.with("AMENDS_KAFKA_FETCH_WAIT_MAX_MS", "25").with("AMENDS_KAFKA_SESSION_TIMEOUT_MS", "3000")

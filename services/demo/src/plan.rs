@@ -3,6 +3,8 @@
 
 use std::{collections::BTreeMap, path::PathBuf, process::Command};
 
+use amends_test::ScratchTopics;
+
 /// An example system.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 #[allow(missing_docs)]
@@ -124,6 +126,16 @@ impl Launch {
     #[must_use]
     pub fn with_all(self, settings: &[(&str, &str)]) -> Self {
         settings.iter().fold(self, |launch, (variable, value)| launch.with(variable, value))
+    }
+
+    /// Puts it on a real cluster, in the namespace of `topics`, with this process's own Kafka properties.
+    #[must_use]
+    pub fn on(self, topics: &ScratchTopics) -> Self {
+        std::env::vars()
+            .filter(|(variable, _)| variable.starts_with("AMENDS_KAFKA_"))
+            .fold(self, |launch, (variable, value)| launch.with(&variable, &value))
+            .with("KAFKA_BROKERS", topics.settings().brokers())
+            .with("AMENDS_NAMESPACE", topics.namespace())
     }
 
     /// The command that runs it on this machine. It inherits none of the caller's own settings.

@@ -110,7 +110,7 @@ impl Model {
                 let undone = state.truth.keys().find(|(_, phase)| *phase == Phase::Compensation);
                 require(undone.is_none(), format_args!("4: the pivot is called after {undone:?}"))?;
                 let is_first = matches!(known, None | Some(Truth::Refused));
-                let mut holds = whole.steps.values().filter_map(StepRecord::lapses_at);
+                let mut holds = whole.steps.values().filter_map(|record| record.lapses_at());
                 require(
                     !is_first || holds.all(|end| end >= later(state.now, 2 * MINUTE)),
                     "the pivot is called inside a hold's margin",

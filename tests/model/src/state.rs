@@ -70,7 +70,7 @@ pub(crate) struct Model {
     pub(crate) notable: BTreeSet<&'static str>,
     seed: u64,
     views: Vec<Rc<Saga>>,
-    places: BTreeMap<(BTreeMap<String, StepRecord>, BTreeSet<Cancel>), View>,
+    places: BTreeMap<(BTreeMap<String, Box<StepRecord>>, BTreeSet<Cancel>), View>,
     merges: HashMap<(View, View), View>,
     advances: HashMap<Occasion, (View, Rc<Advance>)>,
 }

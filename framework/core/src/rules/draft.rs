@@ -189,7 +189,7 @@ impl Draft {
             fingerprint: None,
             by: None,
         };
-        saga.steps.insert(name, record);
+        saga.steps.insert(name, record.into());
         entry
     }
 

@@ -49,7 +49,8 @@ pub(super) enum UndoGate {
 
 impl<'a> Situation<'a> {
     pub(super) fn new(flow: &'a Flow, saga: &'a Saga) -> Self {
-        let runs: Vec<_> = (0..flow.steps().len()).flat_map(|place| runs_of(flow, saga, place)).collect();
+        let mut runs = Vec::with_capacity(flow.steps().len());
+        (0..flow.steps().len()).for_each(|place| add_runs(&mut runs, flow, saga, place));
         let any = |state| runs.iter().any(|run| run.record.state == state);
         let is_refused = |run: &&Run<'_>| matches!(run.record.state, StepState::Failed | StepState::Skipped);
         let refused: StepSet = runs.iter().filter(is_refused).map(|run| run.place).collect();
@@ -206,19 +207,22 @@ impl Run<'_> {
     }
 }
 
-fn runs_of<'a>(flow: &'a Flow, saga: &'a Saga, place: usize) -> Vec<Run<'a>> {
+fn add_runs<'a>(runs: &mut Vec<Run<'a>>, flow: &'a Flow, saga: &'a Saga, place: usize) {
     let step = &flow.steps()[place];
     let mut is_undecided = false;
     if let Some(first_choice) = step.instead_of {
-        let states: Vec<_> = runs_of(flow, saga, first_choice).iter().map(|run| run.record.state).collect();
+        let mut first = Vec::new();
+        add_runs(&mut first, flow, saga, first_choice);
+        let states: Vec<_> = first.iter().map(|run| run.record.state).collect();
         if !states.contains(&StepState::Omitted) {
             is_undecided =
                 states.iter().any(|&state| state == StepState::Pending || state.is_under_way_in(Phase::Forward));
             if !is_undecided {
-                return Vec::new();
+                return;
             }
         }
     }
-    let run = |name| Run { place, step, record: saga.steps.get(&name).unwrap_or(&PENDING), name, is_undecided };
-    saga.names(step).map(run).collect()
+    let run =
+        |name| Run { place, step, record: saga.steps.get(&name).map_or(&PENDING, Box::as_ref), name, is_undecided };
+    runs.extend(saga.names(step).map(run));
 }

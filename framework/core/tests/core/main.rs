@@ -1,5 +1,6 @@
 //! The rules, on views alone.
 
+mod concerns;
 mod declarations;
 mod doubts;
 mod people;

@@ -175,7 +175,7 @@ impl<'a> Play<'a> {
 }
 
 /// Up to five steps with random edges and options, then perhaps a pivot and a step after it.
-fn flows() -> impl Strategy<Value = Flow> {
+pub(crate) fn flows() -> impl Strategy<Value = Flow> {
     use StepKind::*;
     let (owner, kind) =
         (|| select(&SERVICES[..]), select(&[Undoable, Undoable, Undoable, Correctable, Kept, Hold][..]));
@@ -221,7 +221,7 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
     vec(one, 0..120)
 }
 
-fn runner() -> TestRunner {
+pub(crate) fn runner() -> TestRunner {
     let cases = std::env::var("PROPTEST_CASES").map_or(400, |cases| cases.parse().unwrap());
     TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(1041), failure_persistence: None, ..Config::default() })
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, time::Duration};
 use sqlx::{PgConnection, Postgres, postgres::PgArguments, query::QueryScalar, types::Json};
 use uuid::Uuid;
 
-use crate::{Error, Event, trace};
+use crate::{Error, Event, sql::Bundle, trace};
 
 /// Publishes `event` if `tx` commits, and returns the event's id.
 pub async fn publish<E: Event>(tx: &mut PgConnection, event: &E) -> Result<Uuid, Error> {
@@ -36,10 +36,7 @@ pub struct Outgoing {
 impl Outgoing {
     /// Encodes `event`. Inside a handler or step it joins the trace of what caused it.
     pub fn new<E: Event>(event: &E) -> Result<Self, Error> {
-        let payload = serde_json::to_vec(event)?;
-        let outgoing =
-            Self { topic: E::TOPIC.to_owned(), key: event.key(), kind: E::TYPE, payload, headers: BTreeMap::new() };
-        Ok(outgoing.header("content-type", "application/json").header("traceparent", trace::current()))
+        Self::in_trace(event, trace::current())
     }
 
     /// Sends it to `topic`, not to the topic of its type.
@@ -69,7 +66,19 @@ impl Outgoing {
         Self::new(message).expect("the framework's messages always encode")
     }
 
-    fn call(self, sql: &'static str) -> QueryScalar<'static, Postgres, Uuid, PgArguments> {
+    pub(crate) fn in_trace<E: Event>(event: &E, traceparent: String) -> Result<Self, Error> {
+        let payload = serde_json::to_vec(event)?;
+        let outgoing =
+            Self { topic: E::TOPIC.to_owned(), key: event.key(), kind: E::TYPE, payload, headers: BTreeMap::new() };
+        Ok(outgoing.header("content-type", "application/json").header("traceparent", traceparent))
+    }
+
+    pub(crate) fn by(self, service: &str) -> Self {
+        self.header("ce_source", service)
+    }
+
+    /// Binds it as `$1` to `$5` of `sql`, in the order that `amends.publish` takes.
+    pub(crate) fn call(self, sql: &'static str) -> QueryScalar<'static, Postgres, Uuid, PgArguments> {
         sqlx::query_scalar(sql)
             .bind(self.topic)
             .bind(self.key)
@@ -85,17 +94,25 @@ impl fmt::Debug for Outgoing {
     }
 }
 
-/// Publishes `events` in order, as `service`, in one statement.
+/// Publishes the framework's own `events` in order, as `service`.
 pub(crate) async fn publish_all(tx: &mut PgConnection, service: &str, events: Vec<Outgoing>) -> sqlx::Result<()> {
+    let mut writes = Bundle::default();
+    add_events(&mut writes, service, events);
+    writes.run(tx).await.map(drop)
+}
+
+/// They go straight into the outbox, since they are made to fit and nothing is scheduled on their topics.
+pub(crate) fn add_events(writes: &mut Bundle, service: &str, events: Vec<Outgoing>) {
     if events.is_empty() {
-        return Ok(());
+        return;
     }
     let (topics, keys, kinds, payloads, headers): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (events.into_iter())
-        .map(|event| event.header("ce_source", service))
+        .map(|event| event.by(service))
         .map(|event| (event.topic, event.key, event.kind, event.payload, Json(event.headers)))
         .collect();
     let publish = "
-        SELECT count(amends.publish(topic, key, type, payload, headers))
+        INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
+        SELECT gen_random_uuid(), topic, convert_to(key, 'UTF8'), type, payload, headers
         FROM unnest($1::text[], $2::text[], $3::text[], $4::bytea[], $5::jsonb[]) e (topic, key, type, payload, headers)";
-    sqlx::query(publish).bind(topics).bind(keys).bind(kinds).bind(payloads).bind(headers).execute(tx).await.map(drop)
+    writes.add(publish).bind(topics).bind(keys).bind(kinds).bind(payloads).bind(headers);
 }

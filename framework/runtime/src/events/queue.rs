@@ -2,7 +2,7 @@
 //!
 //! A handler's events of one topic and key form a *lane*: one task, with its records in order.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
 use amends_core::{
     Timestamp,
@@ -26,9 +26,9 @@ pub(crate) struct Received {
 }
 
 /// A record bound for one worker.
-pub(crate) struct Routed<'a> {
+pub(crate) struct Routed {
     worker: String,
-    received: &'a Received,
+    received: Arc<Received>,
     mark: [u8; 32],
     lane: Uuid,
     /// When it was published, which every copy of it says alike.
@@ -45,9 +45,9 @@ pub(crate) struct Head {
     pub(crate) received: Received,
 }
 
-impl<'a> Routed<'a> {
+impl Routed {
     /// Puts the record behind the others of its key.
-    pub(crate) fn in_order(worker: &str, received: &'a Received) -> Self {
+    pub(crate) fn in_order(worker: &str, received: &Arc<Received>) -> Self {
         let routed = Self::unordered(worker.to_owned(), received);
         match &received.record.key {
             Some(key) => {
@@ -58,17 +58,17 @@ impl<'a> Routed<'a> {
     }
 
     /// Gives the record a lane of its own.
-    pub(crate) fn unordered(worker: String, received: &'a Received) -> Self {
+    pub(crate) fn unordered(worker: String, received: &Arc<Received>) -> Self {
         let envelope = received.record.envelope();
         let Ok((source, id)) = envelope.identity() else { return Self::by_place(worker, received) };
         let mark = digest::<[u8]>(&[worker.as_bytes(), source, id]);
-        Self { worker, received, mark, lane: derived_id(&[&mark]), event_time: envelope.time() }
+        Self { worker, received: Arc::clone(received), mark, lane: derived_id(&[&mark]), event_time: envelope.time() }
     }
 
     /// Knows the record by where it lies, and gives it a lane of its own. Its content tells it from a
     /// record at that place in a topic made anew.
-    pub(crate) fn by_place(worker: String, received: &'a Received) -> Self {
-        let Received { topic, partition, offset, record } = received;
+    pub(crate) fn by_place(worker: String, received: &Arc<Received>) -> Self {
+        let Received { topic, partition, offset, record } = &**received;
         let content = serde_json::to_vec(record).expect("bytes always encode");
         let mark = digest::<[u8]>(&[
             worker.as_bytes(),
@@ -77,7 +77,7 @@ impl<'a> Routed<'a> {
             &offset.to_be_bytes(),
             &content,
         ]);
-        Self { worker, received, mark, lane: derived_id(&[&mark]), event_time: None }
+        Self { worker, received: Arc::clone(received), mark, lane: derived_id(&[&mark]), event_time: None }
     }
 
     /// What its mark shares a horizon with.
@@ -87,7 +87,7 @@ impl<'a> Routed<'a> {
 }
 
 /// Queues those of `records` that their workers have not had before, and returns whether any was new.
-pub(crate) async fn take_in(tx: &mut PgConnection, records: &[Routed<'_>]) -> sqlx::Result<bool> {
+pub(crate) async fn take_in(tx: &mut PgConnection, records: &[Routed]) -> sqlx::Result<bool> {
     if records.is_empty() {
         return Ok(false);
     }
@@ -117,13 +117,13 @@ pub(crate) async fn take_in(tx: &mut PgConnection, records: &[Routed<'_>]) -> sq
 }
 
 /// Queues a record that has not come through Kafka, and so cannot come twice.
-pub(crate) async fn post(tx: &mut PgConnection, worker: &str, received: &Received) -> sqlx::Result<()> {
-    enqueue(tx, &[&Routed::unordered(worker.to_owned(), received)], &HashSet::new()).await
+pub(crate) async fn post(tx: &mut PgConnection, worker: &str, received: Received) -> sqlx::Result<()> {
+    enqueue(tx, &[&Routed::unordered(worker.to_owned(), &received.into())], &HashSet::new()).await
 }
 
 /// Those that are `too_old` never run, so each gets a lane of its own and holds nothing back.
-async fn enqueue(tx: &mut PgConnection, records: &[&Routed<'_>], too_old: &HashSet<[u8; 32]>) -> sqlx::Result<()> {
-    let is_too_old = |routed: &&Routed<'_>| too_old.contains(&routed.mark);
+async fn enqueue(tx: &mut PgConnection, records: &[&Routed], too_old: &HashSet<[u8; 32]>) -> sqlx::Result<()> {
+    let is_too_old = |routed: &&Routed| too_old.contains(&routed.mark);
     let lanes = column(records, |routed| if is_too_old(routed) { derived_id(&[&routed.mark]) } else { routed.lane });
     // The update changes nothing but locks the lane, so that it cannot be closed as empty meanwhile.
     let open_lanes = "
@@ -135,7 +135,7 @@ async fn enqueue(tx: &mut PgConnection, records: &[&Routed<'_>], too_old: &HashS
     let enqueue = r#"
         INSERT INTO amends.queue (task, topic, partition, "offset", key, headers, payload, is_behind_horizon)
         SELECT * FROM unnest($1::uuid[], $2::text[], $3::int[], $4::bigint[], $5::bytea[], $6::text[], $7::bytea[], $8::bool[])"#;
-    let (are_too_old, records) = (column(records, is_too_old), column(records, |routed| routed.received));
+    let (are_too_old, records) = (column(records, is_too_old), column(records, |routed| &*routed.received));
     sqlx::query(enqueue)
         .bind(lanes)
         .bind(column(&records, |received| &*received.topic))
@@ -183,14 +183,16 @@ pub(crate) async fn replace(
     replace.bind(lane).bind(place).bind(payload).bind(case).execute(tx).await.map(drop)
 }
 
-/// Takes records out of their lanes, for good.
+/// Takes records out of their locked lanes, for good.
 pub(crate) async fn remove(tx: &mut PgConnection, records: &[(Uuid, i64)]) -> sqlx::Result<()> {
     if records.is_empty() {
         return Ok(());
     }
     let (lanes, places): (Vec<Uuid>, Vec<i64>) = records.iter().copied().unzip();
     let remove = "
-        DELETE FROM amends.queue q USING unnest($1::uuid[], $2::bigint[]) gone (task, place)
-        WHERE q.task = gone.task AND q.place = gone.place";
+        DELETE FROM amends.queue WHERE ctid = ANY (ARRAY(
+            SELECT (SELECT ctid FROM amends.queue WHERE task = gone.task AND place = gone.place)
+            FROM unnest($1::uuid[], $2::bigint[]) gone (task, place)
+        ))";
     sqlx::query(remove).bind(lanes).bind(places).execute(tx).await.map(drop)
 }

@@ -7,18 +7,27 @@ use std::collections::BTreeMap;
 
 use amends_core::{Flow, Saga, Timestamp, rules, wire::Happening};
 use sqlx::PgConnection;
+use uuid::Uuid;
 
 use super::{
-    News, ledger,
+    End, News,
+    ledger::{self, Locked},
     mail::{self, Mail},
     page::{Page, Writes},
 };
-use crate::{cases, events::publish_all, registry::Registry, tasks};
+use crate::{
+    cases,
+    events::add_events,
+    registry::Registry,
+    sql::Bundle,
+    tasks::{self, Task},
+};
 
 /// Sagas that a transaction has locked.
 pub(crate) struct Book<'a> {
     registry: &'a Registry,
     now: Timestamp,
+    has_pauses: bool,
     pages: BTreeMap<(String, String), Page<'a>>,
 }
 
@@ -27,7 +36,10 @@ pub(crate) struct Book<'a> {
 pub(crate) struct Closed {
     /// Whether there may be a new task.
     pub(crate) has_work: bool,
+    pub(crate) has_published: bool,
     pub(crate) counted: Vec<Counted>,
+    /// The sagas of this starter's that it has just seen end.
+    pub(crate) ends: Vec<End>,
 }
 
 /// Something for the metrics, once the transaction has committed: a flow, its step, and what happened.
@@ -40,13 +52,13 @@ impl<'a> Book<'a> {
         registry: &'a Registry,
         sagas: Vec<(&str, &str)>,
     ) -> sqlx::Result<Self> {
-        let mut book = Self { registry, now: Timestamp::UNIX_EPOCH, pages: BTreeMap::new() };
+        let mut book = Self { registry, now: Timestamp::UNIX_EPOCH, has_pauses: false, pages: BTreeMap::new() };
         if sagas.is_empty() {
             return Ok(book);
         }
-        let (now, stored) = ledger::lock(tx, &registry.service, sagas).await?;
-        book.now = now;
-        for stored in stored {
+        let Locked { views, now, has_pauses } = ledger::lock(tx, &registry.service, sagas).await?;
+        (book.now, book.has_pauses) = (now, has_pauses);
+        for stored in views {
             let (key, flow) = (key(&stored.saga), book.flow_of(&stored.saga)?);
             book.pages.insert(key, Page::stored(registry, flow, stored, now));
         }
@@ -81,7 +93,17 @@ impl<'a> Book<'a> {
     }
 
     /// Makes every move that is open to the service, and writes views, ledger, tasks, events and cases.
-    pub(crate) async fn close(mut self, tx: &mut PgConnection) -> sqlx::Result<Closed> {
+    pub(crate) async fn close(self, tx: &mut PgConnection) -> sqlx::Result<Closed> {
+        self.close_offering(tx, |_, _, _| false).await
+    }
+
+    /// As [`close`](Self::close), offering each step that it starts to `take`, with its saga and its
+    /// trace. One that is taken is stored under its lease.
+    pub(crate) async fn close_offering(
+        mut self,
+        tx: &mut PgConnection,
+        mut take: impl FnMut(Task, &Saga, &str) -> bool,
+    ) -> sqlx::Result<Closed> {
         let (registry, mut writes) = (self.registry, Writes::default());
         let held_up: Vec<_> = self.pages().flat_map(Page::advance).collect();
         if !held_up.is_empty() {
@@ -91,13 +113,20 @@ impl<'a> Book<'a> {
         for page in self.pages.values() {
             let history =
                 if page.is_retold() { ledger::history(tx, &registry.service, &page.saga).await? } else { Vec::new() };
+            let others = writes.planned.len();
             page.write(history, &mut writes);
+            for first in writes.planned[others..].iter_mut().filter(|planned| planned.is_first && !self.has_pauses) {
+                let lease = Uuid::new_v4();
+                first.lease = take(first.claimed(lease, self.now), &page.saga, &page.traceparent).then_some(lease);
+            }
         }
 
-        ledger::write(tx, &registry.service, &writes.views).await?;
-        tasks::remove(tx, &writes.finished).await?;
-        tasks::plan(tx, &writes.planned).await?;
-        publish_all(tx, &registry.service, writes.events).await?;
+        let has_published = !writes.events.is_empty();
+        let mut bundle = Bundle::default();
+        tasks::remove(&mut bundle, &writes.finished);
+        tasks::plan(&mut bundle, &writes.planned);
+        add_events(&mut bundle, &registry.service, writes.events);
+        ledger::write(tx, &registry.service, &writes.views, bundle).await?;
         cases::report(tx, registry, writes.reports).await?;
         for &(ended, waiting) in &writes.released {
             if let Some(waiting) = ledger::read(tx, &registry.service, &ended.flow, waiting.as_str()).await? {
@@ -106,7 +135,8 @@ impl<'a> Book<'a> {
                     .await?;
             }
         }
-        Ok(Closed { has_work: !writes.planned.is_empty() || !writes.released.is_empty(), counted: writes.counted })
+        let has_work = writes.planned.iter().any(|planned| planned.lease.is_none()) || !writes.released.is_empty();
+        Ok(Closed { has_work, has_published, counted: writes.counted, ends: writes.ends })
     }
 
     fn flow_of(&self, saga: &Saga) -> sqlx::Result<&'static Flow> {

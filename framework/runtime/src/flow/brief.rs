@@ -45,6 +45,22 @@ pub(crate) struct Notes {
 }
 
 impl Brief {
+    /// There is none if `saga` has no record of the task's step.
+    pub(crate) fn new(
+        database: &Database,
+        task: &Task,
+        flow: &'static Flow,
+        saga: Saga,
+        traceparent: String,
+        receipt: Option<String>,
+    ) -> Option<Self> {
+        let (step, phase) = task.step().filter(|(step, _)| saga.steps.contains_key(*step))?;
+        let errand = rules::errand(flow, &saga, step, phase, task.now);
+        let (step, database, lease, notes) =
+            (step.to_owned(), database.clone(), (task.id, task.lease), Mutex::default());
+        Some(Self { saga, step, phase, errand, traceparent, flow, receipt, database, lease, notes })
+    }
+
     pub(crate) fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -99,8 +115,9 @@ pub(crate) async fn briefs(
         SELECT t.place - 1, s.view, s.traceparent,
                (SELECT receipt FROM amends.ledger l
                 WHERE l.saga = t.saga AND l.flow = t.flow AND l.step = t.followed AND l.happening = 'effect' LIMIT 1)
-        FROM unnest($2::text[], $3::text[], $4::text[]) WITH ORDINALITY t (flow, saga, followed, place)
-        JOIN amends.sagas s ON s.id = t.saga AND s.flow = t.flow AND s.service = $1";
+        FROM unnest($2::text[], $3::text[], $4::text[]) WITH ORDINALITY t (flow, saga, followed, place), LATERAL (
+            SELECT view, traceparent FROM amends.sagas WHERE id = t.saga AND flow = t.flow AND service = $1 OFFSET 0
+        ) s";
     let (flows, sagas, followed): (Vec<_>, Vec<_>, Vec<_>) = (steps.iter())
         .map(|(task, flow, (step, phase))| {
             (flow.name(), task.saga.as_deref(), (*phase != Phase::Forward).then_some(*step))
@@ -111,17 +128,9 @@ pub(crate) async fn briefs(
 
     let mut briefs = Vec::new();
     for (place, view, traceparent, receipt) in rows {
-        let (task, flow, (step, phase)) = steps[place as usize];
-        let saga: Saga = ledger::parse(&view)?;
-        if saga.steps.contains_key(step) {
-            let errand = rules::errand(flow, &saga, step, phase, task.now);
-            let (step, database, lease, notes) =
-                (step.to_owned(), database.clone(), (task.id, task.lease), Mutex::default());
-            briefs.push((
-                task.id,
-                Brief { saga, step, phase, errand, traceparent, flow, receipt, database, lease, notes },
-            ));
-        }
+        let (task, flow, _) = steps[place as usize];
+        let brief = Brief::new(database, task, flow, ledger::parse(&view)?, traceparent, receipt);
+        briefs.extend(brief.map(|brief| (task.id, brief)));
     }
     Ok(briefs)
 }

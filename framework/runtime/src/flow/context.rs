@@ -93,7 +93,7 @@ impl<S: Step> Context<S> {
             Some(output) => decode(&what, output.as_str().as_bytes()),
             None => Err(Failure::permanent(format!("{what} was too large to share"))),
         };
-        records.filter(|record| record.took_effect()).map(read).collect()
+        records.filter(|record| record.took_effect()).map(|record| read(record)).collect()
     }
 
     /// Names what this attempt did as its provider does, such as by a booking number. People see it

@@ -1,10 +1,15 @@
 //! The tables of flows: each saga's view, and the history of this database's steps.
 
+use amends_base::Database;
 use amends_core::{Json, Key, Saga, SagaError, Timestamp, rules::Status, wire::Entry};
 use serde::{Serialize, de::DeserializeOwned};
 use sqlx::PgConnection;
 
-use crate::sql::column;
+use super::End;
+use crate::{
+    Outgoing,
+    sql::{Bundle, column},
+};
 
 /// A view as it was stored.
 pub(super) struct Stored {
@@ -32,29 +37,34 @@ pub(super) struct Line {
     pub(super) receipt: Option<Json>,
 }
 
-/// Locks and reads the views of sagas, given as (flow, id). It also returns the database's clock.
-pub(super) async fn lock(
-    tx: &mut PgConnection,
-    service: &str,
-    mut sagas: Vec<(&str, &str)>,
-) -> sqlx::Result<(Timestamp, Vec<Stored>)> {
+/// Views, and how things stood when they were locked.
+pub(super) struct Locked {
+    pub(super) views: Vec<Stored>,
+    pub(super) now: Timestamp,
+    /// Whether any of the service's steps is paused.
+    pub(super) has_pauses: bool,
+}
+
+/// Locks and reads the views of sagas, given as (flow, id).
+pub(super) async fn lock(tx: &mut PgConnection, service: &str, mut sagas: Vec<(&str, &str)>) -> sqlx::Result<Locked> {
     // Everyone locks in one order.
     sagas.sort_unstable();
     sagas.dedup();
     let lock = "
-        SELECT clock_timestamp(), s.view, s.traceparent, s.heard_at, s.review_at, s.ended_at IS NOT NULL
+        SELECT clock_timestamp(), EXISTS (SELECT FROM amends.pauses WHERE service = $1 AND since IS NOT NULL),
+               s.view, s.traceparent, s.heard_at, s.review_at, s.ended_at IS NOT NULL
         FROM unnest($2::text[], $3::text[]) wanted (flow, id) LEFT JOIN LATERAL (
             SELECT * FROM amends.sagas WHERE id = wanted.id AND flow = wanted.flow AND service = $1 FOR UPDATE
         ) s ON true";
-    type Row = (Timestamp, Option<String>, Option<String>, Option<Timestamp>, Option<Timestamp>, bool);
+    type Row = (Timestamp, bool, Option<String>, Option<String>, Option<Timestamp>, Option<Timestamp>, bool);
     let (flows, ids): (Vec<_>, Vec<_>) = sagas.into_iter().unzip();
     let rows: Vec<Row> = sqlx::query_as(lock).bind(service).bind(flows).bind(ids).fetch_all(tx).await?;
-    let now = rows.last().ok_or(sqlx::Error::RowNotFound)?.0;
-    let stored = rows.into_iter().filter_map(|(_, view, traceparent, heard_at, review_at, has_ended)| {
+    let &(now, has_pauses, ..) = rows.last().ok_or(sqlx::Error::RowNotFound)?;
+    let stored = rows.into_iter().filter_map(|(_, _, view, traceparent, heard_at, review_at, has_ended)| {
         let (traceparent, heard_at) = traceparent.zip(heard_at)?;
         Some(parse(&view?).map(|saga| Stored { saga, traceparent, heard_at, review_at, has_ended }))
     });
-    Ok((now, stored.collect::<sqlx::Result<_>>()?))
+    Ok(Locked { views: stored.collect::<sqlx::Result<_>>()?, now, has_pauses })
 }
 
 /// Reads one view without locking it.
@@ -67,6 +77,20 @@ pub(super) async fn read(
     let read = sqlx::query_scalar("SELECT view FROM amends.sagas WHERE id = $1 AND flow = $2 AND service = $3");
     let view: Option<String> = read.bind(id).bind(flow).bind(service).fetch_optional(connection).await?;
     view.as_deref().map(parse).transpose()
+}
+
+/// Those of the sagas, given as (flow, id), that have ended.
+pub(super) async fn ended(database: &Database, service: &str, sagas: Vec<(&str, &str)>) -> sqlx::Result<Vec<End>> {
+    if sagas.is_empty() {
+        return Ok(Vec::new());
+    }
+    let read = "
+        SELECT s.view, now() FROM unnest($2::text[], $3::text[]) wanted (flow, id), LATERAL (
+            SELECT view, ended_at FROM amends.sagas WHERE id = wanted.id AND flow = wanted.flow AND service = $1 OFFSET 0
+        ) s WHERE s.ended_at IS NOT NULL";
+    let (flows, ids): (Vec<_>, Vec<_>) = sagas.into_iter().unzip();
+    let rows: Vec<(String, _)> = database.fetch_all(sqlx::query_as(read).bind(service).bind(flows).bind(ids)).await?;
+    rows.into_iter().map(|(view, now)| Ok((parse(&view)?, now))).collect()
 }
 
 /// The ids of some sagas of one version of a flow that are open, in order and beyond `after`.
@@ -123,68 +147,97 @@ pub(super) async fn is_behind_horizon(tx: &mut PgConnection, service: &str, saga
         .await
 }
 
-/// Stores the first view of a saga, unless there is one. Returns whether it did.
-pub(super) async fn begin(tx: &mut PgConnection, service: &str, saga: &Saga, traceparent: &str) -> sqlx::Result<bool> {
+/// Stores the first view of a saga and publishes its `announcement`, unless there is a view. Returns whether it did.
+///
+/// It is one statement, so the two commit together even where the caller has no transaction.
+pub(super) async fn begin(
+    tx: &mut PgConnection,
+    service: &str,
+    saga: &Saga,
+    traceparent: &str,
+    announcement: Outgoing,
+) -> sqlx::Result<bool> {
     let begin = "
-        INSERT INTO amends.sagas (service, flow, version, id, status, view, traceparent, started_at, heard_at)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) ON CONFLICT DO NOTHING";
-    let begin = sqlx::query(begin).bind(service).bind(&saga.flow).bind(i64::from(saga.version)).bind(saga.id.as_str());
+        WITH begun AS (
+            INSERT INTO amends.sagas (service, flow, version, id, status, view, traceparent, started_at, heard_at)
+            VALUES ($6, $7, $8, $9, $10, $11, $12, $13, $13) ON CONFLICT DO NOTHING RETURNING id
+        )
+        SELECT amends.publish($1, $2, $3, $4, $5) FROM begun";
+    let begin = announcement.by(service).call(begin).bind(service);
+    let begin = begin.bind(&saga.flow).bind(i64::from(saga.version)).bind(saga.id.as_str());
     let begin = begin.bind(Status::Running.to_string()).bind(print(saga)).bind(traceparent).bind(saga.started_at);
-    Ok(begin.execute(tx).await?.rows_affected() == 1)
+    Ok(!begin.fetch_all(tx).await?.is_empty())
 }
 
-/// Stores views that were locked or were not there. If one has appeared meanwhile, it fails with a
-/// unique violation, and the caller starts over.
-pub(super) async fn write(tx: &mut PgConnection, service: &str, views: &[View<'_>]) -> sqlx::Result<()> {
-    if views.is_empty() {
-        return Ok(());
+/// Adds to `writes` the views, which were locked or were not there, and runs it. If one has appeared
+/// meanwhile, it fails with a unique violation, and the caller starts over.
+pub(super) async fn write(
+    tx: &mut PgConnection,
+    service: &str,
+    views: &[View<'_>],
+    mut writes: Bundle,
+) -> sqlx::Result<()> {
+    macro_rules! insert {
+        () => {
+            "INSERT INTO amends.sagas (service, flow, version, id, status, view, traceparent, started_at, heard_at, review_at, ended_at)
+             SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[],
+                                      $8::timestamptz[], $9::timestamptz[], $10::timestamptz[], $11::timestamptz[])"
+        };
     }
-    // The horizon is read by a later statement than the lock, so that it shows a clean-up which that waited for.
-    let write = "
-        WITH views AS (
-            SELECT *, CASE WHEN has_ended THEN heard_at END AS ended_at
-            FROM unnest($2::text[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::timestamptz[],
-                        $9::timestamptz[], $10::timestamptz[], $11::bool[], $12::bool[])
-                 v (flow, version, id, status, view, traceparent, started_at, heard_at, review_at, has_ended, is_stored)
-        ), updated AS (
-            UPDATE amends.sagas s
-            SET status = v.status, view = v.view, heard_at = v.heard_at, review_at = v.review_at, ended_at = v.ended_at
-            FROM views v WHERE v.is_stored AND s.id = v.id AND s.flow = v.flow AND s.service = $1
-        ), added AS (
-            INSERT INTO amends.sagas (service, flow, version, id, status, view, traceparent, started_at, heard_at, review_at, ended_at)
-            SELECT $1, flow, version, id, status, view, traceparent, started_at, heard_at, review_at, ended_at
-            FROM views WHERE NOT is_stored
-        )
-        SELECT v.id FROM views v JOIN amends.horizons h ON h.stream = $1 || '/' || v.flow
-        WHERE NOT v.is_stored AND v.started_at <= h.horizon LIMIT 1";
-    let too_old: Option<String> = sqlx::query_scalar(write)
-        .bind(service)
-        .bind(column(views, |view| &*view.saga.flow))
-        .bind(column(views, |view| i64::from(view.saga.version)))
-        .bind(column(views, |view| view.saga.id.as_str()))
-        .bind(column(views, |view| view.status.to_string()))
-        .bind(column(views, |view| print(view.saga)))
-        .bind(column(views, |view| view.traceparent))
-        .bind(column(views, |view| view.saga.started_at))
-        .bind(column(views, |view| view.heard_at))
-        .bind(column(views, |view| view.review_at))
-        .bind(column(views, |view| view.status.has_ended()))
-        .bind(column(views, |view| view.is_stored))
-        .fetch_optional(&mut *tx)
-        .await?;
-    if let Some(view) = views.iter().find(|view| too_old.as_deref() == Some(view.saga.id.as_str())) {
-        return Err(sqlx::Error::decode(SagaError::BehindHorizon(view.saga.id.clone())));
+    // Unlike an update, it has no plan to get wrong.
+    let upsert = concat!(
+        insert!(),
+        " ON CONFLICT (id, flow, service) DO UPDATE
+          SET status = excluded.status, view = excluded.view, heard_at = excluded.heard_at,
+              review_at = excluded.review_at, ended_at = excluded.ended_at"
+    );
+    let (stored, new): (Vec<_>, Vec<_>) = views.iter().partition(|view| view.is_stored);
+    for (sql, views) in [(upsert, &stored), (insert!(), &new)].into_iter().filter(|(_, views)| !views.is_empty()) {
+        writes
+            .add(sql)
+            .bind(service)
+            .bind(column(views, |view| &*view.saga.flow))
+            .bind(column(views, |view| i64::from(view.saga.version)))
+            .bind(column(views, |view| view.saga.id.as_str()))
+            .bind(column(views, |view| view.status.to_string()))
+            .bind(column(views, |view| print(view.saga)))
+            .bind(column(views, |view| view.traceparent))
+            .bind(column(views, |view| view.saga.started_at))
+            .bind(column(views, |view| view.heard_at))
+            .bind(column(views, |view| view.review_at))
+            .bind(column(views, |view| view.status.has_ended().then_some(view.heard_at)));
     }
+    append(&mut writes, service, views);
+    if !new.is_empty() {
+        // The horizon is read by a later statement than the lock, so that it shows a clean-up which that waited for.
+        let too_old = "
+            SELECT id FROM unnest($2::text[], $3::text[], $4::timestamptz[]) new (flow, id, started_at)
+            WHERE started_at <= (SELECT horizon FROM amends.horizons WHERE stream = $1 || '/' || flow) LIMIT 1";
+        writes
+            .ask(too_old)
+            .bind(service)
+            .bind(column(&new, |view| &*view.saga.flow))
+            .bind(column(&new, |view| view.saga.id.as_str()))
+            .bind(column(&new, |view| view.saga.started_at));
+    }
+    let too_old = writes.run(tx).await?;
+    match new.iter().find(|view| too_old.as_deref() == Some(view.saga.id.as_str())) {
+        Some(view) => Err(sqlx::Error::decode(SagaError::BehindHorizon(view.saga.id.clone()))),
+        None => Ok(()),
+    }
+}
 
+fn append(writes: &mut Bundle, service: &str, views: &[View<'_>]) {
     let lines: Vec<_> = views.iter().flat_map(|view| view.lines.iter().map(|line| (view.saga, line))).collect();
     if lines.is_empty() {
-        return Ok(());
+        return;
     }
     let append = "
         INSERT INTO amends.ledger (service, flow, saga, step, version, happening, state, key, reference, entry, receipt)
         SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[], $6::text[], $7::text[], $8::text[],
                                  $9::text[], $10::text[], $11::text[])";
-    sqlx::query(append)
+    writes
+        .add(append)
         .bind(service)
         .bind(column(&lines, |(saga, _)| &*saga.flow))
         .bind(column(&lines, |(saga, _)| saga.id.as_str()))
@@ -195,10 +248,7 @@ pub(super) async fn write(tx: &mut PgConnection, service: &str, views: &[View<'_
         .bind(column(&lines, |(_, line)| line.entry.key.as_deref()))
         .bind(column(&lines, |(_, line)| line.entry.evidence.reference.as_deref()))
         .bind(column(&lines, |(_, line)| print(&line.entry)))
-        .bind(column(&lines, |(_, line)| line.receipt.as_ref().map(Json::as_str)))
-        .execute(tx)
-        .await
-        .map(drop)
+        .bind(column(&lines, |(_, line)| line.receipt.as_ref().map(Json::as_str)));
 }
 
 pub(super) fn parse<T: DeserializeOwned>(json: &str) -> sqlx::Result<T> {

@@ -70,7 +70,7 @@ pub(crate) async fn post(tx: &mut PgConnection, worker: &str, mail: &Mail) -> sq
         headers.map(|(name, value)| Header { name: name.as_bytes().into(), value: Some(value.as_bytes().into()) });
     let payload = serde_json::to_vec(mail).expect("mail always encodes");
     let record = Record { key: None, headers: headers.into(), payload: Some(payload.as_slice().into()) };
-    queue::post(tx, worker, &Received { topic: Mail::TOPIC.to_owned(), partition: 0, offset: 0, record }).await
+    queue::post(tx, worker, Received { topic: Mail::TOPIC.to_owned(), partition: 0, offset: 0, record }).await
 }
 
 pub(crate) async fn open(tx: &mut PgConnection, registry: &Registry, mail: Mail) -> Result<Vec<Counted>, Failure> {

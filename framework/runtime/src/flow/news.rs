@@ -6,7 +6,7 @@ use amends_core::{
 };
 use sqlx::PgConnection;
 
-use super::{Book, Closed, Counted, ledger};
+use super::{Book, Counted, ledger};
 use crate::{Failure, registry::Registry, trace};
 
 /// Another service's view of a saga.
@@ -23,15 +23,18 @@ impl News {
     }
 }
 
-/// Merges `news` and makes the moves that follow.
-pub(crate) async fn hear(tx: &mut PgConnection, registry: &Registry, news: Vec<&News>) -> sqlx::Result<Closed> {
+/// Merges `news`. Closing the book makes the moves that follow.
+pub(crate) async fn hear<'a>(
+    tx: &mut PgConnection,
+    registry: &'a Registry,
+    news: Vec<&News>,
+) -> sqlx::Result<Book<'a>> {
     let sagas = news.iter().map(|news| (&*news.saga.flow, news.saga.id.as_str())).collect();
     let mut book = Book::open(tx, registry, sagas).await?;
-    news.into_iter().try_for_each(|news| book.merge(news))?;
-    book.close(tx).await
+    news.into_iter().try_for_each(|news| book.merge(news)).map(|()| book)
 }
 
-/// As [`hear`], for one event that came by the queue. What is wrong with it makes a case.
+/// Merges one event that came by the queue, and makes the moves that follow. What is wrong with it makes a case.
 pub(crate) async fn hear_alone(
     tx: &mut PgConnection,
     registry: &Registry,
@@ -44,7 +47,8 @@ pub(crate) async fn hear_alone(
     if ledger::is_behind_horizon(tx, &registry.service, saga).await? {
         return Err(Failure::permanent(SagaError::BehindHorizon(event.saga.id)));
     }
-    match hear(tx, registry, vec![&News::new(event, record)]).await {
+    let news = News::new(event, record);
+    match async { hear(tx, registry, vec![&news]).await?.close(tx).await }.await {
         Err(sqlx::Error::Decode(contradiction)) if contradiction.is::<SagaError>() => {
             Err(Failure::permanent(contradiction))
         }

@@ -15,7 +15,7 @@ use amends_core::{
 use uuid::Uuid;
 
 use super::{
-    Counted,
+    Counted, End,
     ledger::{Line, Stored, View},
 };
 use crate::{
@@ -30,7 +30,7 @@ pub(crate) struct Page<'a> {
     pub(crate) flow: &'static Flow,
     pub(crate) saga: Saga,
     now: Timestamp,
-    traceparent: String,
+    pub(super) traceparent: String,
     /// How it was stored, if it was.
     before: Option<Before>,
     /// When the view last changed, or `None` if this transaction has changed it.
@@ -43,6 +43,8 @@ pub(crate) struct Page<'a> {
     retell: Option<bool>,
     /// The tasks whose leases end with this transaction, and whether each is now a suspect.
     released: BTreeMap<Uuid, bool>,
+    /// Whether one of those is its timer.
+    is_reviewed: bool,
     /// The tasks that are known to have no attempt in flight.
     idle: Vec<Uuid>,
 }
@@ -64,6 +66,7 @@ pub(super) struct Writes<'a> {
     /// Sagas that have ended, each with one that waits for it.
     pub(super) released: Vec<(&'a Saga, &'a SagaId)>,
     pub(super) counted: Vec<Counted>,
+    pub(super) ends: Vec<End>,
 }
 
 impl<'a> Page<'a> {
@@ -89,6 +92,7 @@ impl<'a> Page<'a> {
             has_news: false,
             retell,
             released,
+            is_reviewed: false,
             idle,
         }
     }
@@ -137,6 +141,7 @@ impl<'a> Page<'a> {
     /// Ends the lease of one of the saga's tasks.
     pub(crate) fn release(&mut self, task: &Task, is_suspect: bool) {
         self.released.insert(task.id, is_suspect);
+        self.is_reviewed |= task.step().is_none();
         self.idle.push(task.id);
     }
 
@@ -163,7 +168,9 @@ impl<'a> Page<'a> {
     pub(super) fn advance(&mut self) -> Vec<Uuid> {
         let (registry, flow) = (self.registry, self.flow);
         let own = self.saga.owned_by(flow, &registry.service);
-        let idle = own.filter(|(name, _)| self.current_task(name).is_some_and(|task| self.idle.contains(&task)));
+        let idle = own.filter(|(name, _)| {
+            !self.idle.is_empty() && self.current_task(name).is_some_and(|task| self.idle.contains(&task))
+        });
         let idle: Vec<_> = idle.map(|(name, _)| name.to_owned()).collect();
         let terms = |step: &str| registry.code(flow, step).map(|code| code.terms.clone()).unwrap_or_default();
         let owner = Owner {
@@ -216,13 +223,13 @@ impl<'a> Page<'a> {
                 lines,
             });
         }
-        let worker = registry.review_worker(flow);
-        let review = derived_id::<str>(&[&worker, saga.id.as_str()]);
-        let is_due_anew = review_has_moved || self.released.contains_key(&review);
-        match review_at {
-            Some(_) if is_due_anew => writes.planned.push(self.plan(review, worker, review_at)),
-            None if is_due_anew => writes.finished.push(review),
-            _ => {}
+        if review_has_moved || self.is_reviewed {
+            let worker = registry.review_worker(flow);
+            let review = derived_id::<str>(&[&worker, saga.id.as_str()]);
+            match review_at {
+                Some(_) => writes.planned.push(self.plan(review, worker, review_at)),
+                None => writes.finished.push(review),
+            }
         }
         for (name, record) in saga.owned_by(flow, &registry.service) {
             Phase::ALL.into_iter().for_each(|phase| self.write_phase(name, record, phase, writes));
@@ -250,6 +257,7 @@ impl<'a> Page<'a> {
                 .iter()
                 .filter_map(|link| if let Link::AwaitedBy(id) = link { Some((saga, id)) } else { None });
             writes.released.extend(waiting);
+            writes.ends.push((saga.clone(), self.now));
         }
     }
 
@@ -271,6 +279,7 @@ impl<'a> Page<'a> {
                 step: Some((name, phase)),
                 attempts: record.progress.spent,
                 case: trouble.map(|_| case),
+                is_first: before.is_none() && due_at == Some(self.now),
                 ..self.plan(task, self.registry.step_worker(self.flow, name), due_at)
             });
         }
@@ -302,7 +311,19 @@ impl<'a> Page<'a> {
 
     fn plan(&self, id: Uuid, worker: String, due_at: Option<Timestamp>) -> Planned<'_> {
         let (flow, saga, released) = (&*self.saga.flow, self.saga.id.as_str(), self.released.get(&id).copied());
-        Planned { id, worker, flow, saga, step: None, due_at, attempts: 0, case: None, released }
+        Planned {
+            id,
+            worker,
+            flow,
+            saga,
+            step: None,
+            due_at,
+            attempts: 0,
+            case: None,
+            released,
+            is_first: false,
+            lease: None,
+        }
     }
 
     fn task(&self, step: &str, phase: Phase) -> Uuid {
@@ -342,7 +363,7 @@ pub(super) fn announcements(
         let participants = flow.participants().map(str::to_owned).collect();
         let news =
             SagaChanged { saga: saga.clone(), participants, entries: entries.to_vec(), again: again && place == 0 };
-        Outgoing::own(&news).to(step_topic(service)).header("traceparent", traceparent)
+        Outgoing::in_trace(&news, traceparent.to_owned()).expect("a view always encodes").to(step_topic(service))
     };
     entries
         .chunks(SagaChanged::MAX_ENTRIES)

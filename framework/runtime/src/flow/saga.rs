@@ -9,10 +9,10 @@ use crate::{Error, Flow, Step};
 
 /// What the starter knows of a saga. It can lag behind the other services.
 pub struct Saga<F> {
-    pub(super) flow: Cow<'static, amends_core::Flow>,
-    pub(super) view: amends_core::Saga,
-    pub(super) now: Timestamp,
-    pub(super) of: PhantomData<fn() -> F>,
+    flow: Cow<'static, amends_core::Flow>,
+    view: amends_core::Saga,
+    now: Timestamp,
+    of: PhantomData<fn() -> F>,
 }
 
 impl<F: Flow> Saga<F> {
@@ -62,6 +62,10 @@ impl<F: Flow> Saga<F> {
         let mut records =
             names.filter_map(|name| self.view.steps.get(&name)).filter(|record| record.rejection.is_some());
         Ok(records.find_map(|record| record.output.as_ref()).map(Json::decode).transpose()?)
+    }
+
+    pub(super) fn new(flow: Cow<'static, amends_core::Flow>, view: amends_core::Saga, now: Timestamp) -> Self {
+        Self { flow, view, now, of: PhantomData }
     }
 }
 

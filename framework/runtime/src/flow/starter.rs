@@ -2,7 +2,7 @@
 //!
 //! It only records and announces. The service hears its own announcement, and makes its moves then.
 
-use std::{borrow::Cow, fmt::Display, marker::PhantomData, time::Duration};
+use std::{borrow::Cow, fmt::Display, time::Duration};
 
 use amends_core::{
     Cancel, CancelMode, Json, Link, SagaError, SagaId, Timestamp, later,
@@ -17,7 +17,7 @@ use super::{
     page::announcements,
     versions,
 };
-use crate::{Error, Flow, events::publish_all, trace};
+use crate::{Error, Flow, events::add_events, sql::Bundle, trace};
 
 /// How one saga differs from the others of its flow. [`Flow::start_with`] takes it.
 #[derive(Debug, Clone, Default)]
@@ -96,11 +96,11 @@ pub(super) async fn start<F: Flow>(
     }
 
     let traceparent = trace::current();
-    if ledger::begin(tx, flow.starter(), &saga, &traceparent).await? {
+    let announcement = announcements(flow, flow.starter(), &saga, &[], false, &traceparent).swap_remove(0);
+    if ledger::begin(tx, flow.starter(), &saga, &traceparent, announcement).await? {
         for (other_flow, other) in &others {
             store(tx, other_flow, other, now).await?;
         }
-        publish_all(tx, flow.starter(), announcements(flow, flow.starter(), &saga, &[], false, &traceparent)).await?;
         return Ok(Started::Now);
     }
     // Compared as values, since a map need not encode in the same order twice.
@@ -133,7 +133,7 @@ pub(super) async fn find<F: Flow>(connection: &mut PgConnection, id: String) -> 
     let (flow, Ok(id)) = (checked::<F>()?, SagaId::try_from(id)) else { return Ok(None) };
     let Some(view) = ledger::read(connection, flow.starter(), flow.name(), id.as_str()).await? else { return Ok(None) };
     let (flow, now) = (flow_of::<F>(connection, &view).await?, clock(connection).await?);
-    Ok(Some(Saga { flow, view, now, of: PhantomData }))
+    Ok(Some(Saga::new(flow, view, now)))
 }
 
 /// Locks sagas that must exist, each with the version of the flow that it began under.
@@ -144,7 +144,7 @@ async fn lock<F: Flow>(
     let (flow, mut locked) = (checked::<F>()?, Vec::new());
     if !ids.is_empty() {
         let wanted = ids.iter().map(|id| (flow.name(), id.as_str())).collect();
-        for stored in ledger::lock(tx, flow.starter(), wanted).await?.1 {
+        for stored in ledger::lock(tx, flow.starter(), wanted).await?.views {
             locked.push((flow_of::<F>(tx, &stored.saga).await?, stored));
         }
     }
@@ -158,8 +158,9 @@ async fn store(tx: &mut PgConnection, flow: &amends_core::Flow, stored: &Stored,
     let Stored { saga, traceparent, review_at, .. } = stored;
     let status = rules::status(flow, saga);
     let view = View { saga, status, traceparent, heard_at: now, review_at: *review_at, is_stored: true, lines: &[] };
-    ledger::write(tx, flow.starter(), &[view]).await?;
-    publish_all(tx, flow.starter(), announcements(flow, flow.starter(), saga, &[], false, traceparent)).await
+    let mut writes = Bundle::default();
+    add_events(&mut writes, flow.starter(), announcements(flow, flow.starter(), saga, &[], false, traceparent));
+    ledger::write(tx, flow.starter(), &[view], writes).await
 }
 
 async fn flow_of<F: Flow>(
@@ -174,6 +175,6 @@ async fn flow_of<F: Flow>(
     versions::other(connection, flow, saga.version).await?.map(Cow::Owned).ok_or_else(unknown)
 }
 
-async fn clock(connection: &mut PgConnection) -> sqlx::Result<Timestamp> {
+pub(super) async fn clock(connection: &mut PgConnection) -> sqlx::Result<Timestamp> {
     sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(connection).await
 }

@@ -11,16 +11,17 @@ use amends_core::{text::one_line, wire::Record};
 use futures_util::FutureExt;
 use rdkafka::{
     ClientContext, Message, Offset, TopicPartitionList,
-    consumer::{CommitMode, Consumer as _, ConsumerContext, StreamConsumer},
+    consumer::{BaseConsumer, CommitMode, Consumer as _, ConsumerContext, StreamConsumer},
     error::{KafkaError, KafkaResult, RDKafkaErrorCode},
     message::BorrowedMessage,
 };
+use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
-use super::librdkafka;
+use super::{deferred::Offsets, librdkafka};
 use crate::{events::queue::Received, registry::Registry};
 
-const BATCH_RECORDS: usize = 1000;
+const BATCH_RECORDS: usize = 500;
 const BATCH_BYTES: usize = 4 * 1024 * 1024;
 /// How long a question to the broker may take.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -28,7 +29,9 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// Topics are named here as programs name them, without the namespace.
 pub(super) struct Consumer {
     client: Arc<StreamConsumer<LastError>>,
-    pub(super) settings: KafkaSettings,
+    /// For questions. A broker answers one request at a time on a connection, and keeps a fetch waiting for half a second.
+    prober: Arc<BaseConsumer<LastError>>,
+    settings: KafkaSettings,
     /// The subscribed topics that must exist.
     named: BTreeSet<String>,
 }
@@ -37,7 +40,7 @@ pub(super) struct Consumer {
 pub(super) struct Restart(pub(super) String);
 
 /// For each topic its id, or why the broker gave none.
-pub(super) type TopicIds = HashMap<String, Result<Uuid, RDKafkaErrorCode>>;
+pub(super) type TopicIds = HashMap<String, Result<Uuid, String>>;
 
 /// What librdkafka last said of a broker, such as a failed handshake.
 #[derive(Default)]
@@ -53,7 +56,7 @@ impl Consumer {
             ("auto.commit.interval.ms", "1000"),
             ("auto.offset.reset", "earliest"),
             ("topic.metadata.refresh.interval.ms", "3000"),
-            ("queued.max.messages.kbytes", "8192"),
+            ("queued.max.messages.kbytes", "4096"),
             ("fetch.queue.backoff.ms", "10"),
         ];
         // The newer protocol leaves these to the broker, and refuses a client that sets them.
@@ -67,6 +70,8 @@ impl Consumer {
         }
         let client: StreamConsumer<_> =
             settings.client(&defaults).create_with_context(LastError::default()).map_err(KafkaSettings::refusal)?;
+        let prober = settings.client(&[("client.id", &registry.service)]).create_with_context(LastError::default());
+        let prober = Arc::new(prober.map_err(KafkaSettings::refusal)?);
 
         let (patterns, named): (BTreeSet<_>, BTreeSet<_>) =
             registry.topics().into_iter().partition(|t| t.contains('*'));
@@ -74,19 +79,25 @@ impl Consumer {
         let topics: Vec<_> =
             patterns.iter().map(|pattern| regex(pattern)).chain(named.iter().map(|t| settings.on_broker(t))).collect();
         client.subscribe(&topics.iter().map(String::as_str).collect::<Vec<_>>()).map_err(KafkaSettings::refusal)?;
-        Ok(Self { client: Arc::new(client), settings: settings.clone(), named: &named - &registry.optional_topics })
+        Ok(Self {
+            client: Arc::new(client),
+            prober,
+            settings: settings.clone(),
+            named: &named - &registry.optional_topics,
+        })
     }
 
-    /// Waits up to a second for a record, and returns it with those that have come behind it.
-    pub(super) async fn next_batch(&self) -> Result<Vec<Received>, Restart> {
+    /// Waits for a record, `until` then or for a second, and returns it with those that have come behind it.
+    pub(super) async fn next_batch(&self, until: Option<Instant>) -> Result<Vec<Arc<Received>>, Restart> {
         let (mut records, mut bytes) = (Vec::new(), 0);
-        let mut next = tokio::time::timeout(Duration::from_secs(1), self.client.recv()).await.ok();
+        let mut next =
+            timeout_at(until.unwrap_or_else(|| Instant::now() + Duration::from_secs(1)), self.client.recv()).await.ok();
         while let Some(result) = next {
             match result {
                 Ok(message) => {
                     let received = self.own(&message);
                     bytes += size(&received.record);
-                    records.push(received);
+                    records.push(received.into());
                 }
                 Err(KafkaError::MessageConsumptionFatal(error)) => return Err(Restart(error.to_string())),
                 Err(error) => note(&error),
@@ -97,12 +108,11 @@ impl Consumer {
         Ok(records)
     }
 
-    /// Lets the offsets of `records` be committed.
-    pub(super) fn mark_as_kept(&self, records: &[Received]) {
-        let last: HashMap<_, _> = records.iter().map(|kept| ((&kept.topic, kept.partition), kept.offset)).collect();
-        for ((topic, partition), offset) in last {
+    /// Lets `offsets` be committed.
+    pub(super) fn mark_as_kept(&self, offsets: Offsets) {
+        for ((topic, partition), offset) in offsets {
             // It fails for a partition that has moved on, whose new owner finds the records in the inbox.
-            let _moved_on = self.client.store_offset(&self.settings.on_broker(topic), partition, offset);
+            let _moved_on = self.client.store_offset(&self.settings.on_broker(&topic), partition, offset);
         }
     }
 
@@ -115,12 +125,22 @@ impl Consumer {
     pub(super) async fn topic_ids(&self, others: impl Iterator<Item = &String>) -> Result<TopicIds, String> {
         let mut topics: BTreeSet<_> = others.map(|topic| self.settings.on_broker(topic)).collect();
         topics.extend(self.named.iter().map(|topic| self.settings.on_broker(topic)));
-        let client = Arc::clone(&self.client);
-        match off_thread(PATIENCE * 3, move || librdkafka::topic_ids(client.client(), &topics, PATIENCE))
-            .await
-            .flatten()
-        {
-            Some(ids) => Ok(ids.into_iter().map(|(topic, id)| (self.local(&topic), id)).collect()),
+        let prober = Arc::clone(&self.prober);
+        let ask = move || {
+            // Its reports would pile up if nobody read them.
+            while prober.poll(Duration::ZERO).is_some() {}
+            librdkafka::topic_ids(prober.client(), &topics, PATIENCE)
+        };
+        let explain = |topic: &str, error| {
+            format!(
+                "cannot read topic `{topic}` ({error}): has `amends topics apply` been run, and do the ACLs allow it?"
+            )
+        };
+        match off_thread(PATIENCE * 3, ask).await.flatten() {
+            Some(ids) => Ok(ids
+                .into_iter()
+                .map(|(topic, id)| (self.local(&topic), id.map_err(|error| explain(&topic, error))))
+                .collect()),
             None => {
                 let cause = self.client.context().0.lock().unwrap_or_else(PoisonError::into_inner).clone();
                 let cause = one_line(cause.as_deref().unwrap_or("timed out"), 512);
@@ -148,7 +168,7 @@ impl Consumer {
 
     /// Commits and leaves the group, if Kafka is there to hear it.
     pub(super) async fn close(self) {
-        off_thread(PATIENCE, move || drop(self.client)).await;
+        off_thread(PATIENCE, move || drop((self.client, self.prober))).await;
     }
 
     fn own(&self, message: &BorrowedMessage<'_>) -> Received {
@@ -175,6 +195,11 @@ impl ClientContext for LastError {
 }
 
 impl ConsumerContext for LastError {}
+
+/// Whether a batch ended for lack of room, and not of records.
+pub(super) fn is_full(batch: &[Arc<Received>]) -> bool {
+    batch.len() >= BATCH_RECORDS || batch.iter().map(|received| size(&received.record)).sum::<usize>() >= BATCH_BYTES
+}
 
 /// Logs an error that leaves the consumer usable, unless the audit reports that kind better.
 fn note(error: &KafkaError) {

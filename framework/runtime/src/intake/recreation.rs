@@ -3,7 +3,7 @@
 //! librdkafka goes on from its old offset in the new topic, and so skips the first records. Each
 //! partition's topic id is therefore kept in Postgres, and a change rewinds the group.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use amends_base::{Check, Database};
 use tokio::time::Instant;
@@ -36,8 +36,8 @@ impl<'a> Audit<'a> {
 
     /// Makes sure that `records` follow on from what was read before. It also keeps the health
     /// check true to whether Kafka and the topics are there.
-    pub(super) async fn before(&mut self, consumer: &Consumer, records: &[Received]) -> Result<(), Restart> {
-        let is_new = |record: &Received| !self.agreed.contains_key(&(record.topic.clone(), record.partition));
+    pub(super) async fn before(&mut self, consumer: &Consumer, records: &[Arc<Received>]) -> Result<(), Restart> {
+        let is_new = |record: &Arc<Received>| !self.agreed.contains_key(&(record.topic.clone(), record.partition));
         let good_for = match records {
             [] => RELAXED,
             _ if !self.answered => RELAXED,
@@ -52,23 +52,16 @@ impl<'a> Audit<'a> {
         (self.last, self.answered) = (Some(Instant::now()), ids.is_ok());
         match ids {
             Ok(ids) => {
-                self.report_missing(consumer, &ids);
+                match ids.values().filter_map(|id| id.as_ref().err()).min() {
+                    Some(missing) => self.kafka.fail(missing),
+                    None => self.kafka.pass(),
+                }
                 self.compare(consumer, assigned, &ids).await
             }
             Err(unreachable) => {
                 self.kafka.fail(&unreachable);
                 Ok(())
             }
-        }
-    }
-
-    fn report_missing(&self, consumer: &Consumer, ids: &TopicIds) {
-        match ids.iter().filter_map(|(topic, id)| Some((topic, id.err()?))).min_by_key(|(topic, _)| *topic) {
-            Some((topic, error)) => self.kafka.fail(&format!(
-                "cannot read topic `{}` ({error}): has `amends topics apply` been run, and do the ACLs allow it?",
-                consumer.settings.on_broker(topic)
-            )),
-            None => self.kafka.pass(),
         }
     }
 

@@ -1,7 +1,10 @@
 //! Which of a service's workers each record is for.
 
+use std::sync::Arc;
+
 use amends_core::{
     check_name,
+    rules::{self, Concern},
     wire::{COMMANDS_TOPIC, Command, STEP_TOPICS, SagaChanged, Target},
 };
 
@@ -17,14 +20,21 @@ use crate::{
 
 /// Records, sorted by what is to be done with them. Those that ask nothing of the service are left out.
 #[derive(Default)]
-pub(super) struct Batch<'a> {
-    pub(super) queued: Vec<Routed<'a>>,
+pub(super) struct Batch {
+    pub(super) queued: Vec<Routed>,
     /// Merging is the same done once or twice, so these need no place in the inbox.
-    pub(super) news: Vec<(News, &'a Received)>,
+    pub(super) news: Vec<Heard>,
+    /// News that leaves the service no move.
+    pub(super) can_wait: Vec<Heard>,
 }
 
-impl<'a> Batch<'a> {
-    pub(super) fn of(registry: &Registry, records: &'a [Received]) -> Self {
+pub(super) struct Heard {
+    pub(super) news: News,
+    pub(super) received: Arc<Received>,
+}
+
+impl Batch {
+    pub(super) fn of(registry: &Registry, records: &[Arc<Received>]) -> Self {
         let mut batch = Self::default();
         records.iter().for_each(|received| batch.add(registry, received));
         batch
@@ -38,14 +48,14 @@ impl<'a> Batch<'a> {
     /// case. Returns whether there was any.
     pub(super) fn queue_news(&mut self, registry: &Registry) -> bool {
         let any = !self.news.is_empty();
-        self.queued.extend(self.news.drain(..).map(|(news, received)| {
-            Routed::unordered(registry.news_worker(&news.saga.flow, news.saga.version), received)
+        self.queued.extend(self.news.drain(..).map(|Heard { news, received }| {
+            Routed::unordered(registry.news_worker(&news.saga.flow, news.saga.version), &received)
         }));
         any
     }
 
-    fn add(&mut self, registry: &Registry, received: &'a Received) {
-        let Received { topic, record, .. } = received;
+    fn add(&mut self, registry: &Registry, received: &Arc<Received>) {
+        let Received { topic, record, .. } = &**received;
         let before = self.queued.len();
         for (worker, events) in registry.handlers() {
             self.queued.extend(events.iter().find(|event| event.takes(topic, record)).map(|event| match event.kind {
@@ -66,7 +76,7 @@ impl<'a> Batch<'a> {
         }
     }
 
-    fn add_command(&mut self, registry: &Registry, received: &'a Received) {
+    fn add_command(&mut self, registry: &Registry, received: &Arc<Received>) {
         let worker = match read(received) {
             Some(Command { service: Some(service), .. }) if service != registry.service => return,
             Some(Command { target: Target::Saga { flow, version, .. }, .. })
@@ -79,7 +89,7 @@ impl<'a> Batch<'a> {
         self.queued.push(Routed::unordered(worker, received));
     }
 
-    fn add_news(&mut self, registry: &Registry, received: &'a Received) {
+    fn add_news(&mut self, registry: &Registry, received: &Arc<Received>) {
         if registry.flows().is_empty() {
             return;
         }
@@ -92,7 +102,14 @@ impl<'a> Batch<'a> {
             return;
         }
         match registry.flow(&saga.flow, saga.version) {
-            Some(flow) if saga.check(flow).is_ok() => self.news.push((News::new(event, &received.record), received)),
+            Some(flow) if saga.check(flow).is_ok() => {
+                let list = match rules::concern(flow, &event, &registry.service) {
+                    Concern::None => return,
+                    Concern::Later => &mut self.can_wait,
+                    Concern::Now => &mut self.news,
+                };
+                list.push(Heard { news: News::new(event, &received.record), received: Arc::clone(received) });
+            }
             _ if check_name("flow name", &saga.flow).is_err() => {
                 self.queued.push(Routed::unordered(registry.name(registry::SAGA_NEWS), received));
             }

@@ -12,10 +12,10 @@ use tokio::time::sleep;
 
 use super::route::Batch;
 use crate::{
-    events::queue::{self, Received},
+    events::queue,
     flow::{self, Closed},
     registry::Registry,
-    runner::Runner,
+    runner::{Handover, Runner},
 };
 
 pub(crate) struct Store {
@@ -32,19 +32,19 @@ impl Store {
         Self { database, registry, runner, postgres }
     }
 
-    /// Stores `records`, however long that takes. Returns whether they may have made work.
-    pub(crate) async fn keep(&self, records: &[Received]) -> bool {
-        let (mut batch, mut collisions, mut has_work) = (Batch::of(&self.registry, records), 0, false);
+    /// Stores `batch`, however long that takes. Returns whether it may have made work.
+    pub(super) async fn keep(&self, mut batch: Batch) -> bool {
+        let (mut collisions, mut has_work) = (0, false);
         while !batch.is_empty() {
             let store = async {
-                let mut tx = self.database.begin().await?;
-                let heard = self.write(&mut tx, &batch).await?;
-                tx.commit().await.map(|()| heard)
+                let (mut tx, mut handover) = (self.database.begin().await?, Handover::to(&self.runner));
+                let heard = self.write(&mut tx, &batch, &mut handover).await?;
+                handover.commit(tx).await.map(|()| heard)
             };
             match self.database.bounded(store).await {
                 Ok(heard) => {
-                    self.runner.metrics.count_history(&heard.counted);
                     has_work = heard.has_work;
+                    self.runner.follow_up(heard);
                     break;
                 }
                 // Two instances can meet on a saga or a lane while a partition changes hands.
@@ -60,22 +60,25 @@ impl Store {
             }
         }
         self.postgres.pass();
-        if has_work {
-            self.runner.wake();
-        }
         has_work
     }
 
-    /// Does all that [`keep`](Self::keep) does but commit.
+    /// Stores one record at once, and returns whether it may have made work. It commits only if told to.
     #[cfg(feature = "stepping")]
-    pub(crate) async fn fumble(&self, records: &[Received]) -> sqlx::Result<()> {
+    pub(crate) async fn keep_one(&self, received: crate::events::queue::Received, commit: bool) -> sqlx::Result<bool> {
+        let mut batch = Batch::of(&self.registry, &[received.into()]);
+        batch.news.append(&mut batch.can_wait);
+        if commit {
+            return Ok(self.keep(batch).await);
+        }
         let mut tx = self.database.begin().await?;
-        let _never_known = self.write(&mut tx, &Batch::of(&self.registry, records)).await;
-        tx.roll_back().await
+        let _never_known = self.write(&mut tx, &batch, &mut Handover::to(&self.runner)).await;
+        tx.roll_back().await.map(|()| false)
     }
 
-    async fn write(&self, tx: &mut PgConnection, batch: &Batch<'_>) -> sqlx::Result<Closed> {
-        let heard = flow::hear(tx, &self.registry, batch.news.iter().map(|(news, _)| news).collect()).await?;
+    async fn write(&self, tx: &mut PgConnection, batch: &Batch, handover: &mut Handover<'_>) -> sqlx::Result<Closed> {
+        let book = flow::hear(tx, &self.registry, batch.news.iter().map(|heard| &heard.news).collect()).await?;
+        let heard = book.close_offering(tx, |task, saga, traceparent| handover.take(task, saga, traceparent)).await?;
         Ok(Closed { has_work: queue::take_in(tx, &batch.queued).await? || heard.has_work, ..heard })
     }
 }

@@ -14,11 +14,11 @@ use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, Row};
 use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
-use super::{Results, Runner, Verdict, job::Job, settle::Settlement};
+use super::{Results, Runner, Verdict, job::Job, ready::Door, settle::Settlement};
 use crate::{Failure, registry::Role};
 
-/// Postgres slows down past 64 savepoints in a transaction. This leaves each handler one of its own.
-const MOST_MEMBERS: usize = 30;
+/// Postgres slows down past 64 savepoints in a transaction.
+pub(super) const MOST_MEMBERS: usize = 60;
 /// A group takes no more members after this long, and a worker that takes longer is slow.
 const QUICK: Duration = Duration::from_millis(50);
 /// How long a member may keep those before it from committing.
@@ -33,6 +33,8 @@ const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
 
 struct Group<'a> {
     runner: &'a Runner,
+    /// There while it takes more members.
+    door: Option<Door<'a>>,
     /// Members whose results wait for the commit.
     finished: Vec<(Job, Verdict)>,
     running: Option<Job>,
@@ -54,8 +56,8 @@ enum Break {
     Shutdown,
 }
 
-pub(super) async fn run(runner: &Runner, first: Job, results: &Results) {
-    let mut group = Group { runner, finished: Vec::new(), running: Some(first), joined: 1, backend: None };
+pub(super) async fn run(runner: &Runner, first: Job, door: Option<Door<'_>>, results: &Results) {
+    let mut group = Group { runner, door, finished: Vec::new(), running: Some(first), joined: 1, backend: None };
     let session = runner.abort.run_until_cancelled(runner.database.bounded(runner.database.session())).await;
     let mut session = match session {
         Some(Ok(session)) => session,
@@ -101,6 +103,7 @@ impl Group<'_> {
             }
         }
 
+        self.door = None;
         database.bounded(tx.execute(AssertSqlSafe(format!("CLOSE amends_guard; {OWN_SETTINGS}")))).await?;
         let settlement = database.bounded(Settlement::lock(&mut tx, &self.runner.registry, &self.finished)).await?;
         if settlement.held.len() < self.finished.len() {
@@ -112,7 +115,7 @@ impl Group<'_> {
         if connection.is_in_transaction() {
             return Err(sqlx::Error::InvalidArgument("a nested transaction was leaked, not ended".to_owned()).into());
         }
-        notes.publish(&self.runner.metrics);
+        notes.publish(self.runner);
         Ok(())
     }
 
@@ -168,6 +171,7 @@ impl Group<'_> {
     }
 
     async fn disband(mut self, mut session: Session, cause: Break, results: &Results) {
+        self.door = None;
         let database = &self.runner.database;
         let verdict = match cause {
             Break::Shutdown => {

@@ -82,7 +82,14 @@ pub(super) async fn load(tx: &mut PgConnection, runner: &Runner, tasks: Vec<Task
     let job = |task: Task| {
         let worker = Arc::clone(registry.worker(&task.worker).expect("only registered workers' tasks are claimed"));
         let (work, hold) = (work.remove(&task.id).unwrap_or(Work::Nothing), leases.hold(&task, &worker));
-        Job {
+        Job::new(task, worker, work, hold)
+    };
+    Ok(tasks.into_iter().map(job).collect())
+}
+
+impl Job {
+    pub(super) fn new(task: Task, worker: Arc<Worker>, work: Work, hold: Hold) -> Self {
+        Self {
             task,
             worker,
             work,
@@ -92,11 +99,8 @@ pub(super) async fn load(tx: &mut PgConnection, runner: &Runner, tasks: Vec<Task
             counted: Mutex::default(),
             _hold: hold,
         }
-    };
-    Ok(tasks.into_iter().map(job).collect())
-}
+    }
 
-impl Job {
     /// The verdict, if it needs no attempt.
     pub(super) fn foregone(&self) -> Option<Verdict> {
         match &self.work {

@@ -1,7 +1,7 @@
 //! The leases that this process holds.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -15,17 +15,32 @@ use crate::{
 };
 
 pub(super) struct Leases {
-    held: Mutex<HashMap<Uuid, Held>>,
-    /// Told when a lease is let go, since that makes room and may have made more work.
+    state: Mutex<State>,
+    /// Told when a lease is let go that other work may be waiting for.
     released: Arc<Notify>,
 }
 
-#[derive(Clone)]
-pub(super) struct Held {
+#[derive(Default)]
+struct State {
+    held: HashMap<Uuid, Held>,
+    /// How many each worker has.
+    counts: HashMap<String, usize>,
+    /// The workers for which the last claim found fewer tasks than they had room for.
+    caught_up: HashSet<String>,
+}
+
+struct Held {
     task: Uuid,
-    pub(super) lease: Uuid,
-    pub(super) worker: Arc<Worker>,
-    pub(super) suspect: bool,
+    worker: Arc<Worker>,
+    suspect: bool,
+    is_a_lane: bool,
+}
+
+/// What is held as a claim begins.
+pub(super) struct Holdings {
+    pub(super) leases: Vec<Uuid>,
+    pub(super) counts: HashMap<String, usize>,
+    pub(super) has_a_local_suspect: bool,
 }
 
 /// Keeps one lease alive for as long as it exists.
@@ -36,36 +51,68 @@ pub(super) struct Hold {
 
 impl Leases {
     pub(super) fn new(released: Arc<Notify>) -> Arc<Self> {
-        Arc::new(Self { held: Mutex::default(), released })
+        Arc::new(Self { state: Mutex::default(), released })
     }
 
-    pub(super) fn hold(self: &Arc<Self>, task: &Task, worker: &Arc<Worker>) -> Hold {
-        let lease = task.lease.expect("a claimed task has a lease");
-        self.lock().insert(lease, Held { task: task.id, lease, worker: Arc::clone(worker), suspect: task.suspect });
-        Hold { leases: Arc::clone(self), lease }
-    }
-
-    pub(super) fn held(&self) -> Vec<Held> {
-        self.lock().values().cloned().collect()
-    }
-
-    pub(super) async fn keep_alive(&self, database: &Database) {
-        loop {
-            let held: Vec<_> = self.lock().values().map(|held| (held.task, held.lease)).collect();
-            // The dispatcher reports an outage, and the fence deals with a lease that is lost.
-            let all_renewed = held.is_empty() || tasks::renew(database, &held).await.unwrap_or(false);
-            tokio::time::sleep(if all_renewed { LEASE / 4 } else { LEASE / 40 }).await;
+    /// From now until [`end_claim`](Self::end_claim), all the room that the workers have is the claim's.
+    pub(super) fn begin_claim(&self) -> Holdings {
+        let State { held, counts, caught_up } = &mut *self.lock();
+        caught_up.clear();
+        Holdings {
+            leases: held.keys().copied().collect(),
+            counts: counts.clone(),
+            has_a_local_suspect: held.values().any(|held| held.suspect && !held.worker.is_external()),
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<Uuid, Held>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn end_claim(&self, caught_up: HashSet<String>) {
+        self.lock().caught_up = caught_up;
+    }
+
+    pub(super) fn hold(self: &Arc<Self>, task: &Task, worker: &Arc<Worker>) -> Hold {
+        self.add(&mut self.lock(), task, worker)
+    }
+
+    /// Holds a task that has not been claimed, unless it would pass older ones or take `worker` past its `share`.
+    pub(super) fn hold_if_free(self: &Arc<Self>, task: &Task, worker: &Arc<Worker>, share: usize) -> Option<Hold> {
+        let mut state = self.lock();
+        let has_room = state.counts.get(&worker.name).is_none_or(|&count| count < share);
+        (has_room && state.caught_up.contains(&worker.name)).then(|| self.add(&mut state, task, worker))
+    }
+
+    pub(super) async fn keep_alive(&self, database: &Database) {
+        let mut seen = HashSet::new();
+        loop {
+            // Most are let go within moments, so a lease is renewed only once it has been seen twice.
+            let all: Vec<_> = self.lock().held.iter().map(|(lease, held)| (held.task, *lease)).collect();
+            let old: Vec<_> = all.iter().copied().filter(|lease| seen.contains(lease)).collect();
+            seen = all.into_iter().collect();
+            // The dispatcher reports an outage, and the fence deals with a lease that is lost.
+            let all_renewed = old.is_empty() || tasks::renew(database, &old).await.unwrap_or(false);
+            tokio::time::sleep(if all_renewed { LEASE / 6 } else { LEASE / 40 }).await;
+        }
+    }
+
+    fn add(self: &Arc<Self>, state: &mut State, task: &Task, worker: &Arc<Worker>) -> Hold {
+        let lease = task.lease.expect("a task that is held has a lease");
+        let (suspect, is_a_lane) = (task.suspect, task.saga.is_none());
+        state.held.insert(lease, Held { task: task.id, worker: Arc::clone(worker), suspect, is_a_lane });
+        *state.counts.entry(worker.name.clone()).or_default() += 1;
+        Hold { leases: Arc::clone(self), lease }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        self.leases.lock().remove(&self.lease);
-        self.leases.released.notify_one();
+        let State { held, counts, caught_up } = &mut *self.leases.lock();
+        let Some(Held { worker, suspect, is_a_lane, .. }) = held.remove(&self.lease) else { return };
+        counts.entry(worker.name.clone()).and_modify(|count| *count -= 1);
+        if suspect || is_a_lane || !caught_up.contains(&worker.name) {
+            self.leases.released.notify_one();
+        }
     }
 }

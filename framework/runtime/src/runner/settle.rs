@@ -18,8 +18,7 @@ use super::{
 use crate::{
     CaseReport, cases,
     events::queue::{self, Head},
-    flow::{Book, Brief, Counted},
-    metrics::Metrics,
+    flow::{Book, Brief, Closed, Counted},
     registry::{Registry, Worker},
     tasks::{self, Postponed},
 };
@@ -38,10 +37,9 @@ pub(super) struct Settlement<'a> {
 
 /// What to log and count once the transaction has committed.
 #[must_use]
-#[derive(Default)]
 pub(super) struct Notes {
     attempts: Vec<Note>,
-    counted: Vec<Counted>,
+    closed: Closed,
 }
 
 struct Note {
@@ -73,7 +71,7 @@ pub(super) async fn apart(runner: &Runner, results: &[(Job, Verdict)]) -> sqlx::
     let mut tx = runner.database.begin().await?;
     let notes = Settlement::lock(&mut tx, &runner.registry, results).await?.write(&mut tx).await?;
     tx.commit().await?;
-    notes.publish(&runner.metrics);
+    notes.publish(runner);
     Ok(())
 }
 
@@ -93,7 +91,7 @@ impl<'a> Settlement<'a> {
     /// heard it, and may be the only receipt there will be.
     pub(super) async fn write(mut self, tx: &mut PgConnection) -> sqlx::Result<Notes> {
         let outages = Outages::weigh(tx, self.registry, self.results).await?;
-        let (mut lanes, mut notes) = (Lanes::default(), Notes::default());
+        let (mut lanes, mut attempts, mut counted) = (Lanes::default(), Vec::new(), Vec::<Counted>::new());
         for (job, verdict) in self.results {
             let is_held = self.held.contains(&job.task.id);
             let is_an_answer =
@@ -119,16 +117,18 @@ impl<'a> Settlement<'a> {
                 }
             };
             let (worker, phase) = (Arc::clone(&job.worker), job.task.step().map(|(_, phase)| phase));
-            notes.attempts.push(Note { worker, phase, saga: job.task.saga.clone(), result: label(verdict), next });
-            notes.counted.extend(job.counted().iter().filter(|_| matches!(verdict, Verdict::Settled(_))));
+            attempts.push(Note { worker, phase, saga: job.task.saga.clone(), result: label(verdict), next });
+            counted.extend(job.counted().iter().filter(|_| matches!(verdict, Verdict::Settled(_))));
         }
 
         queue::remove(tx, &lanes.handled).await?;
         tasks::finish(tx, &lanes.finished).await?;
         tasks::postpone(tx, &lanes.postponed).await?;
-        notes.counted.extend(self.book.close(tx).await?.counted);
+        let mut closed = self.book.close(tx).await?;
+        closed.counted.extend(counted);
         cases::report(tx, self.registry, lanes.reports).await?;
-        Ok(notes)
+        // There is no telling whether a handler has published.
+        Ok(Notes { attempts, closed: Closed { has_published: true, ..closed } })
     }
 
     /// Enters an attempt at a step in its saga. One that `is_excused` met a provider that is down.
@@ -224,10 +224,10 @@ fn label(verdict: &Verdict) -> &'static str {
 }
 
 impl Notes {
-    pub(super) fn publish(self, metrics: &Metrics) {
-        metrics.count_history(&self.counted);
+    pub(super) fn publish(self, runner: &Runner) {
+        runner.follow_up(self.closed);
         for Note { worker, phase, saga, result, next } in self.attempts {
-            metrics.count_attempt(&worker, phase, result);
+            runner.metrics.count_attempt(&worker, phase, result);
             let (worker, phase) = (&worker.name, phase.map(Phase::noun));
             match next {
                 Next::Person => tracing::error!(worker, phase, saga, "giving up: the case is with a person"),

@@ -45,6 +45,17 @@ pub struct Site {
     pub may_be_rejected: bool,
 }
 
+impl Site {
+    /// The name of one phase of a step.
+    pub fn name(step: &str, phase: Phase) -> String {
+        match phase {
+            Phase::Forward => step.to_owned(),
+            Phase::Confirmation => format!("{step}/confirm"),
+            Phase::Compensation => format!("{step}/undo"),
+        }
+    }
+}
+
 impl Stepper {
     /// Whether it consumes `topic`.
     pub fn reads(&self, topic: &str) -> bool {
@@ -53,8 +64,9 @@ impl Stepper {
 
     /// Takes a record in, and returns whether that may have made work. It commits only if told to.
     pub async fn take_in(&self, topic: &str, offset: i64, record: &Record, commit: bool) -> sqlx::Result<bool> {
-        let records = [Received { topic: topic.to_owned(), partition: 0, offset, record: record.clone() }];
-        if commit { Ok(self.store.keep(&records).await) } else { self.store.fumble(&records).await.map(|()| false) }
+        self.store
+            .keep_one(Received { topic: topic.to_owned(), partition: 0, offset, record: record.clone() }, commit)
+            .await
     }
 
     /// Claims what is due, in an order that is the same on every run.
@@ -82,7 +94,7 @@ impl Stepper {
         } else {
             let mut next = Some(job);
             while let Some(job) = next {
-                group::run(&self.runner, job, &results).await;
+                group::run(&self.runner, job, None, &results).await;
                 next = self.runner.ready.drain().pop_front();
             }
         }
@@ -110,14 +122,9 @@ impl Claimed {
             _ if job.foregone().is_some() => return None,
             (Work::Record(_), Role::Handler(_)) => (short_name(&job.worker.name).to_owned(), false),
             (Work::Step(brief), Role::Step { code, .. }) => {
-                let phase = match brief.phase {
-                    Phase::Forward => "",
-                    Phase::Confirmation => "/confirm",
-                    Phase::Compensation => "/undo",
-                };
                 let errand = if brief.errand == Some(Errand::LookUp) { "/look-up" } else { "" };
                 let is_open = brief.phase == Phase::Forward && !brief.record().in_doubt();
-                (format!("{}{phase}{errand}", brief.step), is_open && code.has_rejections)
+                (Site::name(&brief.step, brief.phase) + errand, is_open && code.has_rejections)
             }
             _ => return None,
         };

@@ -2,11 +2,12 @@
 //! Whoever changes them has the saga locked.
 
 use amends_base::Database;
-use amends_core::{Phase, Timestamp};
+use amends_core::{Phase, Timestamp, later};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use crate::sql::column;
+use super::{LEASE, Task};
+use crate::sql::{Bundle, column};
 
 /// How a task is to stand.
 pub(crate) struct Planned<'a> {
@@ -21,44 +22,77 @@ pub(crate) struct Planned<'a> {
     pub(crate) case: Option<Uuid>,
     /// If its lease ends now, whether it is a suspect.
     pub(crate) released: Option<bool>,
+    /// Whether it is a step's first attempt, which is due at once.
+    pub(crate) is_first: bool,
+    /// The lease that such a task begins under, if a worker has taken it already.
+    pub(crate) lease: Option<Uuid>,
+}
+
+impl Planned<'_> {
+    /// What a claim at `now` would make of a first attempt.
+    pub(crate) fn claimed(&self, lease: Uuid, now: Timestamp) -> Task {
+        Task {
+            id: self.id,
+            worker: self.worker.clone(),
+            lease: Some(lease),
+            tried_at: now,
+            now,
+            flow: Some(self.flow.to_owned()),
+            saga: Some(self.saga.to_owned()),
+            step: self.step.map(|(step, _)| step.to_owned()),
+            phase: self.step.map(|(_, phase)| phase.noun().to_owned()),
+            ..Task::default()
+        }
+    }
 }
 
 /// Adds or changes tasks. One whose lease goes on is left alone, and is planned anew when that ends.
-pub(crate) async fn plan(tx: &mut PgConnection, tasks: &[Planned<'_>]) -> sqlx::Result<()> {
-    if tasks.is_empty() {
-        return Ok(());
+pub(crate) fn plan(writes: &mut Bundle, tasks: &[Planned<'_>]) {
+    macro_rules! insert {
+        () => {
+            "INSERT INTO amends.tasks AS t (id, worker, flow, saga, step, phase, due_at, attempts, case_id, suspect, lease)
+             SELECT * FROM unnest($1::uuid[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::timestamptz[],
+                                  $8::bigint[], $9::uuid[], $10::bool[], $11::uuid[])"
+        };
     }
-    let plan = "
-        INSERT INTO amends.tasks AS t (id, worker, flow, saga, step, phase, due_at, attempts, case_id, suspect)
-        SELECT * FROM unnest($1::uuid[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::timestamptz[],
-                             $8::bigint[], $9::uuid[], $10::bool[])
-        ON CONFLICT (id) DO UPDATE
-        SET due_at = excluded.due_at, attempts = excluded.attempts, case_id = excluded.case_id, lease = NULL,
-            suspect = CASE WHEN t.lease IS NULL THEN t.suspect ELSE excluded.suspect END
-        WHERE t.lease IS NULL OR t.id = ANY ($11)";
-    sqlx::query(plan)
+    let upsert = concat!(
+        insert!(),
+        " ON CONFLICT (id) DO UPDATE
+          SET due_at = excluded.due_at, attempts = excluded.attempts, case_id = excluded.case_id, lease = NULL,
+              suspect = CASE WHEN t.lease IS NULL THEN t.suspect ELSE excluded.suspect END
+          WHERE t.lease IS NULL OR t.id = ANY ($12)"
+    );
+    // One that a worker has taken must be new, or two would hold it.
+    let (taken, others): (Vec<_>, Vec<_>) = tasks.iter().partition(|task| task.lease.is_some());
+    if !taken.is_empty() {
+        bind_columns(writes.add(insert!()), &taken);
+    }
+    if !others.is_empty() {
+        let released = others.iter().filter(|task| task.released.is_some()).map(|task| task.id);
+        bind_columns(writes.add(upsert), &others).bind(released.collect::<Vec<_>>());
+    }
+}
+
+fn bind_columns<'a>(writes: &'a mut Bundle, tasks: &[&Planned<'_>]) -> &'a mut Bundle {
+    writes
         .bind(column(tasks, |task| task.id))
         .bind(column(tasks, |task| &*task.worker))
         .bind(column(tasks, |task| task.flow))
         .bind(column(tasks, |task| task.saga))
         .bind(column(tasks, |task| task.step.map(|(step, _)| step)))
         .bind(column(tasks, |task| task.step.map(|(_, phase)| phase.noun())))
-        .bind(column(tasks, |task| task.due_at))
+        .bind(column(tasks, |task| task.due_at.map(|due| if task.lease.is_some() { later(due, LEASE) } else { due })))
         .bind(column(tasks, |task| i64::from(task.attempts)))
         .bind(column(tasks, |task| task.case))
         .bind(column(tasks, |task| task.released == Some(true)))
-        .bind(tasks.iter().filter(|task| task.released.is_some()).map(|task| task.id).collect::<Vec<_>>())
-        .execute(tx)
-        .await
-        .map(drop)
+        .bind(column(tasks, |task| task.lease))
 }
 
 /// Removes tasks, whoever has them. An attempt in flight then fails its fence.
-pub(crate) async fn remove(tx: &mut PgConnection, ids: &[Uuid]) -> sqlx::Result<()> {
-    if ids.is_empty() {
-        return Ok(());
+pub(crate) fn remove(writes: &mut Bundle, ids: &[Uuid]) {
+    if !ids.is_empty() {
+        writes.add("DELETE FROM amends.tasks WHERE id = ANY ($1)").bind(ids);
     }
-    sqlx::query("DELETE FROM amends.tasks WHERE id = ANY ($1)").bind(ids).execute(tx).await.map(drop)
 }
 
 /// Locks those of the tasks that nobody has, so that nobody can claim them, and returns their ids.

@@ -17,6 +17,7 @@ use anyhow::ensure;
 use uuid::Uuid;
 
 use super::{Kind, World};
+use crate::explore::without_item;
 
 /// A world that makes this many moves in one run, or sets its clock this often, is going round in circles.
 const MOST_MOVES: usize = 100_000;
@@ -218,10 +219,9 @@ impl World {
         let name = site.as_ref().map(|site| &*site.name).unwrap_or_default();
         let ended = match &site {
             None => self.nodes[node].stepper.attempt(claimed).await,
-            Some(site) if site.may_be_rejected && self.strikes(Kind::Reject, name) => {
-                let step = name.split('.').next().unwrap_or(name);
-                Some(claimed.reject(INJECTED, self.rejections.get(step).cloned().unwrap_or_else(Json::null)))
-            }
+            Some(site) if site.may_be_rejected && self.strikes(Kind::Reject, name) => Some(
+                claimed.reject(INJECTED, self.rejections.get(&*without_item(name)).cloned().unwrap_or_else(Json::null)),
+            ),
             Some(_) if self.strikes(Kind::Fail, name) => Some(claimed.fail(Failure::new(INJECTED))),
             Some(_) if self.strikes(Kind::FailForGood, name) => Some(claimed.fail(Failure::permanent(INJECTED))),
             Some(_) if self.strikes(Kind::CrashBeforeCall, name) => {

@@ -61,7 +61,10 @@ async fn a_refund_that_ignores_its_key_is_caught_and_can_be_replayed() {
         "{found}"
     );
     assert!(found.contains("the customer has paid -500") && found.contains("charge compensation_unknown"), "{found}");
-    assert!(found.contains("cargo test a_refund_that_ignores_its_key_is_caught_and_can_be_replayed --"), "{found}");
+    assert!(
+        found.ends_with("cargo test a_refund_that_ignores_its_key_is_caught_and_can_be_replayed -- --include-ignored"),
+        "{found}"
+    );
     assert_eq!(finding(sale(Some(Bug::RefundIgnoresItsKey)).only(faults)).await, found);
     sale(None).only(faults).await.unwrap();
 }

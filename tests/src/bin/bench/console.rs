@@ -12,7 +12,7 @@ use reqwest::{header, redirect::Policy};
 use serde_json::{Map, Value, json};
 use sqlx::{AssertSqlSafe, Executor};
 
-use crate::{peak_rss_mib, round};
+use crate::{round, usage::peak_rss_mib};
 
 const LOADS: usize = 11;
 
@@ -73,7 +73,7 @@ pub(crate) async fn measure(postgres: &str, kafka: KafkaSettings, sagas: u32, ca
         medians.insert(page.replace(&case.to_string(), "ID").replace(&stuck, "ID"), round(times[LOADS / 2]).into());
     }
     ensure!(system.console().overview().await?.cases == i64::from(cases) + 1, "the console does not count every case");
-    let memory = peak_rss_mib(system.process("console"));
+    let memory = peak_rss_mib(system.process("console").id());
     Ok(
         json!({ "sagas": sagas, "cases": cases, "median_ms": medians, "slowest_ms": round(slowest), "peak_rss_mib": memory }),
     )

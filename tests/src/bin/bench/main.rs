@@ -1,14 +1,17 @@
 //! The benchmarks, each of which prints one JSON line. `./dev bench` runs them.
-//!
-//! CPU and memory come from `/proc`, and are `null` where there is none.
 
+mod agency;
 mod console;
+mod growth;
 mod relay;
+mod sagas;
+mod usage;
 
 use std::process::ExitCode;
 
 use amends_base::{process, settings, terminal};
-use amends_test::Process;
+use amends_test::ScratchDatabase;
+use anyhow::ensure;
 use clap::Parser;
 
 #[derive(Parser)]
@@ -22,6 +25,13 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Subject {
+    /// Measure trips of three steps, every tenth of which compensates
+    Sagas(sagas::Options),
+    /// Measure what a full ledger, waiting sagas, a backlog, failures and more instances do
+    Growth {
+        /// Which to measure [default: all]
+        only: Vec<growth::Measure>,
+    },
     /// Measure the relay's rate, delay and cost
     Relay {
         /// How many events to drain
@@ -39,7 +49,7 @@ enum Subject {
     },
 }
 
-#[tokio::main]
+#[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     process::exit(tokio::select! {
         result = run(Cli::parse()) => result,
@@ -50,17 +60,20 @@ async fn main() -> ExitCode {
 async fn run(cli: Cli) -> anyhow::Result<()> {
     let (postgres, kafka) = (std::env::var("DATABASE_URL")?, cli.kafka.resolve()?);
     let figures = match cli.subject {
+        Subject::Sagas(options) => sagas::measure(&postgres, kafka, options).await?,
+        Subject::Growth { only } => growth::measure(&postgres, kafka, &only).await?,
         Subject::Relay { events } => relay::measure(&postgres, kafka, events).await?,
         Subject::Console { sagas, cases } => console::measure(&postgres, kafka, sagas, cases).await?,
     };
     Ok(terminal::print(figures)?)
 }
 
-fn peak_rss_mib(process: &Process) -> Option<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).ok()?;
-    let kib: f64 =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()?;
-    Some(round(kib / 1024.0))
+async fn durable_database(postgres: &str, label: &str) -> anyhow::Result<ScratchDatabase> {
+    let database = ScratchDatabase::create(postgres, label).await?;
+    let check = "SELECT current_setting('fsync')::bool AND current_setting('synchronous_commit') <> 'off'";
+    let is_durable: bool = sqlx::query_scalar(check).fetch_one(database.pool()).await?;
+    ensure!(is_durable, "Postgres has fsync or synchronous_commit off, so its figures would mean nothing");
+    Ok(database)
 }
 
 fn round(figure: f64) -> f64 {

@@ -17,7 +17,10 @@ use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Executor};
 use tokio::time::{interval, sleep, timeout};
 
-use crate::{peak_rss_mib, round};
+use crate::{
+    durable_database, round,
+    usage::{CpuTime, peak_rss_mib},
+};
 
 const PARTITIONS: i32 = 6;
 const KEYS: u64 = 10_000;
@@ -32,17 +35,12 @@ struct Bench {
 }
 
 pub(crate) async fn measure(postgres: &str, kafka: KafkaSettings, events: u64) -> anyhow::Result<Value> {
-    let database = ScratchDatabase::create(postgres, "amends_bench").await?;
-    let fsync: String = sqlx::query_scalar("SHOW fsync").fetch_one(database.pool()).await?;
-    ensure!(fsync == "on", "Postgres has fsync off, so its figures would mean nothing");
+    let database = durable_database(postgres, "amends_bench").await?;
     let topics = ScratchTopics::create(kafka, "amends-bench")?;
     let relay = |arguments: &[&str]| {
         let launch =
             Launch::new("relay", &[&["outbox-relay"], arguments].concat()).with("DATABASE_URL", database.url());
-        launch
-            .with("KAFKA_BROKERS", topics.settings().brokers())
-            .with("AMENDS_NAMESPACE", topics.namespace())
-            .to_command()
+        launch.on(&topics).to_command()
     };
     ensure!(relay(&["migrate"]).output()?.status.success(), "cannot install the schema");
     let log = tempfile::NamedTempFile::new()?;
@@ -68,7 +66,7 @@ pub(crate) async fn measure(postgres: &str, kafka: KafkaSettings, events: u64) -
         "idle_cpu_percent": idle.map(round),
         "plain_commits_per_s": plain.round(),
         "publishing_commits_per_s": publishing.round(),
-        "peak_rss_mib": peak_rss_mib(&bench.relay),
+        "peak_rss_mib": peak_rss_mib(bench.relay.id()),
     }))
 }
 
@@ -89,7 +87,7 @@ impl Bench {
         );
         self.database.pool().execute(AssertSqlSafe(fill)).await?;
 
-        let (cpu_before, thawed) = (self.cpu_seconds().await?, SystemTime::now().duration_since(UNIX_EPOCH)?);
+        let (cpu_before, thawed) = (self.cpu_time().await?, SystemTime::now().duration_since(UNIX_EPOCH)?);
         self.relay.signal(Signal::SIGCONT)?;
         let name = self.topics.settings().on_broker(topic);
         eventually_within(Duration::from_secs(1800), "the backlog to drain", async || {
@@ -99,7 +97,7 @@ impl Bench {
             Ok(())
         })
         .await?;
-        let cpu = spent(&cpu_before, &self.cpu_seconds().await?);
+        let cpu = self.cpu_time().await?.since(&cpu_before);
 
         consumer.resume(&consumer.assignment()?)?;
         let (mut next, mut seen, mut last_append) = (HashMap::new(), 0, 0);
@@ -150,9 +148,9 @@ impl Bench {
     async fn idle_cpu_percent(&self) -> anyhow::Result<Option<f64>> {
         eprintln!("Watching the idle relay");
         sleep(Duration::from_secs(3)).await;
-        let before = self.cpu_seconds().await?;
+        let before = self.cpu_time().await?;
         sleep(Duration::from_secs(20)).await;
-        Ok(spent(&before, &self.cpu_seconds().await?).map(|seconds| seconds / 20.0 * 100.0))
+        Ok(self.cpu_time().await?.since(&before).map(|seconds| seconds / 20.0 * 100.0))
     }
 
     /// Commits a second of one client: inserting into a plain outbox table, and publishing. The two
@@ -193,21 +191,8 @@ impl Bench {
         Ok(consumer)
     }
 
-    /// The CPU time so far of each thread of the relay, and of each of the database's backends.
-    async fn cpu_seconds(&self) -> anyhow::Result<HashMap<String, f64>> {
-        let backends = "
-            SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'";
-        let backends: Vec<i32> = sqlx::query_scalar(backends).fetch_all(self.database.pool()).await?;
-        let threads = std::fs::read_dir(format!("/proc/{}/task", self.relay.id())).into_iter().flatten().flatten();
-        let folders = threads
-            .map(|thread| thread.path().display().to_string())
-            .chain(backends.iter().map(|pid| format!("/proc/{pid}")));
-        let seconds = |folder: String| {
-            let nanos: f64 =
-                std::fs::read_to_string(format!("{folder}/schedstat")).ok()?.split(' ').next()?.parse().ok()?;
-            Some((folder, nanos / 1e9))
-        };
-        Ok(folders.filter_map(seconds).collect())
+    async fn cpu_time(&self) -> anyhow::Result<CpuTime> {
+        CpuTime::default().and_process(self.relay.id()).and_backends(self.database.pool()).await
     }
 }
 
@@ -217,8 +202,4 @@ async fn receive(consumer: &StreamConsumer) -> anyhow::Result<(u64, i64)> {
     let number =
         str::from_utf8(message.payload().unwrap_or_default())?.split(' ').next().unwrap_or_default().parse()?;
     Ok((number, message.timestamp().to_millis().unwrap_or_default()))
-}
-
-fn spent(before: &HashMap<String, f64>, after: &HashMap<String, f64>) -> Option<f64> {
-    (!after.is_empty()).then(|| after.iter().map(|(who, seconds)| seconds - before.get(who).unwrap_or(&0.0)).sum())
 }

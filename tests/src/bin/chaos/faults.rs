@@ -91,16 +91,7 @@ pub(crate) async fn strike(stage: &mut Stage, pace: &Pace, seed: u64) -> anyhow:
             let is_first_rewind = kind.0 == Harm::RewindOffsets && !std::mem::replace(&mut has_rewound, true);
             let target =
                 if is_first_rewind { Target::Process("notifications".to_owned()) } else { pick(&mut dice, kind.1) };
-            // Half of the freezes outlast a lease and a session, and a provider is deaf for long enough to be called.
-            (
-                kind,
-                target,
-                if matches!(kind.0, Harm::Freeze | Harm::LoseReplies) {
-                    dice.u64(3000..10_000)
-                } else {
-                    dice.u64(500..3000)
-                },
-            )
+            (kind, target, kind.0.millis(&mut dice))
         });
         let is_taken = |wound: &Wound| {
             wound.target == *target || matches!((&wound.target, &*target), (Target::Broker(_), Target::Broker(_)))
@@ -185,6 +176,13 @@ async fn heal(stage: &mut Stage, Wound { harm, target, .. }: &Wound) -> anyhow::
         (Harm::Kill, _) => process(stage, target).restart(),
         (Harm::Freeze, _) => process(stage, target).signal(Signal::SIGCONT),
         _ => Ok(()),
+    }
+}
+
+impl Harm {
+    /// How long it lasts. Half of the freezes outlast a lease and a session, and a provider is deaf for long enough to be called.
+    fn millis(self, dice: &mut fastrand::Rng) -> u64 {
+        dice.u64(if matches!(self, Self::Freeze | Self::LoseReplies) { 3000..10_000 } else { 500..3000 })
     }
 }
 

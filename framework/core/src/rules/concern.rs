@@ -1,0 +1,61 @@
+//! How much a piece of news matters to a service.
+
+use super::{
+    Owner, advance,
+    situation::{Run, Situation},
+};
+use crate::{
+    Flow, StepState, Terms,
+    wire::{Happening, SagaChanged},
+};
+
+/// What a service is to do with news of a saga.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Concern {
+    /// It can make no difference, and need not be stored.
+    None,
+    /// It must be stored, but leaves the service no move. Later news may well say it all again.
+    Later,
+    /// It may leave the service a move, or be the end that the starter waits for.
+    Now,
+}
+
+/// What `service` is to do with `news`.
+pub fn concern(flow: &Flow, news: &SagaChanged, service: &str) -> Concern {
+    let SagaChanged { saga, entries, again, .. } = news;
+    let is_starter = service == flow.starter();
+    let goes_well = saga
+        .steps
+        .values()
+        .all(|record| matches!(record.state, StepState::Running | StepState::Done) && record.troubles.is_empty());
+    if *again || !goes_well || !saga.cancels.is_empty() || !saga.links.is_empty() {
+        return Concern::Now;
+    }
+    if is_starter && saga.steps.is_empty() {
+        // It has stored its own start, and need hear of it only if that leaves it a move or a timer.
+        let starter = Owner { service, terms: &|_| Terms::default(), idle: &[], heard_at: saga.started_at };
+        let moves = advance(flow, &mut saga.clone(), &starter, saga.started_at);
+        let is_idle = !moves.cancelled && moves.entries.is_empty() && moves.review_at.is_none();
+        return if is_idle { Concern::None } else { Concern::Now };
+    }
+    // No rule tells a step that has just begun from one that has not, and its owner will speak of it again.
+    if !is_starter && !entries.is_empty() && entries.iter().all(|entry| entry.happening == Happening::Intent) {
+        return Concern::None;
+    }
+
+    let situation = Situation::new(flow, saga);
+    let open = || situation.runs.iter().filter(|run| !run.is_finished());
+    let own = || open().filter(|run| run.step.owner() == service);
+    let is_done = |run: &&Run<'_>| run.record.state == StepState::Done;
+    // The news of such a step's end will have all that this has, and comes before any move of the service.
+    let stands_between = |next: &Run<'_>| {
+        !next.is_undecided
+            && situation.runs.iter().filter(is_done).all(|done| next.step.ancestors.contains(done.place))
+            && own().all(|own| own.step.ancestors.contains(next.place))
+    };
+    let can_wait = match is_starter {
+        true => !situation.pivot_won && open().any(stands_between),
+        false => own().next().is_none() || open().any(stands_between),
+    };
+    if can_wait { Concern::Later } else { Concern::Now }
+}

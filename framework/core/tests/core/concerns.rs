@@ -1,0 +1,121 @@
+//! Services that drop the news which does not concern them, and put off what can wait.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use amends_core::{
+    Cancel, CancelMode, Flow, Saga, StepState,
+    rules::{self, Concern, Owner, Status},
+    wire::{Entry, SagaChanged},
+};
+use proptest::{option, prelude::*, sample::select};
+
+use crate::{
+    NOW,
+    properties::{flows, runner},
+    start, succeeded,
+    world::{external, terms_of, trip},
+};
+
+struct Play<'a> {
+    flow: &'a Flow,
+    views: BTreeMap<&'a str, Saga>,
+    /// News that somebody has to act on, with its receiver.
+    urgent: VecDeque<(&'a str, Saga)>,
+    put_off: Vec<(&'a str, Saga)>,
+    /// What each receiver made of each event, such as `hotel:done car Now`.
+    verdicts: Vec<String>,
+}
+
+impl<'a> Play<'a> {
+    fn begin(flow: &'a Flow) -> Self {
+        let views = flow.participants().map(|service| (service, start(flow))).collect();
+        let mut play = Self { flow, views, urgent: VecDeque::new(), put_off: Vec::new(), verdicts: Vec::new() };
+        play.announce(flow.starter(), Vec::new());
+        play
+    }
+
+    /// Delivers up to `most` pieces of urgent news. Every attempt that follows succeeds.
+    fn run(&mut self, most: usize) {
+        for _ in 0..most {
+            let Some((service, news)) = self.urgent.pop_front() else { return };
+            self.views.get_mut(service).unwrap().merge(&news).unwrap();
+            while self.advance(service) | self.attempt(service) {}
+        }
+    }
+
+    fn advance(&mut self, service: &str) -> bool {
+        let terms = |step: &str| terms_of(self.flow, step, &external());
+        let owner = Owner { service, terms: &terms, idle: &[], heard_at: NOW };
+        let entries = rules::advance(self.flow, self.views.get_mut(service).unwrap(), &owner, NOW).entries;
+        !entries.is_empty() && self.announce(service, entries)
+    }
+
+    fn attempt(&mut self, service: &str) -> bool {
+        let view = self.views.get_mut(service).unwrap();
+        let active = view.owned_by(self.flow, service).find(|(_, record)| record.state.is_active());
+        let Some((step, phase)) = active.map(|(step, record)| (step.to_owned(), record.state.phase().unwrap())) else {
+            return false;
+        };
+        let entry = rules::conclude(self.flow, view, (&step, phase), succeeded(), None, NOW);
+        self.announce(service, vec![entry.unwrap()])
+    }
+
+    fn announce(&mut self, sender: &str, entries: Vec<Entry>) -> bool {
+        let what = entries.last().map_or("start".to_owned(), |entry| format!("{}:{}", entry.step, entry.state));
+        let news = SagaChanged { saga: self.views[sender].clone(), participants: [].into(), entries, again: false };
+        for &service in self.views.keys().filter(|&&service| service != sender || news.entries.is_empty()) {
+            let concern = rules::concern(self.flow, &news, service);
+            self.verdicts.push(format!("{what} {service} {concern:?}"));
+            match concern {
+                Concern::Now => self.urgent.push_back((service, news.saga.clone())),
+                Concern::Later => self.put_off.push((service, news.saga.clone())),
+                Concern::None => {}
+            }
+        }
+        true
+    }
+
+    fn status(&self, service: &str) -> Status {
+        rules::status(self.flow, &self.views[service])
+    }
+}
+
+#[test]
+fn a_saga_waits_for_no_news_that_is_put_off_and_every_service_sees_it_end() {
+    let cancels = option::of((0..8usize, select(&[CancelMode::Keep, CancelMode::Undo][..])));
+    let property = |(flow, cancel): (Flow, Option<(usize, CancelMode)>)| {
+        let mut play = Play::begin(&flow);
+        if let Some((after, mode)) = cancel {
+            play.run(after);
+            let request = Cancel { mode, at: NOW, reason: String::new(), author: None };
+            rules::cancel(&flow, play.views.get_mut("starter").unwrap(), request);
+            play.announce("starter", Vec::new());
+        } else {
+            play.run(usize::MAX);
+            prop_assert_eq!(play.status("starter"), Status::Completed, "{:#?}", play.verdicts);
+        }
+        while !play.urgent.is_empty() || !play.put_off.is_empty() {
+            play.urgent.extend(play.put_off.drain(..));
+            play.run(usize::MAX);
+        }
+        for (service, view) in &play.views {
+            prop_assert!(play.status(service).has_ended(), "{} sees {:#?}", service, view);
+            prop_assert!(view.steps.values().all(|record| record.state != StepState::Running));
+            prop_assert_eq!(view, &play.views["starter"]);
+        }
+        Ok(())
+    };
+    runner().run(&(flows(), cancels), property).unwrap();
+}
+
+#[test]
+fn along_a_chain_only_the_next_owner_acts_at_once() {
+    let flow = Flow::try_from(trip()).unwrap();
+    let mut play = Play::begin(&flow);
+    play.run(usize::MAX);
+    let of = |event: &str| -> Vec<_> { play.verdicts.iter().filter_map(|line| line.strip_prefix(event)).collect() };
+    assert_eq!(of("start "), ["car Later", "email Later", "flight Now", "hotel Later", "pay Later", "starter None"]);
+    assert_eq!(of("hotel:running "), ["car None", "email None", "flight None", "pay None", "starter Later"]);
+    assert_eq!(of("hotel:done "), ["car Now", "email Later", "flight Later", "pay Later", "starter Later"]);
+    assert_eq!(of("pay:done "), ["car Later", "email Now", "flight Later", "hotel Later", "starter Now"]);
+}

@@ -1,0 +1,145 @@
+//! Starting sagas and waiting for them, with no transaction of the caller's.
+
+use std::{
+    borrow::Cow,
+    fmt::{self, Display},
+    sync::Arc,
+    time::Duration,
+};
+
+use amends_base::{Bell, Database};
+use amends_core::{Json, SagaId, Timestamp, later, rules::Status};
+use sqlx::PgPool;
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::timeout,
+};
+
+use super::{
+    Endings, Saga, Started, checked,
+    ledger::{self, View},
+    page::announcements,
+    starter,
+};
+use crate::{Error, Flow, events::add_events, sql::Bundle, trace};
+
+/// The most starts that share a commit. As many again can wait for the next, and further callers wait for them.
+const MOST_STARTS: usize = 128;
+
+/// A request handler's way to the sagas that its service starts. [`Service::sagas`](crate::Service::sagas) gives one, and clones are cheap.
+///
+/// ```no_run
+/// # use std::time::Duration;
+/// # use amends::prelude::*;
+/// # flow! {
+/// #     Checkout(u64) = "checkout", version 1, started by "orders";
+/// #     Pivot Charge = "charge" in "payments" -> Result<(), Never>;
+/// # }
+/// # async fn check_out(sagas: amends::Sagas) -> Result<(), amends::Error> {
+/// sagas.start::<Checkout>("order-7", &500).await?;
+/// let saga = sagas.wait::<Checkout>("order-7", Duration::from_secs(5)).await?;
+/// println!("it is {}", saga.status());
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Sagas {
+    pool: PgPool,
+    starts: mpsc::Sender<Request>,
+    pub(crate) bell: Bell,
+    pub(crate) endings: Arc<Endings>,
+}
+
+/// A start that is to share a commit. `done` is dropped if that does not work.
+struct Request {
+    flow: &'static amends_core::Flow,
+    saga: amends_core::Saga,
+    traceparent: String,
+    done: oneshot::Sender<()>,
+}
+
+impl Sagas {
+    /// As [`Flow::start`], for a saga that need not commit with any write of yours. It has committed
+    /// when this returns. Starts that are made at the same moment share a commit, which makes each far cheaper.
+    pub async fn start<F: Flow>(&self, id: impl Display, input: &F::Input) -> Result<Started, Error> {
+        let (flow, id) = (checked::<F>()?, SagaId::try_from(id.to_string())?);
+        let saga =
+            amends_core::Saga::start(flow, id.clone(), Json::of(input)?, F::counts(input), Timestamp::UNIX_EPOCH)?;
+        let (done, has_committed) = oneshot::channel();
+        let is_taken = self.starts.send(Request { flow, saga, traceparent: trace::current(), done }).await.is_ok();
+        if is_taken && has_committed.await.is_ok() {
+            return Ok(Started::Now);
+        }
+        // One of the group had begun before, or Postgres is away. Alone, each learns its own answer.
+        let mut tx = self.pool.begin().await?;
+        let started = F::start(&mut tx, id, input).await?;
+        tx.commit().await?;
+        self.bell.ring();
+        Ok(started)
+    }
+
+    /// Returns the saga as soon as it has ended, or as it stands once `limit` has passed. Its
+    /// [`status`](Saga::status) says which. Waiting holds no connection, and giving up does nothing to the saga.
+    ///
+    /// A saga that has not been started by then is an error.
+    pub async fn wait<F: Flow>(&self, id: impl Display, limit: Duration) -> Result<Saga<F>, Error> {
+        let (flow, id) = (checked::<F>()?, SagaId::try_from(id.to_string())?);
+        // It may have been started in the caller's transaction, of whose commit the relay has had no word.
+        self.bell.ring();
+        let end = timeout(limit, self.endings.of(flow.name(), id.clone())).await;
+        match end.ok().flatten().filter(|(view, _)| view.version == flow.version()) {
+            Some((view, now)) => Ok(Saga::new(Cow::Borrowed(flow), view, now)),
+            None => {
+                F::saga(&mut *self.pool.acquire().await?, &id).await?.ok_or_else(|| Error::NoSuchSaga(id.to_string()))
+            }
+        }
+    }
+
+    pub(crate) fn new(service: &str, database: Database, pool: PgPool) -> Self {
+        let ((starts, requests), bell) = (mpsc::channel(MOST_STARTS), Bell::default());
+        let sagas = Self { pool, starts, bell, endings: Arc::default() };
+        let (service, bell, endings) = (service.to_owned(), sagas.bell.clone(), Arc::clone(&sagas.endings));
+        // It lasts until the last clone is dropped, so that a clone works whether or not the service runs.
+        tokio::spawn(async move {
+            tokio::select! {
+                () = start_in_groups(&service, &database, requests, &bell) => {}
+                never = endings.poll(&database, &service) => match never {},
+            }
+        });
+        sagas
+    }
+}
+
+impl fmt::Debug for Sagas {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sagas").finish_non_exhaustive()
+    }
+}
+
+async fn start_in_groups(service: &str, database: &Database, mut requests: mpsc::Receiver<Request>, bell: &Bell) {
+    let mut group = Vec::new();
+    while requests.recv_many(&mut group, MOST_STARTS).await > 0 {
+        group.retain(|request| request.flow.starter() == service);
+        if !group.is_empty() && database.bounded(start_together(service, database, &mut group)).await.is_ok() {
+            bell.ring();
+            group.drain(..).for_each(|request| _ = request.done.send(()));
+        }
+        group.clear();
+    }
+}
+
+async fn start_together(service: &str, database: &Database, group: &mut [Request]) -> sqlx::Result<()> {
+    let mut tx = database.begin().await?;
+    let now = starter::clock(&mut tx).await?;
+    let (mut views, mut events, mut writes) = (Vec::new(), Vec::new(), Bundle::default());
+    for Request { flow, saga, traceparent, .. } in group {
+        (saga.started_at, saga.deadline) = (now, later(now, flow.deadline()));
+        events.extend(announcements(flow, service, saga, &[], false, traceparent));
+        let status = Status::Running;
+        views.push(View { saga, status, traceparent, heard_at: now, review_at: None, is_stored: false, lines: &[] });
+    }
+    add_events(&mut writes, service, events);
+    match ledger::write(&mut tx, service, &views, writes).await {
+        Ok(()) => tx.commit().await,
+        Err(error) => tx.roll_back().await.and(Err(error)),
+    }
+}
