@@ -10,7 +10,7 @@ mod recreation;
 mod route;
 mod store;
 
-use std::time::Duration;
+use std::{convert::Infallible, time::Duration};
 
 use amends_base::{Check, Health, KafkaSettings, SettingError};
 pub(crate) use store::Store;
@@ -59,12 +59,18 @@ impl Intake {
     }
 
     async fn consume(&self, consumer: &Consumer) -> Restart {
+        let mut deferred = Deferred::default();
+        let Err(restart) = self.take_in(consumer, &mut deferred).await;
+        // Its topic may be gone, and then it cannot be read again.
+        self.store.keep(deferred.into_batch()).await;
+        restart
+    }
+
+    async fn take_in(&self, consumer: &Consumer, deferred: &mut Deferred) -> Result<Infallible, Restart> {
         let mut audit = Audit::new(&self.store.database, &self.store.registry.service, &self.kafka);
-        let (mut records, mut deferred) = (Vec::new(), Deferred::default());
+        let mut records = Vec::new();
         loop {
-            if let Err(restart) = audit.before(consumer, &records).await {
-                return restart;
-            }
+            audit.before(consumer, &records).await?;
             let (began, mut batch) = (Instant::now(), Batch::of(&self.store.registry, &records));
             let covered = deferred.exchange(&mut batch, &records, began);
             self.store.keep(batch).await;
@@ -72,10 +78,7 @@ impl Intake {
             if !consumer::is_full(&records) {
                 filling::after(records.len(), began, FILLING).await;
             }
-            records = match consumer.next_batch(deferred.due()).await {
-                Ok(records) => records,
-                Err(restart) => return restart,
-            };
+            records = consumer.next_batch(deferred.due()).await?;
         }
     }
 }

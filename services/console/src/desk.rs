@@ -153,3 +153,8 @@ fn typed(text: &str) -> Option<String> {
 async fn clock(tx: &mut PgConnection) -> sqlx::Result<Timestamp> {
     sqlx::query_scalar("SELECT now()").fetch_one(tx).await
 }
+
+/// Text as a search sees it. Left to itself, Postgres takes `orders.DLT` for one word and `-7` for a number.
+pub(crate) fn words(text: &str) -> String {
+    text.replace(|character: char| !character.is_alphanumeric(), " ")
+}

@@ -17,6 +17,8 @@ use crate::{moves::Reply, promises::Breach};
 
 pub(crate) const MINUTE: Duration = Duration::from_secs(60);
 
+type Records = BTreeMap<String, Box<StepRecord>>;
+
 /// A view, by its place among all that have been met.
 pub(crate) type View = usize;
 /// A phase of a step.
@@ -70,7 +72,7 @@ pub(crate) struct Model {
     pub(crate) notable: BTreeSet<&'static str>,
     seed: u64,
     views: Vec<Rc<Saga>>,
-    places: BTreeMap<(BTreeMap<String, Box<StepRecord>>, BTreeSet<Cancel>), View>,
+    places: BTreeMap<(Records, BTreeSet<Cancel>), View>,
     merges: HashMap<(View, View), View>,
     advances: HashMap<Occasion, (View, Rc<Advance>)>,
 }

@@ -107,7 +107,9 @@ async fn spent_retries_compensate_nothing_and_a_compensation_has_its_own_allowan
     let [case] = shop.console.cases().await?;
     shop.reaches("1", Status::InterventionRequired).await?;
     assert_eq!((case.attempts, shop.effects("1").await?), (3, vec!["open".to_owned()]));
-    becomes(false, async || Ok(shop.console.api.case(case.id).await?.offers.is_empty())).await?;
+    // The console judges a request only once the step's own news has reached it.
+    let offers = async || anyhow::Ok(shop.console.api.case(case.id).await?.offers);
+    becomes(true, async || Ok(offers().await?.iter().any(|offer| offer.action == Action::Retry))).await?;
     let discard = shop.console.api.ask(case.id, Action::Discard, &Default::default()).await;
     assert_has(&discard.unwrap_err().to_string(), "cannot be discarded");
 

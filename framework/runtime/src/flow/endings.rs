@@ -1,7 +1,7 @@
 //! Waiting for sagas to end.
 //!
-//! The instance that records an end tells its own waiters at once. For an end that another instance
-//! records they share a poll, which asks after a saga less often the longer it takes.
+//! An instance that records an end from news or from a step tells its own waiters at once. For any
+//! other end they share a poll, which asks after a saga less often the longer it takes.
 
 use std::{
     collections::HashMap,

@@ -79,6 +79,21 @@ pub(super) async fn read(
     view.as_deref().map(parse).transpose()
 }
 
+/// The database's clock, and whether each of the sagas, given as (flow, id), is unknown.
+pub(super) async fn are_new(
+    tx: &mut PgConnection,
+    service: &str,
+    sagas: Vec<(&str, &str)>,
+) -> sqlx::Result<(Timestamp, Vec<bool>)> {
+    let check = "
+        SELECT clock_timestamp(), ARRAY(
+            SELECT (SELECT 1 FROM amends.sagas WHERE id = wanted.id AND flow = wanted.flow AND service = $1) IS NULL
+            FROM unnest($2::text[], $3::text[]) wanted (flow, id)
+        )";
+    let (flows, ids): (Vec<_>, Vec<_>) = sagas.into_iter().unzip();
+    sqlx::query_as(check).bind(service).bind(flows).bind(ids).fetch_one(tx).await
+}
+
 /// Those of the sagas, given as (flow, id), that have ended.
 pub(super) async fn ended(database: &Database, service: &str, sagas: Vec<(&str, &str)>) -> sqlx::Result<Vec<End>> {
     if sagas.is_empty() {
@@ -163,7 +178,7 @@ pub(super) async fn begin(
             VALUES ($6, $7, $8, $9, $10, $11, $12, $13, $13) ON CONFLICT DO NOTHING RETURNING id
         )
         SELECT amends.publish($1, $2, $3, $4, $5) FROM begun";
-    let begin = announcement.by(service).call(begin).bind(service);
+    let begin = announcement.call(begin).bind(service);
     let begin = begin.bind(&saga.flow).bind(i64::from(saga.version)).bind(saga.id.as_str());
     let begin = begin.bind(Status::Running.to_string()).bind(print(saga)).bind(traceparent).bind(saga.started_at);
     Ok(!begin.fetch_all(tx).await?.is_empty())

@@ -2,6 +2,7 @@
 
 use std::{
     borrow::Cow,
+    collections::HashSet,
     fmt::{self, Display},
     sync::Arc,
     time::Duration,
@@ -19,7 +20,6 @@ use super::{
     Endings, Saga, Started, checked,
     ledger::{self, View},
     page::announcements,
-    starter,
 };
 use crate::{Error, Flow, events::add_events, sql::Bundle, trace};
 
@@ -43,6 +43,8 @@ const MOST_STARTS: usize = 128;
 /// ```
 #[derive(Clone)]
 pub struct Sagas {
+    database: Database,
+    /// For what is not shared, since any number of callers may come at once.
     pool: PgPool,
     starts: mpsc::Sender<Request>,
     pub(crate) bell: Bell,
@@ -60,6 +62,8 @@ struct Request {
 impl Sagas {
     /// As [`Flow::start`], for a saga that need not commit with any write of yours. It has committed
     /// when this returns. Starts that are made at the same moment share a commit, which makes each far cheaper.
+    ///
+    /// If the answer to its own commit is lost, it finds the saga there, and says [`Started::Before`].
     pub async fn start<F: Flow>(&self, id: impl Display, input: &F::Input) -> Result<Started, Error> {
         let (flow, id) = (checked::<F>()?, SagaId::try_from(id.to_string())?);
         let saga =
@@ -69,10 +73,13 @@ impl Sagas {
         if is_taken && has_committed.await.is_ok() {
             return Ok(Started::Now);
         }
-        // One of the group had begun before, or Postgres is away. Alone, each learns its own answer.
-        let mut tx = self.pool.begin().await?;
-        let started = F::start(&mut tx, id, input).await?;
-        tx.commit().await?;
+        // It has begun before, or something is wrong with Postgres. Alone it learns which.
+        let start = async {
+            let mut tx = self.pool.begin().await?;
+            let started = F::start(&mut tx, id, input).await;
+            tx.commit().await.map(|()| started)
+        };
+        let started = self.database.bounded(start).await??;
         self.bell.ring();
         Ok(started)
     }
@@ -86,17 +93,16 @@ impl Sagas {
         // It may have been started in the caller's transaction, of whose commit the relay has had no word.
         self.bell.ring();
         let end = timeout(limit, self.endings.of(flow.name(), id.clone())).await;
-        match end.ok().flatten().filter(|(view, _)| view.version == flow.version()) {
-            Some((view, now)) => Ok(Saga::new(Cow::Borrowed(flow), view, now)),
-            None => {
-                F::saga(&mut *self.pool.acquire().await?, &id).await?.ok_or_else(|| Error::NoSuchSaga(id.to_string()))
-            }
+        if let Some((view, now)) = end.ok().flatten().filter(|(view, _)| view.version == flow.version()) {
+            return Ok(Saga::new(Cow::Borrowed(flow), view, now));
         }
+        let read = async { Ok(F::saga(&mut *self.pool.begin().await?, &id).await) };
+        self.database.bounded(read).await??.ok_or_else(|| Error::NoSuchSaga(id.to_string()))
     }
 
     pub(crate) fn new(service: &str, database: Database, pool: PgPool) -> Self {
         let ((starts, requests), bell) = (mpsc::channel(MOST_STARTS), Bell::default());
-        let sagas = Self { pool, starts, bell, endings: Arc::default() };
+        let sagas = Self { database: database.clone(), pool, starts, bell, endings: Arc::default() };
         let (service, bell, endings) = (service.to_owned(), sagas.bell.clone(), Arc::clone(&sagas.endings));
         // It lasts until the last clone is dropped, so that a clone works whether or not the service runs.
         tokio::spawn(async move {
@@ -118,7 +124,10 @@ impl fmt::Debug for Sagas {
 async fn start_in_groups(service: &str, database: &Database, mut requests: mpsc::Receiver<Request>, bell: &Bell) {
     let mut group = Vec::new();
     while requests.recv_many(&mut group, MOST_STARTS).await > 0 {
-        group.retain(|request| request.flow.starter() == service);
+        let mut seen = HashSet::new();
+        group.retain(|Request { flow, saga, .. }| {
+            flow.starter() == service && seen.insert((flow.name(), saga.id.clone()))
+        });
         if !group.is_empty() && database.bounded(start_together(service, database, &mut group)).await.is_ok() {
             bell.ring();
             group.drain(..).for_each(|request| _ = request.done.send(()));
@@ -127,9 +136,13 @@ async fn start_in_groups(service: &str, database: &Database, mut requests: mpsc:
     }
 }
 
-async fn start_together(service: &str, database: &Database, group: &mut [Request]) -> sqlx::Result<()> {
+/// Starts those that have not begun before, and leaves only them in `group`.
+async fn start_together(service: &str, database: &Database, group: &mut Vec<Request>) -> sqlx::Result<()> {
     let mut tx = database.begin().await?;
-    let now = starter::clock(&mut tx).await?;
+    let ids = group.iter().map(|request| (request.flow.name(), request.saga.id.as_str())).collect();
+    let (now, are_new) = ledger::are_new(&mut tx, service, ids).await?;
+    let mut are_new = are_new.into_iter();
+    group.retain(|_| are_new.next() == Some(true));
     let (mut views, mut events, mut writes) = (Vec::new(), Vec::new(), Bundle::default());
     for Request { flow, saga, traceparent, .. } in group {
         (saga.started_at, saga.deadline) = (now, later(now, flow.deadline()));

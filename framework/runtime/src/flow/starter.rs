@@ -17,7 +17,7 @@ use super::{
     page::announcements,
     versions,
 };
-use crate::{Error, Flow, events::add_events, sql::Bundle, trace};
+use crate::{Error, Flow, Outgoing, sql::Bundle, trace};
 
 /// How one saga differs from the others of its flow. [`Flow::start_with`] takes it.
 #[derive(Debug, Clone, Default)]
@@ -96,8 +96,8 @@ pub(super) async fn start<F: Flow>(
     }
 
     let traceparent = trace::current();
-    let announcement = announcements(flow, flow.starter(), &saga, &[], false, &traceparent).swap_remove(0);
-    if ledger::begin(tx, flow.starter(), &saga, &traceparent, announcement).await? {
+
+    if ledger::begin(tx, flow.starter(), &saga, &traceparent, announcement(flow, &saga, &traceparent)).await? {
         for (other_flow, other) in &others {
             store(tx, other_flow, other, now).await?;
         }
@@ -154,13 +154,17 @@ async fn lock<F: Flow>(
     }
 }
 
-async fn store(tx: &mut PgConnection, flow: &amends_core::Flow, stored: &Stored, now: Timestamp) -> sqlx::Result<()> {
+async fn store(tx: &mut PgConnection, flow: &amends_core::Flow, stored: &Stored, now: Timestamp) -> Result<(), Error> {
     let Stored { saga, traceparent, review_at, .. } = stored;
     let status = rules::status(flow, saga);
     let view = View { saga, status, traceparent, heard_at: now, review_at: *review_at, is_stored: true, lines: &[] };
-    let mut writes = Bundle::default();
-    add_events(&mut writes, flow.starter(), announcements(flow, flow.starter(), saga, &[], false, traceparent));
-    ledger::write(tx, flow.starter(), &[view], writes).await
+    ledger::write(tx, flow.starter(), &[view], Bundle::default()).await?;
+    announcement(flow, saga, traceparent).publish(tx).await.map(drop)
+}
+
+/// It goes through `amends.publish`, since the caller's role may have no right to the outbox.
+fn announcement(flow: &amends_core::Flow, saga: &amends_core::Saga, traceparent: &str) -> Outgoing {
+    announcements(flow, flow.starter(), saga, &[], false, traceparent).swap_remove(0).by(flow.starter())
 }
 
 async fn flow_of<F: Flow>(
@@ -175,6 +179,6 @@ async fn flow_of<F: Flow>(
     versions::other(connection, flow, saga.version).await?.map(Cow::Owned).ok_or_else(unknown)
 }
 
-pub(super) async fn clock(connection: &mut PgConnection) -> sqlx::Result<Timestamp> {
+async fn clock(connection: &mut PgConnection) -> sqlx::Result<Timestamp> {
     sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(connection).await
 }

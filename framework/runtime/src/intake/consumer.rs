@@ -68,9 +68,10 @@ impl Consumer {
                 ("heartbeat.interval.ms", "1000"),
             ]);
         }
+        let mut config = settings.client(&defaults);
         let client: StreamConsumer<_> =
-            settings.client(&defaults).create_with_context(LastError::default()).map_err(KafkaSettings::refusal)?;
-        let prober = settings.client(&[("client.id", &registry.service)]).create_with_context(LastError::default());
+            config.create_with_context(LastError::default()).map_err(KafkaSettings::refusal)?;
+        let prober = config.remove("group.id").create_with_context(LastError::default());
         let prober = Arc::new(prober.map_err(KafkaSettings::refusal)?);
 
         let (patterns, named): (BTreeSet<_>, BTreeSet<_>) =

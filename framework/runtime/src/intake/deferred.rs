@@ -63,6 +63,10 @@ impl Deferred {
         }
         covered
     }
+
+    pub(super) fn into_batch(self) -> Batch {
+        Batch { news: self.0.into_iter().flat_map(|round| round.news).collect(), ..Batch::default() }
+    }
 }
 
 impl Round {

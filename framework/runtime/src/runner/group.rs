@@ -17,10 +17,10 @@ use uuid::Uuid;
 use super::{Results, Runner, Verdict, job::Job, ready::Door, settle::Settlement};
 use crate::{Failure, registry::Role};
 
-/// Postgres slows down past 64 savepoints in a transaction.
-pub(super) const MOST_MEMBERS: usize = 60;
+/// Postgres slows down past 64 savepoints in a transaction. This leaves each handler one of its own.
+pub(super) const MOST_MEMBERS: usize = 30;
 /// A group takes no more members after this long, and a worker that takes longer is slow.
-const QUICK: Duration = Duration::from_millis(50);
+pub(super) const QUICK: Duration = Duration::from_millis(50);
 /// How long a member may keep those before it from committing.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// How many deadlocks and serialization failures in a row spend no attempt.

@@ -1,9 +1,11 @@
 //! Claimed jobs that wait for a transaction.
+//!
+//! A job queues for a group that is still taking members, and begins its own only if that has not got to it
+//! quickly. Otherwise a batch would be spread over every free transaction, and none would be worth its commit.
 
 use std::{
     collections::{HashMap, VecDeque},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
 };
 
 use tokio::{
@@ -11,12 +13,11 @@ use tokio::{
     time::{Instant, timeout},
 };
 
-use super::{group::MOST_MEMBERS, job::Job};
+use super::{
+    group::{MOST_MEMBERS, QUICK},
+    job::Job,
+};
 use crate::registry::Worker;
-
-/// How long a job waits for its turn in a group that is under way, before it begins one of its own.
-/// Otherwise a batch would be spread over every free transaction, and none would be worth its commit.
-const QUEUEING: Duration = Duration::from_millis(50);
 
 pub(super) struct Ready {
     state: Mutex<State>,
@@ -30,7 +31,8 @@ struct State {
     /// Each with the time at which it came.
     jobs: VecDeque<(Job, Instant)>,
     open: HashMap<String, usize>,
-    doors: usize,
+    /// When each [`Door`] was opened.
+    doors: Vec<Instant>,
 }
 
 /// Counts a transaction against a worker's share, for as long as it exists.
@@ -39,8 +41,11 @@ pub(super) struct Turn<'a> {
     worker: Arc<Worker>,
 }
 
-/// Says that a group will take more members, for as long as it exists.
-pub(super) struct Door<'a>(&'a Ready);
+/// Says that a group will take more members, for as long as it exists and the group is quick.
+pub(super) struct Door<'a> {
+    ready: &'a Ready,
+    opened: Instant,
+}
 
 impl Ready {
     /// One worker never gets all of several transactions, so one that hangs does not stop the rest.
@@ -67,7 +72,7 @@ impl Ready {
         loop {
             match self.pop() {
                 Ok(begun) => return begun,
-                Err(Nothing::Yet) => _ = timeout(QUEUEING / 4, self.changed.notified()).await,
+                Err(Nothing::Yet) => _ = timeout(QUICK / 4, self.changed.notified()).await,
                 Err(Nothing::AtAll) => self.changed.notified().await,
             }
         }
@@ -86,16 +91,16 @@ impl Ready {
     fn pop(&self) -> Result<(Job, Option<Door<'_>>, Turn<'_>), Nothing> {
         let (State { jobs, open, doors }, now) = (&mut *self.lock(), Instant::now());
         let has_room = |job: &Job| open.get(&job.worker.name).is_none_or(|&open| open < self.share);
-        let is_room_for_all = jobs.len() < (*doors + 1) * MOST_MEMBERS;
-        let queues =
-            |job: &Job, since: Instant| *doors > 0 && is_room_for_all && job.may_share() && now < since + QUEUEING;
+        let gathering = doors.iter().filter(|&&opened| now < opened + QUICK).count();
+        let has_company = gathering > 0 && jobs.len() < (gathering + 1) * MOST_MEMBERS;
+        let queues = |job: &Job, since: Instant| has_company && job.may_share() && now < since + QUICK;
         let place = jobs.iter().position(|(job, since)| has_room(job) && !queues(job, *since));
         let Some((job, _)) = place.and_then(|place| jobs.remove(place)) else {
             return Err(if jobs.iter().any(|(job, _)| has_room(job)) { Nothing::Yet } else { Nothing::AtAll });
         };
         *open.entry(job.worker.name.clone()).or_default() += 1;
-        let door = job.may_share().then(|| Door(self));
-        *doors += usize::from(door.is_some());
+        let door = job.may_share().then(|| Door { ready: self, opened: now });
+        doors.extend(door.as_ref().map(|door| door.opened));
         // Notifications that nobody was waiting for count as one.
         if !jobs.is_empty() {
             self.changed.notify_one();
@@ -127,10 +132,12 @@ impl Drop for Turn<'_> {
 
 impl Drop for Door<'_> {
     fn drop(&mut self) {
-        let mut state = self.0.lock();
-        state.doors -= 1;
-        if !state.jobs.is_empty() {
-            self.0.changed.notify_one();
+        let State { jobs, doors, .. } = &mut *self.ready.lock();
+        if let Some(place) = doors.iter().position(|&opened| opened == self.opened) {
+            doors.swap_remove(place);
+        }
+        if !jobs.is_empty() {
+            self.ready.changed.notify_one();
         }
     }
 }

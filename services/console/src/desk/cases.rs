@@ -11,11 +11,8 @@ use amends_core::{
 use sqlx::{PgConnection, Postgres, QueryBuilder};
 use uuid::Uuid;
 
-use super::{Answer, Desk, Refusal, audit, clock, limit, privacy, sagas, typed};
-use crate::{
-    follow,
-    json::{self, Rows},
-};
+use super::{Answer, Desk, Refusal, audit, clock, limit, privacy, sagas, typed, words};
+use crate::json::{self, Rows};
 
 const READING: &str = "read the payload";
 const LONGEST_NOTE: usize = 8 * 1024;
@@ -138,7 +135,7 @@ impl Desk {
     /// Adds the conditions of `filter`.
     pub(super) fn matching(&self, filter: &CaseFilter, query: &mut QueryBuilder<Postgres>) {
         query.push(if filter.closed { " WHERE closed_at IS NOT NULL" } else { " WHERE closed_at IS NULL" });
-        if let Some(words) = typed(&filter.q).as_deref().map(follow::cases::words) {
+        if let Some(words) = typed(&filter.q).as_deref().map(words) {
             query.push(" AND words @@ plainto_tsquery('simple', ").push_bind(words.clone()).push(")");
             // Or a viewer could read an error a word at a time.
             if !self.is(Role::Operator) {

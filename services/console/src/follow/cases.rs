@@ -11,7 +11,7 @@ use amends_core::{
 use uuid::Uuid;
 
 use super::{Follower, note_sender, tally};
-use crate::{SERVICE, json};
+use crate::{SERVICE, desk::words, json};
 
 /// Stores a report, whether it came through the dead-letter topic or is the console's own.
 pub(crate) async fn record(tx: &mut PgConnection, report: CaseReport, respond_within: Duration) -> sqlx::Result<()> {
@@ -100,11 +100,6 @@ pub(crate) async fn note_answer(tx: &mut PgConnection, answer: &CommandAnswered)
         WHERE id = $1 AND EXISTS (TABLE answered) AND ($3 IS NULL OR request = $2)";
     let refusal = answer.refusal.as_deref().map(|refusal| one_line(refusal, MAX_ERROR_BYTES));
     sqlx::query(note).bind(answer.case).bind(answer.command).bind(refusal).execute(tx).await.map(drop)
-}
-
-/// Text as a search sees it. Left to itself, Postgres takes `orders.DLT` for one word and `-7` for a number.
-pub(crate) fn words(text: &str) -> String {
-    text.replace(|character: char| !character.is_alphanumeric(), " ")
 }
 
 /// The steps of `flow` that are paused.

@@ -93,8 +93,8 @@ async fn ledger(subject: &Agency, fresh: &Agency, before: u64, sagas: u64) -> an
         database.execute(AssertSqlSafe(&*copy)).await?;
         database.execute("VACUUM (ANALYZE) amends.sagas, amends.ledger").await
     };
-    futures_util::future::try_join_all(subject.databases().map(|database| fill(database))).await?;
-    Ok(json!({ "rate": share(subject, fresh, trips_a_second).await? }))
+    futures_util::future::try_join_all(subject.databases().map(fill)).await?;
+    share(subject, fresh, trips_a_second).await
 }
 
 /// Each of the sagas waits for a person, and has a timer for when that takes too long.
@@ -130,12 +130,12 @@ async fn poison(subject: &Agency, fresh: &Agency, held_back: u64) -> anyhow::Res
         publish_fares(agency, 15_000).await?;
         drain_fares(agency, 15_000).await
     };
-    Ok(json!({ "rate": share(subject, fresh, fares_a_second).await? }))
+    share(subject, fresh, fares_a_second).await
 }
 
 async fn stall(subject: &Agency, fresh: &Agency, sagas: u64) -> anyhow::Result<Value> {
     enquire(subject, Reply::Never, sagas).await?;
-    Ok(json!({ "rate": share(subject, fresh, trips_a_second).await? }))
+    share(subject, fresh, trips_a_second).await
 }
 
 /// Each instance may have `calls` in flight, to a provider that takes 50 ms.
@@ -158,22 +158,23 @@ async fn instances(subject: &mut Agency, calls: u64) -> anyhow::Result<Value> {
     Ok(json!({ "one_per_s": rates[0].round(), "three_per_s": rates[1].round(), "times": round(rates[1] / rates[0]) }))
 }
 
-/// The median of five turns.
+/// The pair of turns that is the median of five.
 async fn share(
     subject: &Agency,
     fresh: &Agency,
     rate: impl AsyncFn(&Agency) -> anyhow::Result<f64>,
-) -> anyhow::Result<f64> {
-    let mut shares = Vec::new();
+) -> anyhow::Result<Value> {
+    let mut pairs = Vec::new();
     for _ in 0..5 {
-        shares.push(rate(subject).await? / rate(fresh).await?);
+        pairs.push((rate(subject).await?, rate(fresh).await?));
     }
-    shares.sort_by(f64::total_cmp);
-    Ok(round(shares[2]))
+    pairs.sort_by(|one, other| (one.0 / one.1).total_cmp(&(other.0 / other.1)));
+    let (subject, fresh) = pairs[2];
+    Ok(json!({ "per_s": subject.round(), "fresh_per_s": fresh.round(), "share": round(subject / fresh) }))
 }
 
 async fn trips_a_second(agency: &Agency) -> anyhow::Result<f64> {
-    Ok(agency.book(Agency::BEST_CONCURRENCY, Until::Ended(4000)).await?.per_second())
+    Ok(agency.book(Agency::BEST_CONCURRENCY, Until::Ended(3000)).await?.per_second())
 }
 
 /// Starts enquiries, and waits for none of them.

@@ -1,4 +1,4 @@
-//! Trips a second, under default settings. It fails if a trip ends wrongly, or a row is missing or there twice.
+//! Trips a second, under default settings. It fails if a trip ends wrongly, or the suppliers' rows are not as they should be.
 
 use std::time::Duration;
 
@@ -46,6 +46,7 @@ pub(crate) async fn measure(postgres: &str, kafka: KafkaSettings, options: Optio
         "version": env!("CARGO_PKG_VERSION"),
         "sagas": sagas,
         "concurrency": concurrency,
+        "own_transactions": own_transactions,
         "sagas_per_s": round(run.per_second()),
         "p50_ms": round(run.percentile_ms(50)),
         "p99_ms": round(run.percentile_ms(99)),

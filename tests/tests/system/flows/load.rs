@@ -48,13 +48,13 @@ async fn a_wait_gives_the_end_that_another_instance_records_or_the_saga_as_it_st
     let moment = Duration::from_millis(100);
     assert_has(&sagas.wait::<Order>("1", moment).await.unwrap_err().to_string(), "no saga `1`");
 
-    shop.start(Order, "1", [("pack", Act::Wait), ("post", Act::Reject)]).await?;
+    shop.start(Order, "1", [("pack", Act::Wait)]).await?;
     assert_eq!(sagas.wait::<Order>("1", moment).await?.status(), Status::Running);
     let wait = || timeout(PATIENCE, sagas.wait::<Order>("1", 10 * PATIENCE));
     let (first, second, healed) = tokio::join!(wait(), wait(), shop.rig.heal("1"));
-    assert_eq!([first??.status(), second??.status()], [Status::Compensated; 2]);
+    assert_eq!([first??.status(), second??.status()], [Status::Completed; 2]);
     healed?;
-    assert_eq!(wait().await??.status(), Status::Compensated);
+    assert_eq!(wait().await??.status(), Status::Completed);
     Ok(())
 }
 
