@@ -206,7 +206,8 @@ impl Session {
     }
 
     /// Gives back a connection that is known to work and has no transaction open.
-    pub fn give_back(self) {
+    pub fn give_back(mut self) {
+        self.connection.shrink_buffers();
         self.database.idle().push(self.connection);
     }
 }

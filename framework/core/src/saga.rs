@@ -164,21 +164,26 @@ impl Saga {
     ///
     /// The result depends only on which views were merged, not on their order or repetition.
     pub fn merge(&mut self, other: &Self) -> Result<bool, SagaError> {
-        if (&self.flow, self.version, &self.id) != (&other.flow, other.version, &other.id)
-            || (self.started_at, &self.input, &self.counts) != (other.started_at, &other.input, &other.counts)
-        {
+        if !self.is_about(other) {
             return Err(SagaError::AnotherSaga(self.id.clone()));
         }
-        let mut news = !(other.cancels.is_subset(&self.cancels) && other.links.is_subset(&self.links));
+        let is_news = !self.includes(other);
         self.cancels.extend(other.cancels.iter().cloned());
         self.links.extend(other.links.iter().cloned());
         for (name, theirs) in &other.steps {
             if self.steps.get(name) < Some(theirs) {
                 self.steps.insert(name.clone(), theirs.clone());
-                news = true;
             }
         }
-        Ok(news)
+        Ok(is_news)
+    }
+
+    /// Whether `other` is a view of the same saga, and has nothing that this lacks.
+    pub fn includes(&self, other: &Self) -> bool {
+        self.is_about(other)
+            && other.cancels.is_subset(&self.cancels)
+            && other.links.is_subset(&self.links)
+            && other.steps.iter().all(|(name, theirs)| self.steps.get(name) >= Some(theirs))
     }
 
     /// The view with no input and no outputs, for whoever only watches.
@@ -246,6 +251,11 @@ impl Saga {
     /// A logical clock: a change always reads higher than every change that led to it.
     pub fn clock(&self) -> u64 {
         self.steps.values().map(|record| u64::from(record.version)).sum()
+    }
+
+    fn is_about(&self, other: &Self) -> bool {
+        (&self.flow, self.version, &self.id) == (&other.flow, other.version, &other.id)
+            && (self.started_at, &self.input, &self.counts) == (other.started_at, &other.input, &other.counts)
     }
 
     fn count(&self, step: &Step) -> u32 {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
 const BRISK: usize = 5;
-const FOR_EACH: Duration = Duration::from_micros(500);
+const FOR_EACH: Duration = Duration::from_millis(1);
 
 /// Waits after a batch of `size` that `began` then, until at most `longest` after that.
 pub(crate) async fn after(size: usize, began: Instant, longest: Duration) {

@@ -5,6 +5,7 @@
 
 mod consumer;
 mod deferred;
+mod lent;
 mod librdkafka;
 mod recreation;
 mod route;
@@ -20,8 +21,10 @@ use tokio_util::sync::CancellationToken;
 use self::{
     consumer::{Consumer, Restart},
     deferred::Deferred,
+    lent::Lent,
     recreation::Audit,
     route::Batch,
+    store::Kept,
 };
 use crate::filling;
 
@@ -59,26 +62,33 @@ impl Intake {
     }
 
     async fn consume(&self, consumer: &Consumer) -> Restart {
-        let mut deferred = Deferred::default();
-        let Err(restart) = self.take_in(consumer, &mut deferred).await;
+        let (mut deferred, mut lent) = Default::default();
+        let Err(restart) = self.take_in(consumer, &mut deferred, &mut lent).await;
         // Its topic may be gone, and then it cannot be read again.
-        self.store.keep(deferred.into_batch()).await;
+        let news = deferred.into_news().chain(lent.into_news()).collect();
+        self.store.keep(Batch { news, ..Batch::default() }).await;
         restart
     }
 
-    async fn take_in(&self, consumer: &Consumer, deferred: &mut Deferred) -> Result<Infallible, Restart> {
+    async fn take_in(
+        &self,
+        consumer: &Consumer,
+        deferred: &mut Deferred,
+        lent: &mut Lent,
+    ) -> Result<Infallible, Restart> {
         let mut audit = Audit::new(&self.store.database, &self.store.registry.service, &self.kafka);
         let mut records = Vec::new();
         loop {
             audit.before(consumer, &records).await?;
             let (began, mut batch) = (Instant::now(), Batch::of(&self.store.registry, &records));
+            lent.recall(&mut batch, &records, began);
             let covered = deferred.exchange(&mut batch, &records, began);
-            self.store.keep(batch).await;
-            consumer.mark_as_kept(covered);
+            let Kept { loans, .. } = self.store.keep(batch).await;
+            consumer.mark_as_kept(lent.cover(loans, covered));
             if !consumer::is_full(&records) {
                 filling::after(records.len(), began, FILLING).await;
             }
-            records = consumer.next_batch(deferred.due()).await?;
+            records = consumer.next_batch(deferred.due().into_iter().chain(lent.due()).min()).await?;
         }
     }
 }

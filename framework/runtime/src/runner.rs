@@ -27,7 +27,10 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::{handover::Handover, job::Verdict};
+pub(crate) use self::{
+    handover::{Handover, Pledge, Pledges},
+    job::Verdict,
+};
 use self::{
     job::Job,
     leases::{Holdings, Leases},
@@ -46,7 +49,7 @@ const POLL: Duration = Duration::from_millis(200);
 /// How often to look for paused steps that are due a probe.
 const PROBE_POLL: Duration = Duration::from_secs(1);
 /// The longest that results are left to gather. A call keeps its place until it is recorded, so this is short.
-const FILLING: Duration = Duration::from_millis(10);
+const FILLING: Duration = Duration::from_millis(20);
 /// The most tasks that a quick worker holds. A record can be a megabyte, and a saga's input far less.
 const RECORDS_PER_WORKER: usize = 64;
 const STEPS_PER_WORKER: usize = 256;

@@ -73,6 +73,10 @@ impl Task {
         Tally { attempts: self.attempts, suspect: self.suspect }
     }
 
+    pub(crate) fn is_under(&self, leases: &[Uuid]) -> bool {
+        self.lease.is_some_and(|lease| leases.contains(&lease))
+    }
+
     /// The step and the phase that it is for.
     pub(crate) fn step(&self) -> Option<(&str, Phase)> {
         let phase = Phase::ALL.into_iter().find(|phase| Some(phase.noun()) == self.phase.as_deref());
@@ -131,24 +135,34 @@ pub(crate) async fn claim(
 
 /// SQL: locks the tasks `$1` that are still under the leases `$2`, in an order that all agree on.
 macro_rules! lock_held {
-    () => {
-        "SELECT id FROM amends.tasks WHERE id = ANY ($1) AND lease = ANY ($2) ORDER BY id FOR UPDATE"
+    ($column:literal) => {
+        concat!(
+            "SELECT ",
+            $column,
+            " FROM amends.tasks WHERE id = ANY ($1) AND lease = ANY ($2) ORDER BY id FOR UPDATE"
+        )
     };
 }
 
 /// Extends leases, given as (task, lease), and returns whether it got to all. It passes over one
 /// that is locked, as while it is settled or while the intake adds to its lane.
 pub(crate) async fn renew(database: &Database, held: &[(Uuid, Uuid)]) -> sqlx::Result<bool> {
-    let renew =
-        concat!("UPDATE amends.tasks SET due_at = now() + $3 WHERE id = ANY (ARRAY(", lock_held!(), " SKIP LOCKED))");
+    let renew = concat!(
+        "UPDATE amends.tasks SET due_at = now() + $3 WHERE id = ANY (ARRAY(",
+        lock_held!("id"),
+        " SKIP LOCKED))"
+    );
     let (ids, leases): (Vec<Uuid>, Vec<Uuid>) = held.iter().copied().unzip();
     Ok(database.execute(sqlx::query(renew).bind(ids).bind(leases).bind(LEASE)).await? == held.len() as u64)
 }
 
-/// Locks those of `tasks` whose leases are still ours, and returns their ids.
+/// Locks those of `tasks` whose leases are still ours, and returns those leases.
 pub(crate) async fn fence(tx: &mut PgConnection, tasks: impl Iterator<Item = &Task>) -> sqlx::Result<Vec<Uuid>> {
     let (ids, leases): (Vec<_>, Vec<_>) = tasks.map(|task| (task.id, task.lease)).unzip();
-    sqlx::query_scalar(lock_held!()).bind(ids).bind(leases).fetch_all(tx).await
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    sqlx::query_scalar(lock_held!("lease")).bind(ids).bind(leases).fetch_all(tx).await
 }
 
 /// Ends locked tasks. A lane with more records starts afresh on the next.

@@ -3,14 +3,14 @@
 //!
 //! A transaction locks sagas before it locks any task.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map::Entry};
 
 use amends_core::{Flow, Saga, Timestamp, rules, wire::Happening};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::{
-    End, News,
+    Brief, End, News,
     ledger::{self, Locked},
     mail::{self, Mail},
     page::{Page, Writes},
@@ -28,6 +28,7 @@ pub(crate) struct Book<'a> {
     registry: &'a Registry,
     now: Timestamp,
     has_pauses: bool,
+    horizon: Option<Timestamp>,
     pages: BTreeMap<(String, String), Page<'a>>,
 }
 
@@ -52,12 +53,13 @@ impl<'a> Book<'a> {
         registry: &'a Registry,
         sagas: Vec<(&str, &str)>,
     ) -> sqlx::Result<Self> {
-        let mut book = Self { registry, now: Timestamp::UNIX_EPOCH, has_pauses: false, pages: BTreeMap::new() };
+        let mut book =
+            Self { registry, now: Timestamp::UNIX_EPOCH, has_pauses: false, horizon: None, pages: BTreeMap::new() };
         if sagas.is_empty() {
             return Ok(book);
         }
-        let Locked { views, now, has_pauses } = ledger::lock(tx, &registry.service, sagas).await?;
-        (book.now, book.has_pauses) = (now, has_pauses);
+        let Locked { views, now, has_pauses, horizon } = ledger::lock(tx, &registry.service, sagas).await?;
+        (book.now, book.has_pauses, book.horizon) = (now, has_pauses, horizon);
         for stored in views {
             let (key, flow) = (key(&stored.saga), book.flow_of(&stored.saga)?);
             book.pages.insert(key, Page::stored(registry, flow, stored, now));
@@ -90,6 +92,30 @@ impl<'a> Book<'a> {
             page.retell(false);
         }
         Ok(())
+    }
+
+    /// Offers to `take` each saga in which the service's first and only move is to start a step.
+    /// One that is taken leaves the book, and nothing of it is written.
+    pub(crate) fn lend(&mut self, mut take: impl FnMut(Task, &Saga, &str) -> bool) {
+        self.pages.retain(|_, page| {
+            let may_run = !self.has_pauses && Some(page.saga.started_at) > self.horizon;
+            !(may_run && page.only_start().is_some_and(|task| take(task, &page.saga, &page.traceparent)))
+        });
+    }
+
+    /// Takes in the view that was [lent](Self::lend) for `brief`, unless the service has made a move since. Returns whether it did.
+    pub(crate) fn adopt(&mut self, Brief { flow, saga, traceparent, .. }: &Brief) -> bool {
+        match self.pages.entry(key(saga)) {
+            Entry::Vacant(place) => {
+                place.insert(Page::new(self.registry, flow, saga.clone(), traceparent.clone(), self.now));
+                true
+            }
+            Entry::Occupied(page) => {
+                let page = page.into_mut();
+                let has_moved = page.saga.owned_by(flow, &self.registry.service).next().is_some();
+                !has_moved && page.merge(saga).is_ok()
+            }
+        }
     }
 
     /// Makes every move that is open to the service, and writes views, ledger, tasks, events and cases.

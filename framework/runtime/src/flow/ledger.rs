@@ -43,6 +43,8 @@ pub(super) struct Locked {
     pub(super) now: Timestamp,
     /// Whether any of the service's steps is paused.
     pub(super) has_pauses: bool,
+    /// Nothing newer than this has been cleaned up.
+    pub(super) horizon: Option<Timestamp>,
 }
 
 /// Locks and reads the views of sagas, given as (flow, id).
@@ -52,19 +54,20 @@ pub(super) async fn lock(tx: &mut PgConnection, service: &str, mut sagas: Vec<(&
     sagas.dedup();
     let lock = "
         SELECT clock_timestamp(), EXISTS (SELECT FROM amends.pauses WHERE service = $1 AND since IS NOT NULL),
-               s.view, s.traceparent, s.heard_at, s.review_at, s.ended_at IS NOT NULL
+               (SELECT max(horizon) FROM amends.horizons), s.view, s.traceparent, s.heard_at, s.review_at, s.ended_at IS NOT NULL
         FROM unnest($2::text[], $3::text[]) wanted (flow, id) LEFT JOIN LATERAL (
             SELECT * FROM amends.sagas WHERE id = wanted.id AND flow = wanted.flow AND service = $1 FOR UPDATE
         ) s ON true";
-    type Row = (Timestamp, bool, Option<String>, Option<String>, Option<Timestamp>, Option<Timestamp>, bool);
+    type Moment = Option<Timestamp>;
+    type Row = (Timestamp, bool, Moment, Option<String>, Option<String>, Moment, Moment, bool);
     let (flows, ids): (Vec<_>, Vec<_>) = sagas.into_iter().unzip();
     let rows: Vec<Row> = sqlx::query_as(lock).bind(service).bind(flows).bind(ids).fetch_all(tx).await?;
-    let &(now, has_pauses, ..) = rows.last().ok_or(sqlx::Error::RowNotFound)?;
-    let stored = rows.into_iter().filter_map(|(_, _, view, traceparent, heard_at, review_at, has_ended)| {
+    let &(now, has_pauses, horizon, ..) = rows.last().ok_or(sqlx::Error::RowNotFound)?;
+    let stored = rows.into_iter().filter_map(|(_, _, _, view, traceparent, heard_at, review_at, has_ended)| {
         let (traceparent, heard_at) = traceparent.zip(heard_at)?;
         Some(parse(&view?).map(|saga| Stored { saga, traceparent, heard_at, review_at, has_ended }))
     });
-    Ok(Locked { views: stored.collect::<sqlx::Result<_>>()?, now, has_pauses })
+    Ok(Locked { views: stored.collect::<sqlx::Result<_>>()?, now, has_pauses, horizon })
 }
 
 /// Reads one view without locking it.

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use amends_core::{
-    Flow, Json, Link, Phase, Saga, SagaError, SagaId, StepRecord, Timestamp,
+    Flow, Json, Link, Phase, Saga, SagaError, SagaId, StepRecord, StepState, Timestamp,
     rules::{self, Attempt, Outcome, Owner},
     wire::{
         Action, CaseClosed, CaseOpened, Decision, Entry, Happening, Resolution, SagaChanged, StuckStep, Subject,
@@ -198,6 +198,22 @@ impl<'a> Page<'a> {
             self.enter(entry, None);
         }
         moves.held_up.iter().filter_map(|name| self.current_task(name)).collect()
+    }
+
+    /// The first attempt at a local step, if starting it is the service's first move in the saga, and all there is to do.
+    pub(super) fn only_start(&mut self) -> Option<Task> {
+        if self.before.as_ref().is_some_and(|before| !before.records.is_empty()) {
+            return None;
+        }
+        self.advance();
+        let mut own = self.saga.owned_by(self.flow, &self.registry.service);
+        let (step, record) = own.next()?;
+        let is_all = own.next().is_none() && self.lines.is_empty() && !self.has_news && !self.is_retold();
+        (is_all && record.state == StepState::Running).then(|| {
+            let (task, worker) = (self.task(step, Phase::Forward), self.registry.step_worker(self.flow, step));
+            Planned { step: Some((step, Phase::Forward)), ..self.plan(task, worker, None) }
+                .claimed(Uuid::new_v4(), self.now)
+        })
     }
 
     /// Goes on from [`advance`](Self::advance), now that `idle` are locked.

@@ -4,86 +4,101 @@
 //! the one that matters, in one write. Their offsets wait with them, so a crash loses nothing.
 
 use std::{
-    collections::{HashMap, HashSet, VecDeque},
+    collections::{HashMap, VecDeque},
     sync::Arc,
     time::Duration,
 };
 
+use amends_core::SagaId;
 use tokio::time::Instant;
 
 use super::route::{Batch, Heard};
 use crate::events::queue::Received;
 
-const LONGEST: Duration = Duration::from_millis(500);
-const MOST_BYTES: usize = 1024 * 1024;
+const LONGEST: Duration = Duration::from_secs(1);
+const MOST_BYTES: usize = 512 * 1024;
 
 /// The offset of the last record of each topic and partition.
 pub(super) type Offsets = HashMap<(String, i32), i64>;
 
 #[derive(Default)]
-pub(super) struct Deferred(VecDeque<Round>);
+pub(super) struct Deferred {
+    waiting: HashMap<SagaId, Vec<Heard>>,
+    bytes: usize,
+    rounds: VecDeque<Round>,
+}
 
-/// What is left of one batch from Kafka.
+/// One batch from Kafka.
 struct Round {
     due: Instant,
-    news: Vec<Heard>,
+    /// The sagas whose news began to wait with it.
+    sagas: Vec<SagaId>,
     offsets: Offsets,
 }
 
 impl Deferred {
     /// When some of it must be stored.
     pub(super) fn due(&self) -> Option<Instant> {
-        self.0.front().map(|round| round.due)
+        self.rounds.front().map(|round| round.due)
     }
 
     /// Takes what can wait out of `batch`, which is made of `records`, and puts in what has waited
     /// long enough or is about the same sagas. Returns the offsets that storing `batch` will have covered.
     pub(super) fn exchange(&mut self, batch: &mut Batch, records: &[Arc<Received>], now: Instant) -> Offsets {
+        let sagas = batch.can_wait.drain(..).filter_map(|heard| self.add(heard)).collect();
         let offsets = records.iter().map(|last| ((last.topic.clone(), last.partition), last.offset)).collect();
-        self.0.push_back(Round { due: now + LONGEST, news: std::mem::take(&mut batch.can_wait), offsets });
+        self.rounds.push_back(Round { due: now + LONGEST, sagas, offsets });
 
-        // Once one round is due, those that soon will be go with it.
-        let limit = if self.due().is_some_and(|due| due <= now) { now + LONGEST / 4 } else { now };
-        let mut bytes: usize = self.0.iter().map(Round::bytes).sum();
-        for round in self.0.iter_mut() {
-            if round.due > limit && bytes <= MOST_BYTES {
-                break;
-            }
-            bytes -= round.bytes();
-            batch.news.append(&mut round.news);
-        }
-        let sagas: HashSet<_> = batch.news.iter().map(|heard| heard.news.saga.id.clone()).collect();
-        for round in &mut self.0 {
-            batch.news.extend(round.news.extract_if(.., |heard| sagas.contains(&heard.news.saga.id)));
-        }
-
+        let related: Vec<_> = batch.news.iter().flat_map(|heard| self.take(&heard.news.saga.id)).collect();
+        batch.news.extend(related);
+        let limit = match self.due() {
+            // Its author may have seen this news in the console, and must not be judged by an older view.
+            _ if batch.has_a_command => now + LONGEST,
+            // Once one round is due, those that soon will be go with it.
+            Some(due) if due <= now => now + LONGEST / 8,
+            _ => now,
+        };
         let mut covered = Offsets::new();
-        while let Some(round) = self.0.pop_front_if(|round| round.news.is_empty()) {
+        while let Some(round) = self.rounds.pop_front_if(|round| {
+            round.due <= limit || self.bytes > MOST_BYTES || !round.sagas.iter().any(|id| self.waiting.contains_key(id))
+        }) {
+            batch.news.extend(round.sagas.iter().flat_map(|id| self.take(id)));
             covered.extend(round.offsets);
         }
         covered
     }
 
-    pub(super) fn into_batch(self) -> Batch {
-        Batch { news: self.0.into_iter().flat_map(|round| round.news).collect(), ..Batch::default() }
+    pub(super) fn into_news(self) -> impl Iterator<Item = Heard> {
+        self.waiting.into_values().flatten()
+    }
+
+    /// Keeps `heard` in the place of any news that it says again. Returns its saga's id if none was waiting.
+    fn add(&mut self, heard: Heard) -> Option<SagaId> {
+        let id = heard.news.saga.id.clone();
+        let mut news = self.take(&id);
+        let is_first = news.is_empty();
+        news.retain(|older| !heard.news.saga.includes(&older.news.saga));
+        news.reserve_exact(1);
+        news.push(heard);
+        self.bytes += bytes(&news);
+        self.waiting.insert(id.clone(), news);
+        is_first.then_some(id)
+    }
+
+    fn take(&mut self, saga: &SagaId) -> Vec<Heard> {
+        let news = self.waiting.remove(saga).unwrap_or_default();
+        self.bytes -= bytes(&news);
+        news
     }
 }
 
-impl Round {
-    fn bytes(&self) -> usize {
-        self.news.iter().filter_map(|heard| heard.received.record.payload.as_deref()).map(<[u8]>::len).sum()
-    }
+fn bytes(news: &[Heard]) -> usize {
+    news.iter().filter_map(|heard| heard.received.record.payload.as_deref()).map(<[u8]>::len).sum()
 }
 
 #[cfg(test)]
 mod tests {
-    use amends_core::{
-        Declaration, Json, Saga, StepDeclaration, StepKind, Timestamp,
-        wire::{Record, SagaChanged},
-    };
-
-    use super::*;
-    use crate::flow::News;
+    use super::{super::route::tests::heard, *};
 
     /// Passes one record of `bytes` about saga `id` through, and returns the sagas to store and the offset then covered.
     fn pass(
@@ -92,16 +107,9 @@ mod tests {
         can_wait: bool,
         now: Instant,
     ) -> (Vec<String>, Option<i64>) {
-        let steps = vec![StepDeclaration::new(StepKind::Pivot, "step", "owner", &[])];
-        let flow = Declaration { steps, ..Declaration::new("flow", 1, "starter") }.try_into().unwrap();
-        let saga = Saga::start(&flow, id.parse().unwrap(), Json::null(), [].into(), Timestamp::UNIX_EPOCH).unwrap();
-        let record = Record { key: None, headers: Vec::new(), payload: Some(vec![0; bytes].as_slice().into()) };
-        let news = News::new(SagaChanged { saga, participants: [].into(), entries: Vec::new(), again: false }, &record);
-        let received = Arc::new(Received { topic: "topic".to_owned(), partition: 0, offset, record });
-
-        let mut batch = Batch::default();
-        if can_wait { &mut batch.can_wait } else { &mut batch.news }
-            .push(Heard { news, received: Arc::clone(&received) });
+        let (heard, mut batch) = (heard(offset, id, bytes), Batch::default());
+        let received = Arc::clone(&heard.received);
+        if can_wait { &mut batch.can_wait } else { &mut batch.news }.push(heard);
         let covered = deferred.exchange(&mut batch, &[received], now);
         (batch.news.iter().map(|heard| heard.news.saga.id.to_string()).collect(), covered.into_values().next())
     }
@@ -115,6 +123,23 @@ mod tests {
         assert_eq!(pass(deferred, (4, "a", 1), false, now), (vec!["a".to_owned(); 2], Some(2)));
         assert_eq!(pass(deferred, (5, "d", 1), true, now + LONGEST), (vec!["c".to_owned()], Some(4)));
         assert_eq!(deferred.due(), Some(now + 2 * LONGEST));
+    }
+
+    #[test]
+    fn news_that_is_said_again_is_stored_once_and_no_later() {
+        let (deferred, now) = (&mut Deferred::default(), Instant::now());
+        assert_eq!(pass(deferred, (1, "a", 1), true, now), (vec![], None));
+        assert_eq!(pass(deferred, (2, "a", 1), true, now + LONGEST / 2), (vec![], None));
+        assert_eq!(pass(deferred, (3, "b", 1), true, now + LONGEST), (vec!["a".to_owned()], Some(2)));
+    }
+
+    #[test]
+    fn a_command_is_stored_with_all_the_news_before_it() {
+        let (deferred, now) = (&mut Deferred::default(), Instant::now());
+        assert_eq!(pass(deferred, (1, "a", 1), true, now), (vec![], None));
+        let mut batch = Batch { has_a_command: true, ..Batch::default() };
+        deferred.exchange(&mut batch, &[], now);
+        assert_eq!((batch.news.len(), deferred.due()), (1, None));
     }
 
     #[test]

@@ -26,6 +26,9 @@ pub(super) struct Batch {
     pub(super) news: Vec<Heard>,
     /// News that leaves the service no move.
     pub(super) can_wait: Vec<Heard>,
+    pub(super) has_a_command: bool,
+    /// Whether news that starts a local step may be left for that step's commit to store.
+    pub(super) may_lend: bool,
 }
 
 pub(super) struct Heard {
@@ -87,6 +90,7 @@ impl Batch {
             _ => registry.name(registry::COMMANDS),
         };
         self.queued.push(Routed::unordered(worker, received));
+        self.has_a_command = true;
     }
 
     fn add_news(&mut self, registry: &Registry, received: &Arc<Received>) {
@@ -120,4 +124,21 @@ impl Batch {
 
 fn read<E: Event>(received: &Received) -> Option<E> {
     Delivery::new(received, 1).data().ok()
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use amends_core::{Declaration, Json, Saga, StepDeclaration, StepKind, Timestamp, wire::Record};
+
+    use super::*;
+
+    /// The start of saga `id`, in a record of `bytes`.
+    pub(in crate::intake) fn heard(offset: i64, id: &str, bytes: usize) -> Heard {
+        let steps = vec![StepDeclaration::new(StepKind::Pivot, "step", "owner", &[])];
+        let flow = Declaration { steps, ..Declaration::new("flow", 1, "starter") }.try_into().unwrap();
+        let saga = Saga::start(&flow, id.parse().unwrap(), Json::null(), [].into(), Timestamp::UNIX_EPOCH).unwrap();
+        let record = Record { key: None, headers: Vec::new(), payload: Some(vec![0; bytes].as_slice().into()) };
+        let news = News::new(SagaChanged { saga, participants: [].into(), entries: Vec::new(), again: false }, &record);
+        Heard { news, received: Arc::new(Received { topic: "topic".to_owned(), partition: 0, offset, record }) }
+    }
 }

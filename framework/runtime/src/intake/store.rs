@@ -1,6 +1,6 @@
 //! Storing records, wherever they came from.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use amends_base::{
     Check, Database, Health,
@@ -10,12 +10,15 @@ use amends_core::text::error_chain;
 use sqlx::PgConnection;
 use tokio::time::sleep;
 
-use super::route::Batch;
+use super::{
+    lent::Loan,
+    route::{Batch, Heard},
+};
 use crate::{
     events::queue,
     flow::{self, Closed},
     registry::Registry,
-    runner::{Handover, Runner},
+    runner::{Handover, Pledges, Runner},
 };
 
 pub(crate) struct Store {
@@ -25,6 +28,15 @@ pub(crate) struct Store {
     postgres: Check,
 }
 
+/// What came of storing a batch.
+#[derive(Default)]
+pub(super) struct Kept {
+    #[cfg_attr(not(feature = "stepping"), expect(dead_code))]
+    may_have_made_work: bool,
+    /// The news that the runner has taken on to store.
+    pub(super) loans: Vec<Loan>,
+}
+
 impl Store {
     pub(crate) fn new(database: Database, registry: Arc<Registry>, runner: Arc<Runner>, health: &Health) -> Self {
         let postgres = health.check("inbox");
@@ -32,18 +44,18 @@ impl Store {
         Self { database, registry, runner, postgres }
     }
 
-    /// Stores `batch`, however long that takes. Returns whether it may have made work.
-    pub(super) async fn keep(&self, mut batch: Batch) -> bool {
-        let (mut collisions, mut has_work) = (0, false);
+    /// Stores `batch`, however long that takes.
+    pub(super) async fn keep(&self, mut batch: Batch) -> Kept {
+        let (mut collisions, mut kept) = (0, Kept::default());
         while !batch.is_empty() {
             let store = async {
                 let (mut tx, mut handover) = (self.database.begin().await?, Handover::to(&self.runner));
                 let heard = self.write(&mut tx, &batch, &mut handover).await?;
-                handover.commit(tx).await.map(|()| heard)
+                handover.commit(tx).await.map(|pledges| (heard, pledges))
             };
             match self.database.bounded(store).await {
-                Ok(heard) => {
-                    has_work = heard.has_work;
+                Ok((heard, pledges)) => {
+                    kept = Kept { may_have_made_work: heard.has_work, loans: loans(batch.news, pledges) };
                     self.runner.follow_up(heard);
                     break;
                 }
@@ -60,7 +72,7 @@ impl Store {
             }
         }
         self.postgres.pass();
-        has_work
+        kept
     }
 
     /// Stores one record at once, and returns whether it may have made work. It commits only if told to.
@@ -69,7 +81,7 @@ impl Store {
         let mut batch = Batch::of(&self.registry, &[received.into()]);
         batch.news.append(&mut batch.can_wait);
         if commit {
-            return Ok(self.keep(batch).await);
+            return Ok(self.keep(batch).await.may_have_made_work);
         }
         let mut tx = self.database.begin().await?;
         let _never_known = self.write(&mut tx, &batch, &mut Handover::to(&self.runner)).await;
@@ -77,8 +89,22 @@ impl Store {
     }
 
     async fn write(&self, tx: &mut PgConnection, batch: &Batch, handover: &mut Handover<'_>) -> sqlx::Result<Closed> {
-        let book = flow::hear(tx, &self.registry, batch.news.iter().map(|heard| &heard.news).collect()).await?;
+        let mut book = flow::hear(tx, &self.registry, batch.news.iter().map(|heard| &heard.news).collect()).await?;
+        if batch.may_lend {
+            book.lend(|task, saga, traceparent| handover.borrow(task, saga, traceparent));
+        }
         let heard = book.close_offering(tx, |task, saga, traceparent| handover.take(task, saga, traceparent)).await?;
         Ok(Closed { has_work: queue::take_in(tx, &batch.queued).await? || heard.has_work, ..heard })
     }
+}
+
+fn loans(news: Vec<Heard>, pledges: Pledges) -> Vec<Loan> {
+    let mut loans: HashMap<_, _> =
+        pledges.into_iter().map(|(saga, pledge)| (saga, Loan { news: Vec::new(), pledge })).collect();
+    for heard in news {
+        if let Some(loan) = loans.get_mut(&(heard.news.saga.flow.clone(), heard.news.saga.id.clone())) {
+            loan.news.push(heard);
+        }
+    }
+    loans.into_values().collect()
 }

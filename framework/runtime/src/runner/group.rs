@@ -17,8 +17,8 @@ use uuid::Uuid;
 use super::{Results, Runner, Verdict, job::Job, ready::Door, settle::Settlement};
 use crate::{Failure, registry::Role};
 
-/// Postgres slows down past 64 savepoints in a transaction. This leaves each handler one of its own.
-pub(super) const MOST_MEMBERS: usize = 30;
+/// Postgres slows down past 64 savepoints in a transaction.
+pub(super) const MOST_MEMBERS: usize = 60;
 /// A group takes no more members after this long, and a worker that takes longer is slow.
 pub(super) const QUICK: Duration = Duration::from_millis(50);
 /// How long a member may keep those before it from committing.
@@ -51,7 +51,7 @@ enum Break {
     Timeout(Duration),
     /// Recording or committing failed, through any member's fault or an outage.
     Postgres(sqlx::Error),
-    /// Only these members still have their leases.
+    /// Only these of the members' leases still hold.
     Fenced(Vec<Uuid>),
     Shutdown,
 }
@@ -183,8 +183,8 @@ impl Group<'_> {
                 return self.hand_back(results, &outage(&error));
             }
             Break::Fenced(held) => {
-                tracing::warn!("a lease was lost to another instance, so the attempt under it is void");
-                self.finished.retain(|(job, _)| held.contains(&job.task.id));
+                tracing::warn!("an attempt is void, since another has taken its work over");
+                self.finished.retain(|(job, _)| job.task.is_under(&held));
                 return self.finished.into_iter().for_each(|(job, _)| self.runner.ready.push(job));
             }
             Break::Timeout(limit) => {

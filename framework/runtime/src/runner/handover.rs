@@ -1,11 +1,15 @@
 //! Steps that go straight to the runner from the transaction that plans them.
 //!
-//! They are stored under a lease, just as a claim would have left them, and so need no claim.
+//! They are stored under a lease, just as a claim would have left them, and so need no claim. A quick local
+//! step that is the service's first move in its saga is not stored at all: its own commit brings the view.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use amends_base::Session;
-use amends_core::Saga;
+use amends_core::{Saga, SagaId};
 use tokio::sync::mpsc;
 
 use super::{
@@ -19,12 +23,20 @@ pub(crate) struct Handover<'a> {
     /// There is none unless the dispatcher runs. While this exists, it does not end.
     dispatcher: Option<mpsc::UnboundedSender<Vec<Job>>>,
     jobs: Vec<Job>,
+    pledges: Pledges,
 }
+
+/// The runner's word that it will store a saga's view. The job has one end, and the intake the other.
+#[derive(Clone, Default)]
+pub(crate) struct Pledge(Arc<AtomicBool>);
+
+/// Each with its saga's flow and id.
+pub(crate) type Pledges = Vec<((String, SagaId), Pledge)>;
 
 impl<'a> Handover<'a> {
     pub(crate) fn to(runner: &'a Runner) -> Self {
         let dispatcher = runner.dispatcher.get().and_then(mpsc::WeakUnboundedSender::upgrade);
-        Self { runner, dispatcher, jobs: Vec::new() }
+        Self { runner, dispatcher, jobs: Vec::new(), pledges: Vec::new() }
     }
 
     /// Takes `task` if its worker has room, and returns whether it did.
@@ -39,12 +51,37 @@ impl<'a> Handover<'a> {
         true
     }
 
+    /// As [`take`](Self::take), for a task and a view that are not stored. The worker must be local and quick.
+    pub(crate) fn borrow(&mut self, task: Task, saga: &Saga, traceparent: &str) -> bool {
+        let worker = self.runner.registry.worker(&task.worker);
+        let is_taken = worker.is_some_and(|worker| !worker.is_external() && worker.is_quick.load(Relaxed))
+            && self.take(task, saga, traceparent);
+        if let Some(job) = self.jobs.last_mut().filter(|_| is_taken) {
+            self.pledges.push(((saga.flow.clone(), saga.id.clone()), job.pledge.insert(Pledge::default()).clone()));
+        }
+        is_taken
+    }
+
     /// Commits `tx`, and then lets the jobs begin.
-    pub(crate) async fn commit(self, tx: Session) -> sqlx::Result<()> {
-        let Some(dispatcher) = self.dispatcher.filter(|_| !self.jobs.is_empty()) else { return tx.commit().await };
+    pub(crate) async fn commit(self, tx: Session) -> sqlx::Result<Pledges> {
+        let Some(dispatcher) = self.dispatcher.filter(|_| !self.jobs.is_empty()) else {
+            return tx.commit().await.map(|()| Pledges::new());
+        };
         let database = self.runner.database.clone();
         // In a task of its own. Cut short by a shutdown, it would leave leases that look like a crash.
         let commit = async move { database.bounded(tx.commit()).await.map(|()| drop(dispatcher.send(self.jobs))) };
-        tokio::spawn(commit).await.map_err(std::io::Error::from)?
+        tokio::spawn(commit).await.map_err(std::io::Error::from)?.map(|()| self.pledges)
+    }
+}
+
+impl Pledge {
+    /// Says that the view has been committed.
+    pub(crate) fn keep(self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// There is no telling while the job lasts.
+    pub(crate) fn was_kept(&mut self) -> Option<bool> {
+        Arc::get_mut(&mut self.0).map(|kept| *kept.get_mut())
     }
 }

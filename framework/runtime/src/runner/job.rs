@@ -17,7 +17,7 @@ use futures_util::FutureExt;
 use sqlx::PgConnection;
 use tracing::Instrument;
 
-use super::{Runner, leases::Hold};
+use super::{Pledge, Runner, leases::Hold};
 use crate::{
     Delivery, Event, Failure, commands,
     events::queue::{self, Head},
@@ -40,6 +40,8 @@ pub(super) struct Job {
     pub(super) conflicts: u32,
     /// Whether it was let through a pause, to see if the provider is back.
     pub(super) is_probe: bool,
+    /// There if neither its task nor the news that led to it is stored.
+    pub(super) pledge: Option<Pledge>,
     /// What its last attempt entered in sagas.
     counted: Mutex<Vec<Counted>>,
     _hold: Hold,
@@ -96,6 +98,7 @@ impl Job {
             must_run_alone: false,
             conflicts: 0,
             is_probe: false,
+            pledge: None,
             counted: Mutex::default(),
             _hold: hold,
         }

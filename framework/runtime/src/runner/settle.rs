@@ -11,7 +11,7 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::{
-    Runner, Verdict,
+    Pledge, Runner, Verdict,
     job::{Job, Work},
     outage::Outages,
 };
@@ -31,7 +31,7 @@ pub(super) struct Settlement<'a> {
     registry: &'a Registry,
     book: Book<'a>,
     results: &'a [(Job, Verdict)],
-    /// The tasks that are still under the jobs' leases.
+    /// Those of the jobs' leases that still hold.
     pub(super) held: Vec<Uuid>,
 }
 
@@ -39,6 +39,7 @@ pub(super) struct Settlement<'a> {
 #[must_use]
 pub(super) struct Notes {
     attempts: Vec<Note>,
+    pledges: Vec<Pledge>,
     closed: Closed,
 }
 
@@ -82,8 +83,13 @@ impl<'a> Settlement<'a> {
         results: &'a [(Job, Verdict)],
     ) -> sqlx::Result<Self> {
         let sagas = results.iter().filter_map(|(job, _)| job.task.flow.as_deref().zip(job.task.saga.as_deref()));
-        let book = Book::open(tx, registry, sagas.collect()).await?;
-        let held = tasks::fence(tx, results.iter().map(|(job, _)| &job.task)).await?;
+        let mut book = Book::open(tx, registry, sagas.collect()).await?;
+        let (stored, pledged): (Vec<_>, Vec<_>) =
+            results.iter().map(|(job, _)| job).partition(|job| job.pledge.is_none());
+        let mut held = tasks::fence(tx, stored.into_iter().map(|job| &job.task)).await?;
+        // Such a job has no row to be fenced by. It holds if the service has still made no move in its saga.
+        let is_first = |job: &&Job| matches!(&job.work, Work::Step(brief) if book.adopt(brief));
+        held.extend(pledged.into_iter().filter(is_first).filter_map(|job| job.task.lease));
         Ok(Self { registry, book, results, held })
     }
 
@@ -92,8 +98,10 @@ impl<'a> Settlement<'a> {
     pub(super) async fn write(mut self, tx: &mut PgConnection) -> sqlx::Result<Notes> {
         let outages = Outages::weigh(tx, self.registry, self.results).await?;
         let (mut lanes, mut attempts, mut counted) = (Lanes::default(), Vec::new(), Vec::<Counted>::new());
+        let mut pledges = Vec::new();
         for (job, verdict) in self.results {
-            let is_held = self.held.contains(&job.task.id);
+            let is_held = job.task.is_under(&self.held);
+            pledges.extend(job.pledge.clone().filter(|_| is_held));
             let is_an_answer =
                 job.worker.is_external() && matches!(verdict, Verdict::Settled(outcome) if outcome.is_final());
             let next = match &job.work {
@@ -128,7 +136,7 @@ impl<'a> Settlement<'a> {
         closed.counted.extend(counted);
         cases::report(tx, self.registry, lanes.reports).await?;
         // There is no telling whether a handler has published.
-        Ok(Notes { attempts, closed: Closed { has_published: true, ..closed } })
+        Ok(Notes { attempts, pledges, closed: Closed { has_published: true, ..closed } })
     }
 
     /// Enters an attempt at a step in its saga. One that `is_excused` met a provider that is down.
@@ -226,6 +234,7 @@ fn label(verdict: &Verdict) -> &'static str {
 impl Notes {
     pub(super) fn publish(self, runner: &Runner) {
         runner.follow_up(self.closed);
+        self.pledges.into_iter().for_each(Pledge::keep);
         for Note { worker, phase, saga, result, next } in self.attempts {
             runner.metrics.count_attempt(&worker, phase, result);
             let (worker, phase) = (&worker.name, phase.map(Phase::noun));

@@ -127,8 +127,8 @@ async fn poison(subject: &Agency, fresh: &Agency, held_back: u64) -> anyhow::Res
         r#"SELECT count(amends.publish('fares', 'poisoned', 'fare', '{"number": 0}')) FROM generate_series(1, $1)"#;
     sqlx::query(publish).bind(held_back.cast_signed()).execute(subject.database(STARTER)).await?;
     let fares_a_second = async |agency: &Agency| {
-        publish_fares(agency, 15_000).await?;
-        drain_fares(agency, 15_000).await
+        publish_fares(agency, 5000).await?;
+        drain_fares(agency, 5000).await
     };
     share(subject, fresh, fares_a_second).await
 }
@@ -158,23 +158,22 @@ async fn instances(subject: &mut Agency, calls: u64) -> anyhow::Result<Value> {
     Ok(json!({ "one_per_s": rates[0].round(), "three_per_s": rates[1].round(), "times": round(rates[1] / rates[0]) }))
 }
 
-/// The pair of turns that is the median of five.
+/// Each has ten short turns, and goes first in half of them, so that a change in the machine's speed falls on both.
 async fn share(
     subject: &Agency,
     fresh: &Agency,
     rate: impl AsyncFn(&Agency) -> anyhow::Result<f64>,
 ) -> anyhow::Result<Value> {
-    let mut pairs = Vec::new();
-    for _ in 0..5 {
-        pairs.push((rate(subject).await?, rate(fresh).await?));
+    let mut paces = [0.0; 2];
+    for turn in [0, 1, 1, 0].repeat(5) {
+        paces[turn] += 0.1 / rate([subject, fresh][turn]).await?;
     }
-    pairs.sort_by(|one, other| (one.0 / one.1).total_cmp(&(other.0 / other.1)));
-    let (subject, fresh) = pairs[2];
+    let [subject, fresh] = paces.map(f64::recip);
     Ok(json!({ "per_s": subject.round(), "fresh_per_s": fresh.round(), "share": round(subject / fresh) }))
 }
 
 async fn trips_a_second(agency: &Agency) -> anyhow::Result<f64> {
-    Ok(agency.book(Agency::BEST_CONCURRENCY, Until::Ended(3000)).await?.per_second())
+    Ok(agency.book(Agency::BEST_CONCURRENCY, Until::Ended(1200)).await?.per_second())
 }
 
 /// Starts enquiries, and waits for none of them.
