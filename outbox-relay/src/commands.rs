@@ -5,7 +5,7 @@ mod doctor;
 mod parked;
 mod replay;
 
-use amends_base::{Database, Health, health, process, schema, settings, terminal};
+use amends_base::{Database, Health, health, process, schema, settings, telemetry, terminal};
 use anyhow::{Context, ensure};
 use clap::{Parser, Subcommand};
 use tokio_util::sync::CancellationToken;
@@ -54,7 +54,7 @@ enum Command {
 impl Cli {
     /// Does what was asked.
     pub async fn run(self) -> anyhow::Result<()> {
-        process::log_to_stderr()?;
+        telemetry::install("outbox-relay")?;
         let Some(command) = &self.command else { return self.relay().await };
         match command {
             Command::Migrate { print: true } => terminal::print(schema::AMENDS.script(0))?,
@@ -87,6 +87,7 @@ impl Cli {
             stop.cancel();
         });
         relay.run(shutdown).await;
+        telemetry::flush().await;
         Ok(())
     }
 

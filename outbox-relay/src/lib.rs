@@ -2,6 +2,7 @@
 //!
 //! The `outbox-relay` binary is the usual way to run it. [`Relay`] runs it inside another process.
 
+#[doc(hidden)]
 pub mod commands;
 mod cursor;
 mod kafka;

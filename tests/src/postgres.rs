@@ -2,12 +2,11 @@
 
 use std::{
     fs::{self, Permissions},
-    os::unix::{fs::PermissionsExt, process::CommandExt},
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
-    process::Command,
 };
 
-use amends_test::{Process, Signal, eventually, free_address};
+use amends_test::{Process, Signal, eventually, free_address, unprivileged};
 use anyhow::{Context, Result, ensure};
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use tempfile::TempDir;
@@ -106,7 +105,9 @@ impl OwnPostgres {
     }
 
     async fn ready(&self) -> Result<()> {
-        eventually("Postgres to start", async || self.sql("postgres", "").await).await
+        eventually("Postgres to start", async || self.sql("postgres", "").await)
+            .await
+            .map_err(|error| error.context(self.process.log_tail()))
     }
 }
 
@@ -138,19 +139,6 @@ pub async fn pgbouncer(database_url: &str, extra_setting: &str) -> Result<((Proc
     eventually("PgBouncer to listen", async || Ok(std::net::TcpStream::connect(("127.0.0.1", port))?)).await?;
     url.set_port(Some(port)).ok().context("the URL takes no port")?;
     Ok(((process, folder), url.into()))
-}
-
-/// Neither server runs as root.
-fn unprivileged(program: &str) -> Result<Command> {
-    let id = |arguments: &[&str]| {
-        Ok::<u32, anyhow::Error>(succeeded(Command::new("id").args(arguments).output()?)?.trim().parse()?)
-    };
-    let mut command = Command::new(program);
-    command.current_dir("/");
-    if id(&["-u"])? == 0 {
-        command.uid(id(&["-u", "nobody"])?).gid(id(&["-g", "nobody"])?);
-    }
-    Ok(command)
 }
 
 fn open_folder() -> Result<TempDir> {

@@ -102,12 +102,28 @@ need_kafka() {
   mv "$KAFKA_JARS/pom.xml" "$KAFKA_JARS/.complete"
 }
 
-# Exports PSYCOPG_PYTHON, which runs the manual's Python.
-need_psycopg() {
-  export PSYCOPG_PYTHON=python3
-  python3 -c 'import psycopg' 2>/dev/null && return
-  (fetch psycopg psycopg)
-  PSYCOPG_PYTHON=$cache/psycopg/bin/python
+# Exports PYTHON, which has the packages of tests/python/requirements.txt.
+need_python() {
+  local folder=$cache/python-packages wanted=tests/python/requirements.txt
+  export PYTHON=$folder/bin/python
+  cmp -s "$wanted" "$folder/.complete" && return
+  python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || fetch python 'python>=3.11'
+  say "Installing Python's packages into $folder"
+  python3 -m venv --clear "$folder"
+  "$PYTHON" -m pip install --quiet --disable-pip-version-check --requirement "$wanted" >&2
+  cp "$wanted" "$folder/.complete"
+}
+
+# Exports NODE, and ASYNCAPI_PARSER for it to require.
+need_asyncapi_parser() {
+  local folder=$cache/asyncapi-parser
+  has npm || fetch node nodejs
+  NODE=$(command -v node)
+  export NODE ASYNCAPI_PARSER=$folder/node_modules/@asyncapi/parser
+  [[ -f $folder/.complete ]] && return
+  say "Installing AsyncAPI's parser into $folder"
+  npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel error @asyncapi/parser@3.6.6 >&2
+  touch "$folder/.complete"
 }
 
 # need_packaged PACKAGE PATH: a program that conda-forge lacks, from the system's packages. Debian's has it at PATH.

@@ -8,6 +8,7 @@ pub mod health;
 pub mod process;
 pub mod schema;
 pub mod settings;
+pub mod telemetry;
 pub mod terminal;
 
 pub use bell::Bell;

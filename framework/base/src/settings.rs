@@ -51,20 +51,32 @@ impl Settings {
 
     /// Reads the environment, and leaves the command line to the application.
     pub fn from_env() -> Result<Self, SettingError> {
-        let args = Args::try_parse_from(["amends"]);
-        args.map_err(|error| SettingError::new("The environment", format!("is unreadable: {}", error.kind())))?
-            .resolve()
+        Args::from_env()?.resolve()
+    }
+
+    /// As [`from_env`](Self::from_env), with no need for `DATABASE_URL`.
+    pub fn from_env_on(database: impl Into<DatabaseSettings>) -> Result<Self, SettingError> {
+        Args::from_env()?.resolve_on(database.into())
     }
 }
 
 impl Args {
     /// Checks the flags, and reads the files and variables that they leave to be read.
     pub fn resolve(&self) -> Result<Settings, SettingError> {
+        self.resolve_on(self.database.resolve()?)
+    }
+
+    fn resolve_on(&self, database: DatabaseSettings) -> Result<Settings, SettingError> {
         let listen = given(&self.listen).map(|address| {
             let problem = format!("is `{address}`, which is not an address such as 127.0.0.1:8080");
             address.parse().map_err(|_| SettingError::new("AMENDS_LISTEN", problem))
         });
-        Ok(Settings { database: self.database.resolve()?, kafka: self.kafka.resolve()?, listen: listen.transpose()? })
+        Ok(Settings { database, kafka: self.kafka.resolve()?, listen: listen.transpose()? })
+    }
+
+    fn from_env() -> Result<Self, SettingError> {
+        let unreadable = |error: clap::Error| format!("is unreadable: {}", error.kind());
+        Self::try_parse_from(["amends"]).map_err(|error| SettingError::new("The environment", unreadable(error)))
     }
 }
 

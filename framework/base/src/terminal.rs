@@ -6,6 +6,8 @@ use std::{
 };
 
 use amends_core::text::{MAX_ERROR_BYTES, one_line};
+use anstream::{AutoStream, ColorChoice};
+use anstyle::Style;
 use comfy_table::{Table, presets::NOTHING};
 
 /// Prints a result and a line break. A reader that has had enough, such as `head`, is no error.
@@ -41,7 +43,19 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
     for column in table.column_iter_mut() {
         column.set_padding((0, 2));
     }
-    table.trim_fmt()
+    let text = table.trim_fmt();
+    match text.split_once('\n').filter(|_| table.header().is_some()) {
+        Some((header, rows)) => format!("{}\n{rows}", paint(Style::new().bold(), header)),
+        None => text,
+    }
+}
+
+/// `text` in `style` if standard output is a terminal that wants colour, and otherwise as it is.
+pub fn paint(style: Style, text: impl Display) -> String {
+    match AutoStream::choice(&io::stdout()) {
+        ColorChoice::Never => text.to_string(),
+        _ => format!("{style}{text}{style:#}"),
+    }
 }
 
 /// Goes on only if `--yes` was given, or the person says yes to `question`.

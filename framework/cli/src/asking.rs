@@ -11,7 +11,7 @@ use amends_core::{
 use anyhow::bail;
 use tokio::time::{Instant, sleep};
 
-use crate::{Client, render};
+use crate::{Client, exit::Exit, render};
 
 /// How long to wait for a service before saying that it has not finished.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
@@ -51,7 +51,7 @@ pub(crate) async fn answer(console: &Client, mut request: Request) -> anyhow::Re
         request = console.follow(request.id).await?;
     }
     if let Some(refusal) = &request.refusal {
-        bail!("it was refused: {}", one_line(refusal, MAX_ERROR_BYTES));
+        bail!(Exit::Refused(format!("it was refused: {}", one_line(refusal, MAX_ERROR_BYTES))));
     }
     Ok(request)
 }

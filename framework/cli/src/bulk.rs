@@ -9,7 +9,7 @@ use anyhow::ensure;
 use indicatif::ProgressBar;
 use uuid::Uuid;
 
-use crate::{Client, Output, client::ClientArgs, filter::Filter, render};
+use crate::{Client, Output, client::ClientArgs, exit, filter::Filter, render};
 
 #[derive(clap::Args)]
 pub(crate) struct Bulks {
@@ -64,6 +64,7 @@ struct Plan {
 impl Bulks {
     pub(crate) async fn run(self, output: Output) -> anyhow::Result<()> {
         let console = self.console.client()?;
+        let has_acted = matches!(self.command, Command::Retry(_) | Command::Discard(_) | Command::Start(_));
         let bulk = match self.command {
             Command::Retry(plan) => plan.run(&console, Action::Retry).await?,
             Command::Discard(plan) => plan.run(&console, Action::Discard).await?,
@@ -72,7 +73,8 @@ impl Bulks {
             Command::Show(Which { id }) => console.bulk(id).await?,
             Command::List => return output.print(&console.bulks().await?, render::bulks),
         };
-        output.print(&bulk, render::bulk)
+        output.print(&bulk, render::bulk)?;
+        exit::unless_found(if has_acted { bulk.still_open.try_into()? } else { 0 }, "case(s) are still open")
     }
 }
 

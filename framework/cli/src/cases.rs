@@ -211,7 +211,9 @@ impl Cases {
             Command::Resume(ask) => (Action::Resume, ask, plain),
             Command::Discard(ask) => (Action::Discard, ask, plain),
         };
-        output.print(&ask.run(&console, action, particulars).await?, outcome)
+        let case = ask.run(&console, action, particulars).await?;
+        output.print(&case, outcome)?;
+        crate::exit::unless_found((case.state == CaseState::Open).into(), "case is still open")
     }
 }
 

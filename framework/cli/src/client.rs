@@ -11,11 +11,13 @@ use amends_core::{
         },
     },
 };
-use anyhow::{Context, anyhow, bail};
+use anyhow::Context;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::{Serialize, de::DeserializeOwned};
 use url::Url;
 use uuid::Uuid;
+
+use crate::exit::Exit;
 
 /// Talks to the console's API.
 #[derive(Clone)]
@@ -202,14 +204,17 @@ impl Client {
     async fn send(&self, request: RequestBuilder) -> anyhow::Result<Response> {
         let origin = self.url.origin().ascii_serialization();
         let response = request.send().await.map_err(reqwest::Error::without_url);
-        let response = response.with_context(|| format!("cannot reach the console at AMENDS_URL ({origin})"))?;
-        match response.status() {
-            status if status.is_success() => Ok(response),
-            StatusCode::UNAUTHORIZED => bail!("the console does not accept AMENDS_TOKEN"),
-            status => Err(match response.json().await {
-                Ok(Problem { error }) => anyhow!(one_line(&error, MAX_ERROR_BYTES)),
-                Err(_) => anyhow!("AMENDS_URL ({origin}) answered {status}"),
-            }),
-        }
+        let response = response
+            .with_context(|| Exit::Unreachable(format!("cannot reach the console at AMENDS_URL ({origin})")))?;
+        let status = response.status();
+        let problem = match status {
+            _ if status.is_success() => return Ok(response),
+            StatusCode::UNAUTHORIZED => "the console does not accept AMENDS_TOKEN".to_owned(),
+            _ => match response.json().await {
+                Ok(Problem { error }) => one_line(&error, MAX_ERROR_BYTES),
+                Err(_) => format!("AMENDS_URL ({origin}) answered {status}"),
+            },
+        };
+        Err(if status.is_server_error() { Exit::Unreachable(problem) } else { Exit::Refused(problem) }.into())
     }
 }

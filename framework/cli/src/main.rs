@@ -6,5 +6,5 @@ use clap::Parser;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    amends_base::process::exit(amends_cli::Cli::parse().run().await)
+    amends_cli::exit(amends_cli::Cli::parse().run().await)
 }

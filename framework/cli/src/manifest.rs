@@ -1,11 +1,17 @@
 //! The topic manifest: which topics a system has, and how each is made.
 
-use std::{collections::BTreeMap, num::NonZeroU16, str::FromStr};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    num::NonZeroU16,
+    path::PathBuf,
+    str::FromStr,
+};
 
 use amends_core::{
     check_name, check_topic,
-    wire::{COMMANDS_TOPIC, DEAD_LETTERS_TOPIC, FLOWS_TOPIC, step_topic},
+    wire::{COMMANDS_TOPIC, CONSOLE, DEAD_LETTERS_TOPIC, FLOWS_TOPIC, step_topic},
 };
+use anyhow::{Context, ensure};
 use serde::Deserialize;
 
 /// Every topic of a system, the framework's own included. Parse it from TOML.
@@ -13,6 +19,8 @@ use serde::Deserialize;
 pub struct Manifest {
     /// The topics, in order of name.
     pub topics: Vec<Topic>,
+    /// The services.
+    pub services: BTreeSet<String>,
 }
 
 /// How one topic is made.
@@ -29,6 +37,17 @@ pub struct Topic {
     pub retention_ms: i64,
     /// Whether Kafka keeps each key's latest record, whatever its age.
     pub compact: bool,
+    /// The services that read it.
+    pub readers: BTreeSet<String>,
+    /// The services that write it.
+    pub writers: BTreeSet<String>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ManifestArgs {
+    /// The topic manifest
+    #[arg(default_value = "topics.toml")]
+    manifest: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -38,7 +57,9 @@ struct File {
     replication: NonZeroU16,
     retention: Retention,
     #[serde(default)]
-    services: Vec<String>,
+    services: BTreeSet<String>,
+    /// The services of each flow.
+    flows: Option<BTreeMap<String, BTreeSet<String>>>,
     #[serde(default)]
     topics: BTreeMap<String, Exceptions>,
 }
@@ -50,6 +71,10 @@ struct Exceptions {
     replication: Option<NonZeroU16>,
     retention: Option<Retention>,
     compact: Option<bool>,
+    #[serde(default)]
+    readers: BTreeSet<String>,
+    #[serde(default)]
+    writers: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -61,13 +86,8 @@ impl FromStr for Manifest {
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
         let mut file: File = toml::from_str(text)?;
-        for service in &file.services {
-            check_name("service name", service)?;
-            file.topics.entry(step_topic(service)).or_default();
-        }
-        for own in [DEAD_LETTERS_TOPIC, COMMANDS_TOPIC, FLOWS_TOPIC] {
-            file.topics.entry(own.to_owned()).or_default();
-        }
+        file.check()?;
+        file.add_own_topics();
         let topics = file.topics.into_iter().map(|(name, topic)| {
             check_topic(&name)?;
             Ok(Topic {
@@ -75,10 +95,61 @@ impl FromStr for Manifest {
                 replication: topic.replication.unwrap_or(file.replication).get().into(),
                 retention_ms: topic.retention.unwrap_or(file.retention).0,
                 compact: topic.compact.unwrap_or(name == FLOWS_TOPIC),
+                readers: topic.readers,
+                writers: topic.writers,
                 name,
             })
         });
-        Ok(Self { topics: topics.collect::<anyhow::Result<_>>()? })
+        Ok(Self { topics: topics.collect::<anyhow::Result<_>>()?, services: file.services })
+    }
+}
+
+impl ManifestArgs {
+    pub(crate) fn read(&self) -> anyhow::Result<Manifest> {
+        let read = || std::fs::read_to_string(&self.manifest)?.parse();
+        read().with_context(|| format!("cannot read the manifest {}", self.manifest.display()))
+    }
+}
+
+impl File {
+    fn check(&self) -> anyhow::Result<()> {
+        let users = self.topics.values().flat_map(|topic| topic.readers.iter().chain(&topic.writers));
+        self.services.iter().chain(users).try_for_each(|service| check_name("service name", service))?;
+        for service in self.flows.iter().flat_map(BTreeMap::values).flatten() {
+            ensure!(
+                self.services.contains(service),
+                "a flow has `{}`, which is not among the `services`",
+                service.escape_debug()
+            );
+        }
+        for (name, topic) in &self.topics {
+            let is_own =
+                [COMMANDS_TOPIC, DEAD_LETTERS_TOPIC, FLOWS_TOPIC].contains(&&**name) || name.ends_with(&step_topic(""));
+            ensure!(
+                !is_own || topic.writers.is_empty(),
+                "`{}` is the framework's, and takes no `writers`",
+                name.escape_debug()
+            );
+        }
+        Ok(())
+    }
+
+    fn add_own_topics(&mut self) {
+        let (console, services) = (BTreeSet::from([CONSOLE.to_owned()]), &self.services);
+        let mut add = |name: &str, writers: &BTreeSet<String>, readers: &BTreeSet<String>| {
+            let topic = self.topics.entry(name.to_owned()).or_default();
+            (topic.writers, topic.readers) = (writers.clone(), &(&topic.readers | readers) | &console);
+        };
+        add(COMMANDS_TOPIC, &console, services);
+        add(DEAD_LETTERS_TOPIC, services, &console);
+        add(FLOWS_TOPIC, services, &console);
+        for service in services {
+            let peers = self.flows.as_ref().map_or_else(
+                || services.clone(),
+                |flows| flows.values().filter(|flow| flow.contains(service)).flatten().cloned().collect(),
+            );
+            add(&step_topic(service), &[service.clone()].into(), &peers);
+        }
     }
 }
 
@@ -130,6 +201,18 @@ mod tests {
             ("stock.saga-steps", 6, week, false),
         ];
         assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn only_those_who_share_a_flow_read_each_other_and_nobody_else_writes_steps_or_commands() {
+        let head = SHOP.replace("[\"stock\"]", "['mail', 'orders', 'stock']\nflows.checkout = ['orders', 'stock']");
+        let manifest: Manifest = head.parse().unwrap();
+        let steps = manifest.topics.iter().find(|topic| topic.name == "stock.saga-steps").unwrap();
+        assert!(steps.readers.iter().eq([CONSOLE, "orders", "stock"]) && steps.writers.iter().eq(["stock"]));
+        for topic in [COMMANDS_TOPIC, "stock.saga-steps"] {
+            let error = format!("{head}[topics.'{topic}']\nwriters = ['mail']").parse::<Manifest>().unwrap_err();
+            assert!(error.to_string().contains("takes no `writers`"), "{error}");
+        }
     }
 
     #[test]

@@ -1,7 +1,9 @@
-use std::{num::NonZeroU16, path::PathBuf, time::Duration};
+mod acls;
+
+use std::{num::NonZeroU16, time::Duration};
 
 use amends_base::{KafkaSettings, settings::KafkaArgs, terminal::table};
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, ensure};
 use rdkafka::{
     admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication},
     client::DefaultClientContext,
@@ -10,7 +12,11 @@ use rdkafka::{
 };
 use serde::Serialize;
 
-use crate::{Manifest, Output, Topic};
+use crate::{
+    Manifest, Output, Topic,
+    exit::{self, Exit},
+    manifest::ManifestArgs,
+};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 
@@ -26,20 +32,33 @@ pub(crate) struct Topics {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Show how the cluster differs from the manifest, and change nothing
+    Plan(Wanted),
     /// Create the manifest's missing topics. One that exists is compared, and never changed
-    Apply {
-        /// The topic manifest
-        #[arg(default_value = "topics/topics.toml")]
-        manifest: PathBuf,
-        /// Keep this many copies whatever the manifest says, as on a single broker
-        #[arg(long, value_name = "COPIES")]
-        replication: Option<NonZeroU16>,
+    Apply(Wanted),
+    /// Print a script that allows each service just what it needs
+    Acls {
+        #[command(flatten)]
+        manifest: ManifestArgs,
+        #[command(flatten)]
+        principals: acls::Principals,
     },
 }
 
+#[derive(clap::Args)]
+struct Wanted {
+    #[command(flatten)]
+    manifest: ManifestArgs,
+    /// Keep this many copies whatever the manifest says, as on a single broker
+    #[arg(long, value_name = "COPIES")]
+    replication: Option<NonZeroU16>,
+}
+
+/// How one topic stands.
 #[derive(Serialize)]
-struct Applied {
+struct Standing {
     topic: String,
+    missing: bool,
     created: bool,
     /// How the topic on the broker differs from the manifest.
     differences: Vec<String>,
@@ -47,49 +66,68 @@ struct Applied {
 
 impl Topics {
     pub(crate) async fn run(self, output: Output) -> anyhow::Result<()> {
-        let Command::Apply { manifest: path, replication } = self.command;
-        let read = || std::fs::read_to_string(&path)?.parse();
-        let mut manifest: Manifest = read().with_context(|| format!("cannot read the manifest {}", path.display()))?;
-        if let Some(copies) = replication {
+        let (wanted, applies) = match self.command {
+            Command::Plan(wanted) => (wanted, false),
+            Command::Apply(wanted) => (wanted, true),
+            Command::Acls { manifest, principals } => {
+                let prefix = self.kafka.prefix()?;
+                let grants = principals.grants(&manifest.read()?, |name| format!("{prefix}{name}"));
+                return output.print(&grants, |grants| acls::script(grants));
+            }
+        };
+        let mut manifest = wanted.manifest.read()?;
+        if let Some(copies) = wanted.replication {
             manifest.topics.iter_mut().for_each(|topic| topic.replication = copies.get().into());
         }
-        let applied = apply(&manifest, &self.kafka.resolve()?).await?;
-        output.print(&applied, |applied| {
-            let result = |topic: &Applied| match &topic.differences[..] {
-                _ if topic.created => "created".to_owned(),
-                [] => "as the manifest says".to_owned(),
-                differences => format!("left alone, though {}", differences.join(", and ")),
-            };
-            table(["TOPIC", "RESULT"], applied.iter().map(|topic| [topic.topic.clone(), result(topic)]))
-        })
+        let kafka = self.kafka.resolve()?;
+        let admin: Admin = kafka.client(&[]).create().map_err(KafkaSettings::refusal)?;
+        let mut standings = plan(&admin, &manifest, &kafka).await?;
+        for (topic, standing) in
+            manifest.topics.iter().zip(&mut standings).filter(|(_, standing)| applies && standing.missing)
+        {
+            let name = &standing.topic;
+            standing.created = create(&admin, topic, name).await.with_context(|| format!("cannot create `{name}`"))?;
+            standing.missing = false;
+        }
+        output.print(&standings, |standings| {
+            table(["TOPIC", "RESULT"], standings.iter().map(|standing| [standing.topic.clone(), standing.in_words()]))
+        })?;
+        let has_drifted = |standing: &&Standing| !applies && (standing.missing || !standing.differences.is_empty());
+        exit::unless_found(standings.iter().filter(has_drifted).count(), "topic(s) are not as the manifest says")
     }
 }
 
-async fn apply(manifest: &Manifest, kafka: &KafkaSettings) -> anyhow::Result<Vec<Applied>> {
-    let admin: Admin = kafka.client(&[]).create().map_err(KafkaSettings::refusal)?;
-    let cluster = admin.inner().fetch_metadata(None, PATIENCE);
-    let cluster = cluster.with_context(|| format!("no answer from KAFKA_BROKERS ({})", kafka.brokers()))?;
-    let existing = |topic: &Topic| cluster.topics().iter().find(|known| known.name() == kafka.on_broker(&topic.name));
+impl Standing {
+    fn in_words(&self) -> String {
+        match &self.differences[..] {
+            _ if self.missing => "missing: `apply` creates it".to_owned(),
+            _ if self.created => "created".to_owned(),
+            [] => "as the manifest says".to_owned(),
+            differences => format!("left alone, though {}", differences.join(", and ")),
+        }
+    }
+}
 
-    let brokers = cluster.brokers().len();
-    let too_many = |topic: &&Topic| existing(topic).is_none() && topic.replication as usize > brokers;
-    if let Some(Topic { name, replication, .. }) = manifest.topics.iter().find(too_many) {
-        bail!("`{name}` asks for {replication} copies and there are {brokers} broker(s): pass --replication {brokers}");
-    }
-    let mut applied = Vec::new();
+/// How each of the manifest's topics stands. It fails if a missing one could not be made.
+async fn plan(admin: &Admin, manifest: &Manifest, kafka: &KafkaSettings) -> anyhow::Result<Vec<Standing>> {
+    let cluster = admin.inner().fetch_metadata(None, PATIENCE);
+    let cluster =
+        cluster.with_context(|| Exit::Unreachable(format!("no answer from KAFKA_BROKERS ({})", kafka.brokers())))?;
+    let (brokers, mut standings) = (cluster.brokers().len(), Vec::new());
     for topic in &manifest.topics {
-        let name = kafka.on_broker(&topic.name);
-        let (created, differences) = match existing(topic) {
-            Some(found) => {
-                (false, compare(&admin, topic, found).await.with_context(|| format!("cannot read `{name}`"))?)
-            }
-            None => {
-                (create(&admin, topic, &name).await.with_context(|| format!("cannot create `{name}`"))?, Vec::new())
-            }
+        let (name, copies) = (kafka.on_broker(&topic.name), topic.replication);
+        let found = cluster.topics().iter().find(|known| known.name() == name);
+        ensure!(
+            found.is_some() || copies as usize <= brokers,
+            "`{name}` asks for {copies} copies and there are {brokers} broker(s): pass --replication {brokers}"
+        );
+        let differences = match found {
+            Some(found) => compare(admin, topic, found).await.with_context(|| format!("cannot read `{name}`"))?,
+            None => Vec::new(),
         };
-        applied.push(Applied { topic: name, created, differences });
+        standings.push(Standing { topic: name, missing: found.is_none(), created: false, differences });
     }
-    Ok(applied)
+    Ok(standings)
 }
 
 /// Returns `false` if someone else has just made it.

@@ -1,6 +1,7 @@
 mod check;
 mod declaration;
 mod edges;
+mod risks;
 mod step_set;
 
 use std::time::Duration;
@@ -8,6 +9,7 @@ use std::time::Duration;
 pub use check::FlowError;
 pub use declaration::{Declaration, Policy, Repetition, StepDeclaration, StepKind};
 pub use edges::{Edge, EdgeKind};
+pub use risks::{Risk, RiskKind};
 pub(crate) use step_set::StepSet;
 
 use crate::seconds;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-/// A user's JSON, kept as the text it came as. Its `Debug` form shows only the size.
+/// A user's JSON, kept as the text it came as, and compared by what it says. Its `Debug` form shows only the size.
 #[derive(Clone, JsonSchema)]
 #[schemars(with = "serde_json::Value")]
 pub struct Json(Arc<RawValue>);
@@ -39,7 +39,7 @@ impl fmt::Debug for Json {
 
 impl PartialEq for Json {
     fn eq(&self, other: &Self) -> bool {
-        self.as_str() == other.as_str()
+        self.cmp(other).is_eq()
     }
 }
 
@@ -53,7 +53,15 @@ impl PartialOrd for Json {
 
 impl Ord for Json {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.as_str().cmp(other.as_str())
+        // A service in another language may write the same value with other spaces, escapes or order.
+        let canonical = |json: &Self| match json.decode::<serde_json::Value>() {
+            Ok(mut value) => {
+                value.sort_all_objects();
+                value.to_string()
+            }
+            Err(_) => json.as_str().to_owned(),
+        };
+        if self.as_str() == other.as_str() { Ordering::Equal } else { canonical(self).cmp(&canonical(other)) }
     }
 }
 

@@ -17,7 +17,8 @@ pub mod wire;
 use std::time::Duration;
 
 pub use flow::{
-    Declaration, Edge, EdgeKind, Flow, FlowError, MAX_STEPS, Policy, Repetition, Step, StepDeclaration, StepKind,
+    Declaration, Edge, EdgeKind, Flow, FlowError, MAX_STEPS, Policy, Repetition, Risk, RiskKind, Step, StepDeclaration,
+    StepKind,
 };
 pub use json::Json;
 pub use key::{InvalidKey, Key};

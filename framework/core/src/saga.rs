@@ -15,7 +15,7 @@ pub const MAX_RUNS: usize = 64;
 const MAX_LINKS: usize = 16;
 
 /// One service's view of a saga: the latest record that it has seen of each step.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Saga {
     /// The flow's name.

@@ -21,7 +21,7 @@ pub const MAX_SHARED_OUTPUT_BYTES: usize = 16 * 1024;
 /// One step of one saga, or one item of it.
 ///
 /// Records are ordered by version first, and a view keeps the greatest that it has seen.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StepRecord {
     /// Raised by the owner with every change.
@@ -69,7 +69,7 @@ pub struct StepRecord {
 }
 
 /// How far one phase of a step has got.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Progress {
@@ -114,7 +114,7 @@ pub struct Progress {
 }
 
 /// Whether the next attempt is a lookup.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Look {
     #[default]
@@ -126,7 +126,7 @@ pub(crate) enum Look {
 }
 
 /// An answer that a step waits for, holding no worker.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Wait {
     /// From whom.
     pub whom: String,

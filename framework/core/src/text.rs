@@ -5,6 +5,11 @@ use std::error::Error;
 /// The most bytes kept of an error's message.
 pub const MAX_ERROR_BYTES: usize = 2048;
 
+/// `text` without the byte-order mark that some editors put before it.
+pub fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
 /// Returns `text` as one line of at most `limit` bytes, also when it is written as JSON.
 ///
 /// Control characters are written out as escapes: Postgres refuses a NUL, and a terminal obeys the

@@ -5,6 +5,7 @@ mod command;
 pub mod console;
 mod envelope;
 mod foreign;
+mod identity;
 mod record;
 mod remedies;
 mod saga;
@@ -12,12 +13,15 @@ mod words;
 
 pub use case::{CaseClosed, CaseOpened, CasePart, DeadRecord, Resolution, StuckStep, Subject};
 pub use command::{Action, Command, CommandAnswered, Decision, ManualReceipt, Signature, Target};
-pub use envelope::Envelope;
+pub use envelope::{Envelope, traceparent};
 pub use foreign::{ForeignRecord, is_reserved};
+pub use identity::Identity;
 pub use record::{Bytes, Header, Record};
 pub use saga::{Entry, Happening, SagaChanged};
 pub use words::Line;
 
+/// The console's name as a service, and so its consumer group.
+pub const CONSOLE: &str = "amends-console";
 /// Cases, keyed by their ids.
 pub const DEAD_LETTERS_TOPIC: &str = "amends.dead-letters";
 /// What operators ask of the services. Only the console writes here.
@@ -33,7 +37,9 @@ pub fn step_topic(service: &str) -> String {
 }
 
 /// A message of the framework's own.
-pub trait Message: serde::Serialize + serde::de::DeserializeOwned + Send + Sync + 'static {
+pub trait Message:
+    schemars::JsonSchema + serde::Serialize + serde::de::DeserializeOwned + Send + Sync + 'static
+{
     /// Its topic, or the pattern of its topics.
     const TOPIC: &'static str;
     /// Its CloudEvents type.

@@ -4,7 +4,7 @@ use amends_base::{SettingError, database::CONFLICT_CLASS};
 use amends_core::{
     FlowError, InvalidName, SagaError,
     rules::RetryAfter,
-    text::{error_chain, whole_error},
+    text::{error_chain, whole_error, without_bom},
 };
 use sqlx::error::DatabaseError;
 
@@ -151,7 +151,7 @@ pub(crate) fn decode<T: serde::de::DeserializeOwned>(what: &str, json: &[u8]) ->
         return Ok(value);
     }
     let unreadable = |cause: &dyn fmt::Display| Failure::permanent(format!("{what} cannot be read: {cause}"));
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+    let json = without_bom(json);
     let mut deserializer = serde_json::Deserializer::from_slice(json);
     let value = serde_path_to_error::deserialize(&mut deserializer).map_err(|error| unreadable(&error))?;
     deserializer.end().map_err(|error| unreadable(&error))?;

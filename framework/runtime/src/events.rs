@@ -6,7 +6,7 @@ pub(crate) mod queue;
 
 use amends_core::wire;
 pub use handler::{Delivery, Handle, HandleRecord, Handler};
-pub(crate) use handler::{Subscription, matches_topic};
+pub(crate) use handler::{Subscription, Takes, matches_topic};
 pub use outbox::{Outgoing, publish, schedule, unschedule};
 pub(crate) use outbox::{add_events, publish_all};
 use serde::{Serialize, de::DeserializeOwned};

@@ -31,7 +31,7 @@ pub use amends_base::{Health, SettingError, Settings};
 pub use amends_core::{
     Evidence, FlowError, Key, Link, Phase, StepState, Term,
     rules::{Awaited, Cancelled, Obstacle, Offer, Status, StepSummary},
-    wire::{Entry, Happening, Record, SagaChanged},
+    wire::{Entry, Happening, Identity, Record, SagaChanged},
 };
 pub use cases::{CaseReport, CaseSink};
 pub use error::{Error, Failure};
@@ -42,6 +42,8 @@ pub use flow::{
     kind, reject,
 };
 pub use limits::Limits;
+#[cfg(feature = "relay")]
+pub use outbox_relay::Options as RelayOptions;
 pub use service::Service;
 pub use sqlx;
 
@@ -51,8 +53,8 @@ pub mod prelude {
 
     pub use crate::{
         Call, CallConfirm, CallUndo, Confirm, Context, Contract, Delivery, Event, Failure, Flow, Found, Handle,
-        Handler, Limits, Never, Obstacle, Ruling, Run, Service, Step, StepResult, Term, Undo, UndoResult, accepted,
-        ask, flow, reject,
+        Handler, Identity, Limits, Never, Obstacle, Ruling, Run, Service, Step, StepResult, Term, Undo, UndoResult,
+        accepted, ask, flow, reject,
     };
 }
 
@@ -72,3 +74,7 @@ struct TheManualsExamplesCompile;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/compensations.md")]
 struct TheGuidesExamplesCompile;
+
+#[cfg(all(doctest, feature = "relay"))]
+#[doc = include_str!("../../../docs/integrating.md")]
+struct TheIntegrationsExamplesCompile;

@@ -14,8 +14,8 @@ use amends_core::{
 };
 
 use crate::{
-    CaseSink, Error, Limits,
-    events::Subscription,
+    CaseSink, Error, Identity, Limits,
+    events::{Subscription, Takes},
     flow::{Code, pauses::Gate},
 };
 
@@ -83,10 +83,15 @@ impl Registry {
         }
         for (index, event) in events.iter().enumerate() {
             check_topic(event.topic.strip_prefix("*.").unwrap_or(&event.topic))?;
-            if events[..index].iter().any(|other| (&other.topic, other.kind) == (&event.topic, event.kind)) {
+            if let Takes::Json(Identity::Fields([])) = event.takes {
+                return Err(Error::Registration(format!("the handler `{name}` knows `{}` by no field", event.topic)));
+            }
+            let overlaps =
+                |other: &Subscription| other.kind().zip(event.kind()).is_none_or(|(one, other)| one == other);
+            if events[..index].iter().any(|other| other.topic == event.topic && overlaps(other)) {
                 return Err(Error::Registration(format!(
                     "the handler `{name}` takes `{}` twice",
-                    event.kind.unwrap_or(&event.topic)
+                    event.kind().unwrap_or(&event.topic)
                 )));
             }
         }

@@ -2,8 +2,9 @@
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use amends_base::{Database, Health, SettingError, Settings, health, process, schema};
-use axum::Router;
+use amends_base::{Database, Health, SettingError, Settings, health, process, schema, telemetry};
+use axum::{Router, middleware};
+use futures_util::future::BoxFuture;
 use sqlx::PgPool;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -16,6 +17,7 @@ use crate::{
     registry::Registry,
     retention,
     runner::Runner,
+    trace,
 };
 
 const GRACE: Duration = Duration::from_secs(3);
@@ -23,6 +25,9 @@ const GRACE: Duration = Duration::from_secs(3);
 const HANDING_BACK: Duration = Duration::from_secs(3);
 
 const RETENTION: Duration = Duration::from_hours(30 * 24);
+
+/// Makes a relay, which runs until the token is cancelled. Boxed, so that a program with none links none.
+type MakeRelay = Box<dyn FnOnce(CancellationToken) -> Result<BoxFuture<'static, ()>, SettingError> + Send + Sync>;
 
 /// One instance of a service: its handlers and steps, on its own database.
 ///
@@ -38,17 +43,27 @@ pub struct Service {
     registry: Registry,
     mistake: Option<Error>,
     routes: Option<Router>,
+    relay: Option<MakeRelay>,
     concurrency: usize,
     retention: Duration,
     grace: Duration,
 }
 
 impl Service {
-    /// As [`new`](Self::new), with the settings of the environment. It also sends logs to standard
-    /// error, unless a `tracing` subscriber is already installed.
+    /// As [`new`](Self::new), with the settings of the environment. Unless a `tracing` subscriber is already
+    /// installed, it sends logs to standard error, and traces to `OTEL_EXPORTER_OTLP_ENDPOINT` if that is set.
     pub async fn from_env(name: &str) -> Result<Self, Error> {
-        process::log_to_stderr()?;
+        telemetry::install(name)?;
         Self::new(name, Settings::from_env()?).await
+    }
+
+    /// For an application that has its own pool and subscriber. Kafka's settings come from the environment.
+    ///
+    /// The service opens its own connections with the pool's options, so that a busy pool never holds
+    /// up a lease. The pool's hooks, such as `after_connect`, do not run on them.
+    pub async fn with_pool(name: &str, pool: PgPool) -> Result<Self, Error> {
+        let service = Self::new(name, Settings::from_env_on((*pool.connect_options()).clone())?).await?;
+        Ok(Self { sagas: Sagas::new(name, service.database.clone(), pool.clone()), pool, ..service })
     }
 
     /// Connects to Postgres, and installs or upgrades the schema `amends`.
@@ -76,14 +91,15 @@ impl Service {
             registry,
             mistake: None,
             routes: None,
+            relay: None,
             concurrency: 8,
             retention: RETENTION,
             grace: GRACE,
         })
     }
 
-    /// A pool on the service's database, for the application's own work. The framework takes
-    /// nothing from it.
+    /// A pool on the service's database, for the application's own work. No handler or step
+    /// takes a connection from it.
     pub fn pool(&self) -> PgPool {
         self.pool.clone()
     }
@@ -138,9 +154,25 @@ impl Service {
         self.register_step::<S>(Code::external::<S, H>(code, &contract), contract.limits)
     }
 
-    /// Serves the application's routes beside the health endpoints, at `AMENDS_LISTEN`.
+    /// Serves the application's routes beside the health endpoints, at `AMENDS_LISTEN`. Each request joins its caller's trace.
     pub fn routes(self, routes: Router) -> Self {
+        let routes = routes.layer(middleware::from_fn(trace::serving));
         Self { routes: Some(self.routes.unwrap_or_default().merge(routes)), ..self }
+    }
+
+    /// Where to listen if `AMENDS_LISTEN` does not say.
+    pub fn listen_by_default(mut self, address: impl Into<SocketAddr>) -> Self {
+        self.settings.listen.get_or_insert(address.into());
+        self
+    }
+
+    /// Runs the relay inside this process, in place of a sidecar. Of several instances one leads, as among sidecars.
+    #[cfg(feature = "relay")]
+    pub fn relay(self, options: crate::RelayOptions) -> Self {
+        let (database, kafka, health) = (self.database.clone(), self.settings.kafka.clone(), self.health.clone());
+        let make: MakeRelay =
+            Box::new(move |stop| Ok(Box::pin(outbox_relay::Relay::new(database, &kafka, options, &health)?.run(stop))));
+        Self { relay: Some(make), ..self }
     }
 
     /// How many transactions of handlers and local steps may be open at once. The default is 8.
@@ -192,6 +224,7 @@ impl Service {
             mut registry,
             mistake,
             routes,
+            relay,
             concurrency,
             retention,
             grace,
@@ -222,6 +255,9 @@ impl Service {
 
         let stop = CancellationToken::new();
         let mut parts = JoinSet::new();
+        if let Some(make) = relay {
+            parts.spawn(make(stop.clone())?);
+        }
         parts.spawn(intake.run(stop.clone()));
         parts.spawn(runner.run(stop.clone(), grace));
         if let Some(listener) = listener {
@@ -242,6 +278,7 @@ impl Service {
         if tokio::time::timeout(grace.saturating_add(HANDING_BACK), parts.join_all()).await.is_err() {
             tracing::warn!("stopping with work in hand, which another instance takes when its lease runs out");
         }
+        telemetry::flush().await;
         Ok(())
     }
 

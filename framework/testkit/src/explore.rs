@@ -111,7 +111,7 @@ impl Exploration<'_> {
     }
 
     async fn run(self) -> anyhow::Result<Explored> {
-        let idle = (0..WORLDS).map(|_| World::new()).collect::<anyhow::Result<_>>()?;
+        let idle = (0..WORLDS).map(|_| World::new()).collect();
         let mut search =
             Search { script: self.script, idle, explored: Explored { runs: Vec::new(), unreached: self.code } };
         let replay = || {

@@ -2,7 +2,7 @@
 //!
 //! - A [`World`] runs your real services in one process, on real Postgres, with no Kafka and no waiting.
 //! - [`explore`] plays a saga in such a world with every fault in turn.
-//! - For tests across processes there are throw-away databases and topics, processes that can be killed,
+//! - For tests across processes there are throw-away servers, databases and topics, processes that can be killed,
 //!   and a way to wait that has no fixed sleeps.
 //!
 //! Everything here cleans up when it is dropped.
@@ -10,6 +10,7 @@
 mod database;
 mod explore;
 mod kafka;
+mod postgres;
 mod process;
 mod wait;
 mod world;
@@ -18,6 +19,7 @@ pub use amends_core::wire::{Action, Decision, ManualReceipt, Subject};
 pub use database::ScratchDatabase;
 pub use explore::{Exploration, Explored, explore};
 pub use kafka::ScratchTopics;
+pub use postgres::{ScratchPostgres, unprivileged};
 pub use process::{Process, Signal, free_address};
 pub use wait::{eventually, eventually_within};
 pub use world::{Case, Saga, World};

@@ -1,9 +1,13 @@
 use std::{
+    collections::VecDeque,
     fs::File,
-    net::{SocketAddr, TcpListener},
+    net::{SocketAddr, TcpListener, UdpSocket},
     path::{Path, PathBuf},
     process::{Child, Command, ExitStatus, Stdio},
-    sync::atomic::{AtomicU32, Ordering},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicU32, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -93,15 +97,23 @@ impl Drop for Process {
     }
 }
 
-/// A loopback address that nothing listens on, and that this process has not been given before.
+/// A loopback address that nothing listens on, and that neither this process nor another has just been given.
 ///
 /// Its port is below those that the system gives to outgoing connections, so it stays free while
 /// a process restarts.
 pub fn free_address() -> SocketAddr {
-    static TAKEN: AtomicU32 = AtomicU32::new(0);
     const PORTS: u32 = 12_000;
+    static TAKEN: AtomicU32 = AtomicU32::new(0);
+    /// A port is reserved by binding its UDP twin, which leaves it free for TCP.
+    static RESERVED: Mutex<VecDeque<UdpSocket>> = Mutex::new(VecDeque::new());
     let next =
         || 10_000 + (std::process::id().wrapping_mul(613) % PORTS + TAKEN.fetch_add(1, Ordering::Relaxed)) % PORTS;
+    let reserve =
+        |address| Some((address, UdpSocket::bind(address).ok().filter(|_| TcpListener::bind(address).is_ok())?));
     let mut addresses = (0..PORTS).map(|_| SocketAddr::from(([127, 0, 0, 1], next() as u16)));
-    addresses.find(|address| TcpListener::bind(address).is_ok()).expect("some port is free")
+    let (address, twin) = addresses.find_map(reserve).expect("some port is free");
+    let mut reserved = RESERVED.lock().unwrap_or_else(PoisonError::into_inner);
+    reserved.push_front(twin);
+    reserved.truncate(64);
+    address
 }

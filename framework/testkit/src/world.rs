@@ -8,6 +8,7 @@ mod watch;
 use std::{
     collections::{BTreeMap, VecDeque},
     fmt::Display,
+    sync::Arc,
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
@@ -27,13 +28,14 @@ use self::{
     node::{Home, Node},
     watch::Watch,
 };
+use crate::ScratchPostgres;
 
 /// Your real services, each on a database of its own. Nothing happens in it until it is run.
 ///
 /// Its clock stands still between calls to [`pass`](Self::pass). Postgres's `now()` and `clock_timestamp()`
 /// read that clock, in your own statements too. `CURRENT_TIMESTAMP` and Rust's clocks do not.
 pub struct World {
-    server: String,
+    server: Option<String>,
     /// The databases, which outlast a reset.
     homes: BTreeMap<String, Home>,
     nodes: Vec<Node>,
@@ -51,25 +53,36 @@ pub struct World {
     /// By step, what an injected rejection carries.
     rejections: BTreeMap<&'static str, Json>,
     pub(crate) faults: Faults,
+    /// Last, so that it outlasts the databases.
+    own_server: Option<Arc<ScratchPostgres>>,
 }
 
 type Answerer = dyn Fn(Key) -> anyhow::Result<Option<Answer>>;
 
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl World {
     /// An empty world. Its databases are made on the server of `DATABASE_URL`, and dropped with it.
-    pub fn new() -> anyhow::Result<Self> {
-        let server = std::env::var("DATABASE_URL");
-        Ok(Self::on(
-            &server.context("DATABASE_URL is not set: give a Postgres on which the tests may create databases")?,
-        ))
+    /// Without that variable it starts a [`ScratchPostgres`].
+    pub fn new() -> Self {
+        Self::at(std::env::var("DATABASE_URL").ok().filter(|url| !url.trim().is_empty()))
     }
 
     /// As [`new`](Self::new), on the server of `postgres_url`.
     pub fn on(postgres_url: &str) -> Self {
+        Self::at(Some(postgres_url.to_owned()))
+    }
+
+    fn at(server: Option<String>) -> Self {
         let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
         let now = later(Timestamp::UNIX_EPOCH, Duration::from_secs(seconds));
         Self {
-            server: postgres_url.to_owned(),
+            server,
+            own_server: None,
             homes: BTreeMap::new(),
             nodes: Vec::new(),
             began: now,
@@ -94,7 +107,11 @@ impl World {
     ) -> anyhow::Result<()> {
         anyhow::ensure!(self.node(name).is_err(), "the world already has a service `{name}`");
         if !self.homes.contains_key(name) {
-            self.homes.insert(name.to_owned(), Home::create(&self.server, name).await?);
+            let server = match &self.server {
+                Some(url) => url,
+                None => self.own_server.insert(ScratchPostgres::shared().await?).url(),
+            };
+            self.homes.insert(name.to_owned(), Home::create(server, name).await?);
         }
         let node = self.homes[name].start(name, self.now, build).await;
         self.nodes.push(node.with_context(|| format!("cannot start `{name}`"))?);
@@ -202,7 +219,7 @@ impl World {
 
     /// A world in which nothing has happened, on the same databases.
     pub(crate) fn anew(self, faults: Faults) -> Self {
-        Self { homes: self.homes, faults, ..Self::on(&self.server) }
+        Self { homes: self.homes, own_server: self.own_server, faults, ..Self::at(self.server) }
     }
 
     pub(crate) async fn start_saga<F: Flow>(&mut self, id: &str, input: &F::Input) -> anyhow::Result<()> {

@@ -7,13 +7,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use amends_base::{Check, SettingError};
+use amends_base::{Check, SettingError, telemetry};
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{
-    Cluster,
+    Cluster, envelope,
     producer::{Answer, Manner, Producer},
 };
 use crate::{metrics::Metrics, outbox::Event};
@@ -86,7 +86,7 @@ impl Sender {
         source: &str,
     ) -> Result<Vec<Fate>, SettingError> {
         let fates = events.iter().map(|event| held.binary_search(&event.id).ok().map(|_| Fate::Behind)).collect();
-        let mut page = Page { events, fates, source };
+        let (mut page, spans) = (Page { events, fates, source }, envelope::spans(events));
         while self.sift(&mut page, Closed::Stays).await {
             if let Some(error) = self.send_pipelined(&mut page).await? {
                 let mut blameless = true;
@@ -99,6 +99,8 @@ impl Sender {
                 }
             }
         }
+        let unsent = spans.iter().zip(&page.fates).filter(|(_, fate)| **fate != Some(Fate::Sent));
+        unsent.for_each(|(span, _)| telemetry::fail(span, "parked"));
         Ok(page.fates.into_iter().flatten().collect())
     }
 

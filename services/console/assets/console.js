@@ -35,7 +35,7 @@ function hasChanged(field) {
  */
 function replace(region, fresh) {
   /** @param {Element} within */
-  const stops = (within) => [...within.querySelectorAll("a, summary")];
+  const stops = (within) => [...within.querySelectorAll("a, button, summary")];
   const focused = stops(region).find((stop) => stop === document.activeElement);
   /** @param {Element} stop */
   const isTheSame = (stop) => stop.outerHTML === focused?.outerHTML;

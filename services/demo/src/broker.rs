@@ -1,10 +1,9 @@
 //! The Kafka that a system runs on, with its topics made.
 
 use amends_base::KafkaSettings;
-use amends_cli::Manifest;
+use amends_cli::StandIn;
 use amends_test::ScratchTopics;
 use anyhow::ensure;
-use rdkafka::{mocking::MockCluster, producer::DefaultProducerContext};
 
 use crate::{Example, Launch, topic_setup};
 
@@ -12,49 +11,27 @@ use crate::{Example, Launch, topic_setup};
 pub enum Broker {
     /// A real cluster, in a namespace of this system's own.
     Real(Box<ScratchTopics>),
-    /// librdkafka's stand-in, inside this process. Other processes reach it over loopback.
-    InProcess(MockCluster<'static, DefaultProducerContext>),
+    /// The stand-in, inside this process.
+    InProcess(StandIn),
 }
 
 impl Broker {
     /// Creates the topics of `example` on a real cluster.
     pub fn real(example: Example, settings: KafkaSettings) -> anyhow::Result<Self> {
-        let broker = Self::Real(Box::new(ScratchTopics::create(settings, "amends-demo")?));
-        broker.create_topics(example).map(|()| broker)
+        let topics = ScratchTopics::create(settings, "amends-demo")?;
+        create_topics(&topics, example).map(|()| Self::Real(topics.into()))
     }
 
     /// Starts the stand-in, with the topics of `example`.
     pub fn in_process(example: Example) -> anyhow::Result<Self> {
-        let broker = Self::InProcess(MockCluster::new(1)?);
-        broker.create_topics(example).map(|()| broker)
-    }
-
-    /// A real cluster gets them by `amends topics apply`. The stand-in takes no admin requests.
-    pub(crate) fn create_topics(&self, example: Example) -> anyhow::Result<()> {
-        match self {
-            Self::Real(topics) => {
-                let setup = topic_setup(topics.settings().brokers(), &example.manifest(), topics.brokers().min(3));
-                let output = self.adapt(setup).to_command().output()?;
-                ensure!(
-                    output.status.success(),
-                    "cannot create the topics: {}",
-                    String::from_utf8_lossy(&output.stderr)
-                );
-            }
-            Self::InProcess(cluster) => {
-                for topic in std::fs::read_to_string(example.manifest())?.parse::<Manifest>()?.topics {
-                    cluster.create_topic(&topic.name, topic.partitions, 1)?;
-                }
-            }
-        }
-        Ok(())
+        StandIn::start(&std::fs::read_to_string(example.manifest())?.parse()?).map(Self::InProcess)
     }
 
     /// `KAFKA_BROKERS`.
     pub fn address(&self) -> String {
         match self {
             Self::Real(topics) => topics.settings().brokers().to_owned(),
-            Self::InProcess(cluster) => cluster.bootstrap_servers(),
+            Self::InProcess(stand_in) => stand_in.address(),
         }
     }
 
@@ -62,10 +39,15 @@ impl Broker {
     pub fn adapt(&self, launch: Launch) -> Launch {
         match self {
             Self::Real(topics) => launch.on(topics),
-            // It sleeps through the whole of an empty fetch, and takes a session's length to rebalance.
-            Self::InProcess(_) => {
-                launch.with("AMENDS_KAFKA_FETCH_WAIT_MAX_MS", "25").with("AMENDS_KAFKA_SESSION_TIMEOUT_MS", "3000")
-            }
+            Self::InProcess(_) => launch.with_all(&StandIn::SETTINGS),
         }
     }
+}
+
+/// Runs `amends topics apply`.
+pub(crate) fn create_topics(topics: &ScratchTopics, example: Example) -> anyhow::Result<()> {
+    let setup = topic_setup(topics.settings().brokers(), &example.manifest(), topics.brokers().min(3));
+    let output = setup.on(topics).to_command().output()?;
+    ensure!(output.status.success(), "cannot create the topics: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(())
 }

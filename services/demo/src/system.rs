@@ -8,7 +8,7 @@ use anyhow::{anyhow, bail};
 use tempfile::TempDir;
 use uuid::Uuid;
 
-use crate::{Broker, Example, Launch, Places, people};
+use crate::{Broker, Example, Launch, Places, broker, people};
 
 /// Dropping it kills the processes, then removes the databases and the topics.
 pub struct System {
@@ -90,7 +90,7 @@ impl System {
         self.processes.retain(|name, _| name == "providers");
         topics.clear().await?;
         sqlx::query("DROP SCHEMA amends, console CASCADE").execute(self.database("console").pool()).await?;
-        eventually("the topics to be made anew", async || self.broker.create_topics(self.example)).await?;
+        eventually("the topics to be made anew", async || broker::create_topics(topics, self.example)).await?;
         self.start_all().await
     }
 

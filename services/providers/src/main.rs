@@ -27,7 +27,7 @@ async fn main() -> ExitCode {
 }
 
 async fn serve(cli: Cli) -> anyhow::Result<()> {
-    process::log_to_stderr()?;
+    amends_base::telemetry::install("providers")?;
     let http = reqwest::Client::builder().timeout(Duration::from_secs(10)).build()?;
     let routes =
         providers::routes(Webhooks { urls: cli.webhooks.into_iter().collect(), secret: cli.webhook_secret, http });

@@ -88,7 +88,7 @@ async fn holds_are_confirmed_just_when_they_are_paid_for() -> anyhow::Result<()>
 
 #[tokio::test]
 async fn a_hold_of_fifteen_minutes_lapses_at_once() -> anyhow::Result<()> {
-    let mut world = World::new()?;
+    let mut world = World::new();
     let _providers = system(&mut world).await?;
     let sold_out = topics::trip::Request { car: from_value(json!(providers::SOLD_OUT))?, ..trip()? };
     world.start(HeldTrip, "T-1", &sold_out).await?;

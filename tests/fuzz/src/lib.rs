@@ -8,7 +8,8 @@ use amends_core::{
 };
 
 /// The headers that a parser knows. A fuzzer would take long to spell them.
-pub const HEADERS: [&str; 20] = [
+pub const HEADERS: [&str; 21] = [
+    "content-type",
     "ce_type",
     "ce_id",
     "ce_source",
@@ -38,10 +39,9 @@ pub const BETWEEN: u8 = 0x1e;
 pub fn envelope(bytes: &[u8]) {
     let record = record(bytes);
     let envelope = record.envelope();
-    assert!(
-        envelope.identity().is_ok_and(|(source, id)| !source.is_empty() && !id.is_empty())
-            || envelope.identity().is_err_and(|name| record.header(name).is_none())
-    );
+    assert!(envelope.identity().iter().all(|(source, id)| !source.is_empty() && !id.is_empty()));
+    assert!(envelope.identity().is_err() || envelope.kind().is_some());
+    assert!(envelope.data().iter().all(|data| data.len() <= bytes.len().max("null".len())));
     assert!(envelope.time().is_none_or(|time| time >= Timestamp::UNIX_EPOCH && time.to_rfc3339().find('-') == Some(4)));
     assert!(envelope.traceparent().is_none_or(|parent| parent.len() == 55 && is_plain(parent)));
     let subject = Subject::Record(DeadRecord::of("handler", ("topic", 0, 0), &record));
@@ -103,7 +103,7 @@ fn record(bytes: &[u8]) -> Record {
     Record {
         key: Some(Bytes::from(bytes)),
         headers: bytes.split(|&byte| byte == BETWEEN).filter_map(header).collect(),
-        payload: Some(bytes.into()),
+        payload: bytes.split(|&byte| byte == BETWEEN).next().map(Bytes::from),
     }
 }
 

@@ -34,6 +34,8 @@ fn text() -> impl Strategy<Value = String> + Clone {
         "amends.commands",
         "shop.saga-steps",
         "-1",
+        "application/cloudevents+json",
+        r#"{"id": "1", "source": "", "type": "t", "time": "soon", "data_base64": "="}"#,
         "\0\0\0\x01",
         "2027-03-01T09:00:00Z",
         "+200000-01-01T00:00:00Z",
@@ -45,8 +47,11 @@ fn text() -> impl Strategy<Value = String> + Clone {
 
 fn records() -> impl Strategy<Value = Vec<u8>> {
     let value = prop_oneof![4 => text().prop_map(String::into_bytes), 1 => vec(any::<u8>(), 0..12)];
-    vec((0..HEADERS.len() as u8 + 2, value), 0..10).prop_map(|headers| {
-        headers.into_iter().flat_map(|(name, value)| [vec![BETWEEN, name], value].concat()).collect()
+    (text(), vec((0..HEADERS.len() as u8 + 2, value), 0..10)).prop_map(|(payload, headers)| {
+        payload
+            .bytes()
+            .chain(headers.into_iter().flat_map(|(name, value)| [vec![BETWEEN, name], value].concat()))
+            .collect()
     })
 }
 

@@ -24,6 +24,12 @@ struct Cli {
     concurrency: usize,
     #[arg(long, default_value_t = 3_600_000)]
     retention_ms: u64,
+    /// Also take jobs as plain JSON from this topic.
+    #[arg(long)]
+    plain: Option<String>,
+    /// Have a pool of its own, no logs, and the relay inside.
+    #[arg(long)]
+    embedded: bool,
 }
 
 #[derive(Clone)]
@@ -39,10 +45,13 @@ async fn main() -> ExitCode {
 }
 
 async fn run(cli: Cli) -> anyhow::Result<()> {
-    let service = Service::from_env(&cli.service)
-        .await?
-        .concurrency(cli.concurrency)
-        .retention(Duration::from_millis(cli.retention_ms));
+    let service = if cli.embedded {
+        let pool = PgPool::connect(&std::env::var("DATABASE_URL")?).await?;
+        Service::with_pool(&cli.service, pool).await?.relay(Default::default())
+    } else {
+        Service::from_env(&cli.service).await?
+    };
+    let service = service.concurrency(cli.concurrency).retention(Duration::from_millis(cli.retention_ms));
     let pause = Duration::from_millis(cli.pause_ms);
     let limits =
         Limits::default().attempts(cli.attempts).backoff(pause, pause).timeout(Duration::from_millis(cli.timeout_ms));
@@ -60,9 +69,9 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
             .step_with(Ship, actor.clone(), limits)
             .external_step(Wire, actor, Contract::not_idempotent().limits(limits)),
         _ => cli.handlers.into_iter().fold(service, |service, worker| {
-            service.handler(
-                Handler::new(&worker, Actor { worker: worker.clone(), ..actor.clone() }).on::<Job>().limits(limits),
-            )
+            let handler = Handler::new(&worker, Actor { worker: worker.clone(), ..actor.clone() }).on::<Job>();
+            let plain = |handler: Handler<_>, topic| handler.on_json::<Job>(topic, Identity::Fields(&["padding.id"]));
+            service.handler(cli.plain.iter().fold(handler, plain).limits(limits))
         }),
     };
     Ok(service.run().await?)

@@ -1,6 +1,7 @@
 //! Amends as its users run it: real processes, on real Postgres and Apache Kafka. `./dev test` starts
 //! the servers. Each test has databases and topics of its own.
 
+mod adoption;
 mod console;
 mod demo;
 mod docs;

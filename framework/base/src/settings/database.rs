@@ -59,9 +59,13 @@ impl From<PgConnectOptions> for DatabaseSettings {
 impl DatabaseArgs {
     /// Checks the flags, and reads the file if one is named.
     pub fn resolve(&self) -> Result<DatabaseSettings, SettingError> {
-        let url = secret(NAME, given(&self.database_url), self.database_url_file.as_deref())?;
         let missing = || SettingError::new(NAME, "is not set: give it as postgres://USER:PASSWORD@HOST:PORT/NAME");
-        DatabaseSettings::new(&url.ok_or_else(missing)?)
+        DatabaseSettings::new(&self.url()?.ok_or_else(missing)?)
+    }
+
+    /// The URL, unchecked, if one is given.
+    pub fn url(&self) -> Result<Option<String>, SettingError> {
+        secret(NAME, given(&self.database_url), self.database_url_file.as_deref())
     }
 }
 

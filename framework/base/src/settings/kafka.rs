@@ -71,9 +71,7 @@ impl KafkaSettings {
 
     /// Puts `namespace` and a dot before every topic and consumer group, on the broker only.
     pub fn set_namespace(&mut self, namespace: &str) -> Result<(), SettingError> {
-        check_name("namespace", namespace)
-            .map_err(|error| SettingError::new("AMENDS_NAMESPACE", format!("is wrong: {error}")))?;
-        self.prefix = format!("{namespace}.");
+        self.prefix = prefix(namespace)?;
         Ok(())
     }
 
@@ -159,7 +157,8 @@ impl KafkaSettings {
         reason.split(" (after ").next().filter(|_| !is_summary)
     }
 
-    fn set_from_variable(&mut self, variable: &str, value: &str) -> Result<(), SettingError> {
+    /// As [`set`](Self::set), for a variable such as `AMENDS_KAFKA_SASL_USERNAME`.
+    pub fn set_from_variable(&mut self, variable: &str, value: &str) -> Result<(), SettingError> {
         let (variable, from_file) = match variable.strip_suffix("_FILE") {
             Some(variable) => {
                 (variable, secret(variable, std::env::var(variable).ok().as_deref(), Some(Path::new(value)))?)
@@ -175,13 +174,21 @@ impl KafkaSettings {
 }
 
 impl KafkaArgs {
+    /// Whether any broker is given.
+    pub fn names_brokers(&self) -> bool {
+        given(&self.kafka_brokers).is_some()
+    }
+
+    /// What goes before every topic and group on the broker. It needs no broker to be given.
+    pub fn prefix(&self) -> Result<String, SettingError> {
+        given(&self.namespace).map_or(Ok(String::new()), prefix)
+    }
+
     /// Checks the flags, and adds the environment's `AMENDS_KAFKA_*` variables.
     pub fn resolve(&self) -> Result<KafkaSettings, SettingError> {
         let missing = || SettingError::new("KAFKA_BROKERS", "is not set: give it as HOST:PORT,HOST:PORT");
         let mut settings = KafkaSettings::new(given(&self.kafka_brokers).ok_or_else(missing)?)?;
-        if let Some(namespace) = given(&self.namespace) {
-            settings.set_namespace(namespace)?;
-        }
+        settings.prefix = self.prefix()?;
         for (variable, value) in std::env::vars_os() {
             if let Some(variable) = variable.to_str().filter(|name| name.starts_with(PREFIX) && !value.is_empty()) {
                 let value = value.to_str().ok_or_else(|| SettingError::new(variable, "is not UTF-8"))?;
@@ -200,4 +207,9 @@ impl fmt::Debug for KafkaSettings {
             .field("properties", &self.properties.keys())
             .finish()
     }
+}
+
+fn prefix(namespace: &str) -> Result<String, SettingError> {
+    let wrong = |error| SettingError::new("AMENDS_NAMESPACE", format!("is wrong: {error}"));
+    check_name("namespace", namespace).map(|()| format!("{namespace}.")).map_err(wrong)
 }

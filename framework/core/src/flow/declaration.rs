@@ -47,6 +47,9 @@ pub struct StepDeclaration {
     /// The earlier step that it stands in for. It runs only if the saga went on without that one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub instead_of: Option<String>,
+    /// Whether its type of rejection has no value.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub never_rejected: bool,
     /// What follows a rejection. With none, the saga compensates, or past the pivot asks.
     #[serde(default, skip_serializing_if = "is_default")]
     pub if_rejected: Option<Policy>,
@@ -144,6 +147,7 @@ impl StepDeclaration {
             reads: Vec::new(),
             repetition: Repetition::Once,
             instead_of: None,
+            never_rejected: false,
             if_rejected: None,
             if_spent: None,
             within_seconds: None,

@@ -1,11 +1,12 @@
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{is_default, seconds, text::one_line};
 
 /// What a step's contract says. It is fixed when the step starts, whatever is deployed later.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Terms {
     /// Whether the step calls someone else.
@@ -41,7 +42,7 @@ pub struct Terms {
 }
 
 /// What a lookup that finds nothing shows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Lookup {
     /// Nothing: the request may still land.
@@ -51,7 +52,7 @@ pub enum Lookup {
 }
 
 /// How long a hold lasts, and how much of that the pivot must have left when it starts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[must_use]
 pub struct Term {
     millis: u64,

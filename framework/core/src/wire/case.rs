@@ -16,7 +16,7 @@ use crate::{
 const PART_BYTES: usize = 256 * 1024;
 
 /// A dead letter: work that its owner could not finish, and now holds for a person.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CaseOpened {
     /// The case's id. It stays the same when a retry fails and the case opens again.
     pub case: Uuid,
@@ -133,7 +133,7 @@ pub struct StuckStep {
 }
 
 /// A piece of a dead record. In order, the pieces spell the [`Record`] as JSON.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CasePart {
     /// The case.
     pub case: Uuid,
@@ -144,7 +144,7 @@ pub struct CasePart {
 }
 
 /// The owner's word that a case is over.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CaseClosed {
     /// The case.
     pub case: Uuid,
@@ -153,7 +153,7 @@ pub struct CaseClosed {
 }
 
 /// How a case ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Resolution {
     /// The work came to its end after all.
@@ -210,7 +210,7 @@ impl DeadRecord {
             partition,
             offset,
             key: record.key.as_deref().map(printable),
-            event_type: record.header("ce_type").map(printable),
+            event_type: record.envelope().kind().map(printable),
             copy_of: None,
             is_behind_horizon: false,
         }

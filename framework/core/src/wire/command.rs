@@ -7,7 +7,7 @@ use uuid::Uuid;
 use crate::{CancelMode, Json, SagaId, Timestamp, is_default, rules::Offer, text::one_line};
 
 /// What an operator asks of a service. The service applies it or refuses it, and answers.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Command {
     /// The command's id, which the answer repeats.
     pub id: Uuid,
@@ -24,7 +24,7 @@ pub struct Command {
 }
 
 /// What a [`Command`] is about.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Target {
     /// The dead record of its case.
@@ -167,7 +167,7 @@ pub struct Signature {
 }
 
 /// A service's answer to a [`Command`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CommandAnswered {
     /// The command's id.
     pub command: Uuid,

@@ -7,7 +7,7 @@ use super::Signature;
 use crate::{Evidence, Saga, StepState, Timestamp, is_default};
 
 /// News of a saga. It carries the sender's whole view, so a receiver can act on this event alone.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SagaChanged {
     /// The sender's view after the change.
     pub saga: Saga,

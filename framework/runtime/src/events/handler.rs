@@ -2,8 +2,9 @@
 
 use std::{fmt, sync::Arc};
 
-use amends_core::wire::Record;
+use amends_core::wire::{Envelope, Identity, Record};
 use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
 use sqlx::PgConnection;
 
 use super::queue::Received;
@@ -11,7 +12,7 @@ use crate::{Event, Failure, Limits, error::decode};
 
 /// Handles events of type `E`.
 #[diagnostic::on_unimplemented(message = "`{Self}` does not handle `{E}`", note = "add `impl Handle<{E}> for {Self}`")]
-pub trait Handle<E: Event>: Send + Sync + 'static {
+pub trait Handle<E>: Send + Sync + 'static {
     /// Does the event's work in `tx`. Its writes, and the events that it publishes, commit together
     /// with the fact that the event was handled. On an error none of them does.
     ///
@@ -71,6 +72,9 @@ pub struct Handler<H> {
 /// What is known of an event besides its data.
 pub struct Delivery<'a> {
     received: &'a Received,
+    envelope: Envelope<'a>,
+    /// The id of a record that is no CloudEvent.
+    plain_id: Option<Vec<u8>>,
     attempt: u32,
 }
 
@@ -79,9 +83,17 @@ type Erased = dyn for<'a> Fn(&'a mut PgConnection, Delivery<'a>) -> BoxFuture<'a
 /// One event type of one handler.
 pub(crate) struct Subscription {
     pub(crate) topic: String,
-    /// With none, it takes every record.
-    pub(crate) kind: Option<&'static str>,
+    pub(crate) takes: Takes,
     pub(crate) handle: Box<Erased>,
+}
+
+/// Which records of its topic a subscription is for.
+pub(crate) enum Takes {
+    Type(&'static str),
+    /// Every one, as JSON.
+    Json(Identity),
+    /// Every one, as it is.
+    Everything,
 }
 
 impl<H> Handler<H> {
@@ -90,7 +102,7 @@ impl<H> Handler<H> {
         Self { name: name.into(), limits: Limits::default(), subscriptions: Vec::new(), code: Arc::new(code) }
     }
 
-    /// Takes events of type `E`.
+    /// Takes CloudEvents of type `E`, in binary or in structured mode.
     pub fn on<E: Event>(mut self) -> Self
     where
         H: Handle<E>,
@@ -100,11 +112,33 @@ impl<H> Handler<H> {
             let code = Arc::clone(&code);
             Box::pin(async move { code.handle(tx, delivery.data()?, &delivery).await })
         });
-        self.subscriptions.push(Subscription { topic: E::TOPIC.to_owned(), kind: Some(E::TYPE), handle });
+        self.subscriptions.push(Subscription { topic: E::TOPIC.to_owned(), takes: Takes::Type(E::TYPE), handle });
         self
     }
 
-    /// Takes every record of `topic`, with no need for it to be a CloudEvent.
+    /// Takes every record of `topic` as the JSON of a `T`, with no need for it to be a CloudEvent.
+    /// Records of one key come in order, and `identity` says which are copies.
+    pub fn on_json<T: DeserializeOwned + Send + 'static>(mut self, topic: impl Into<String>, identity: Identity) -> Self
+    where
+        H: Handle<T>,
+    {
+        let (code, takes) = (Arc::clone(&self.code), Takes::Json(identity.clone()));
+        let handle: Box<Erased> = Box::new(move |tx, mut delivery| {
+            let (code, id) = (Arc::clone(&code), identity.of(delivery.record()));
+            Box::pin(async move {
+                let unknown = |what| {
+                    Failure::permanent(format!("the record has no {what}, so a copy of it could not be told from news"))
+                };
+                delivery.plain_id = id.map_err(unknown)?;
+                let data = decode("the payload", delivery.record().payload.as_deref().unwrap_or(b"null"))?;
+                code.handle(tx, data, &delivery).await
+            })
+        });
+        self.subscriptions.push(Subscription { topic: topic.into(), takes, handle });
+        self
+    }
+
+    /// Takes every record of `topic` as it is, with no need for it to be a CloudEvent.
     pub fn on_every_record_of(mut self, topic: impl Into<String>) -> Self
     where
         H: HandleRecord,
@@ -114,7 +148,7 @@ impl<H> Handler<H> {
             let code = Arc::clone(&code);
             Box::pin(async move { HandleRecord::handle(&*code, tx, &delivery).await })
         });
-        self.subscriptions.push(Subscription { topic: topic.into(), kind: None, handle });
+        self.subscriptions.push(Subscription { topic: topic.into(), takes: Takes::Everything, handle });
         self
     }
 
@@ -125,14 +159,14 @@ impl<H> Handler<H> {
 }
 
 impl<'a> Delivery<'a> {
-    /// The event's id, which is unique within its source.
-    pub fn id(&self) -> &'a [u8] {
-        self.header("ce_id").unwrap_or_default()
+    /// The event's id, which is unique within its source. For plain JSON, its [`Identity`].
+    pub fn id(&self) -> &[u8] {
+        self.plain_id.as_deref().unwrap_or_else(|| self.envelope.identity().unwrap_or_default().1)
     }
 
     /// The event's CloudEvents source.
-    pub fn source(&self) -> &'a [u8] {
-        self.header("ce_source").unwrap_or_default()
+    pub fn source(&self) -> &[u8] {
+        self.envelope.identity().unwrap_or_default().0
     }
 
     /// The topic that it came from.
@@ -171,19 +205,23 @@ impl<'a> Delivery<'a> {
     }
 
     pub(crate) fn new(received: &'a Received, attempt: u32) -> Self {
-        Self { received, attempt }
+        Self { received, envelope: received.record.envelope(), plain_id: None, attempt }
+    }
+
+    pub(crate) fn kind(&self) -> Option<&[u8]> {
+        self.envelope.kind()
     }
 
     /// Fails for a record with no identity, since a second copy of it could not be told from news.
     pub(crate) fn check(&self) -> Result<(), Failure> {
-        let missing =
-            |name| Failure::permanent(format!("the record has no `{name}` header, so it is not a CloudEvent"));
-        self.record().envelope().identity().map(drop).map_err(missing)
+        let missing = |what| Failure::permanent(format!("the record has no {what}, so it is not a CloudEvent"));
+        self.envelope.identity().map(drop).map_err(missing)
     }
 
     pub(crate) fn data<E: Event>(&self) -> Result<E, Failure> {
         self.check()?;
-        decode("the payload", self.received.record.payload.as_deref().unwrap_or(b"null"))
+        let unreadable = |error| Failure::permanent(format!("`data_base64` cannot be read: {error}"));
+        decode("the payload", &self.envelope.data().map_err(unreadable)?)
     }
 }
 
@@ -195,9 +233,13 @@ impl fmt::Debug for Delivery<'_> {
 }
 
 impl Subscription {
-    pub(crate) fn takes(&self, topic: &str, record: &Record) -> bool {
-        matches_topic(&self.topic, topic)
-            && self.kind.is_none_or(|kind| record.header("ce_type") == Some(kind.as_bytes()))
+    /// Whether it is for a record of `topic` whose CloudEvents type is `kind`.
+    pub(crate) fn takes(&self, topic: &str, kind: Option<&[u8]>) -> bool {
+        matches_topic(&self.topic, topic) && self.kind().is_none_or(|own| kind == Some(own.as_bytes()))
+    }
+
+    pub(crate) fn kind(&self) -> Option<&'static str> {
+        if let Takes::Type(kind) = self.takes { Some(kind) } else { None }
     }
 }
 

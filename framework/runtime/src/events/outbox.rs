@@ -36,7 +36,7 @@ pub struct Outgoing {
 impl Outgoing {
     /// Encodes `event`. Inside a handler or step it joins the trace of what caused it.
     pub fn new<E: Event>(event: &E) -> Result<Self, Error> {
-        Self::in_trace(event, trace::current())
+        Self::in_trace(event, trace::creating(E::TOPIC))
     }
 
     /// Sends it to `topic`, not to the topic of its type.

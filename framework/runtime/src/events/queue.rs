@@ -6,7 +6,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use amends_core::{
     Timestamp,
-    wire::{Bytes, Record},
+    wire::{Bytes, Identity, Record},
 };
 use sqlx::PgConnection;
 use uuid::Uuid;
@@ -47,14 +47,17 @@ pub(crate) struct Head {
 
 impl Routed {
     /// Puts the record behind the others of its key.
-    pub(crate) fn in_order(worker: &str, received: &Arc<Received>) -> Self {
-        let routed = Self::unordered(worker.to_owned(), received);
-        match &received.record.key {
-            Some(key) => {
-                Self { lane: derived_id::<[u8]>(&[worker.as_bytes(), received.topic.as_bytes(), key]), ..routed }
-            }
-            None => routed,
-        }
+    pub(crate) fn in_order(self) -> Self {
+        let Received { topic, record, .. } = &*self.received;
+        let lane = record.key.as_ref().map(|key| derived_id::<[u8]>(&[self.worker.as_bytes(), topic.as_bytes(), key]));
+        Self { lane: lane.unwrap_or(self.lane), ..self }
+    }
+
+    /// Knows a record that is no CloudEvent by `identity`, and gives it a lane of its own.
+    pub(crate) fn by_identity(worker: String, received: &Arc<Received>, identity: &Identity) -> Self {
+        let Ok(Some(id)) = identity.of(&received.record) else { return Self::by_place(worker, received) };
+        let mark = digest::<[u8]>(&[worker.as_bytes(), b"plain", received.topic.as_bytes(), &id]);
+        Self { worker, received: Arc::clone(received), mark, lane: derived_id(&[&mark]), event_time: None }
     }
 
     /// Gives the record a lane of its own.

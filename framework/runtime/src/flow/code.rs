@@ -1,6 +1,6 @@
 //! A step's typed code, boxed once so that the runner need not know the types.
 
-use std::{any::TypeId, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use amends_core::{
     Json, Phase, Term, Terms,
@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use super::{Brief, contract::Traffic};
 use crate::{
-    Call, CallConfirm, CallUndo, Confirm, Context, Contract, Failure, Never, Run, Step, StepError, StepResult, Undo,
+    Call, CallConfirm, CallUndo, Confirm, Context, Contract, Failure, Run, Step, StepError, StepResult, Undo,
     UndoResult, error::decode, kind,
 };
 
@@ -25,9 +25,6 @@ pub(crate) struct Code {
     pub(crate) attempt: Box<Erased>,
     /// Checks that JSON from a person or a webhook is an output of the step.
     pub(super) check_output: fn(&Json) -> Result<(), Failure>,
-    /// Whether its type of rejection has any value.
-    #[cfg_attr(not(feature = "stepping"), expect(dead_code))]
-    pub(crate) has_rejections: bool,
     pub(crate) terms: Terms,
     pub(crate) traffic: Traffic,
 }
@@ -121,13 +118,7 @@ impl Code {
                 }
             })
         });
-        Self {
-            attempt,
-            check_output: check_output::<S>,
-            has_rejections: has_rejections::<S>(),
-            terms,
-            traffic: Traffic::default(),
-        }
+        Self { attempt, check_output: check_output::<S>, terms, traffic: Traffic::default() }
     }
 
     pub(crate) fn external<S: Step<Kind: ExternalStep<S, H>>, H: Call<S>>(code: H, contract: &Contract) -> Self {
@@ -136,13 +127,7 @@ impl Code {
             let code = Arc::clone(&code);
             Box::pin(async move { call(&*code, Context::new(brief)?).await })
         });
-        Self {
-            attempt,
-            check_output: check_output::<S>,
-            has_rejections: has_rejections::<S>(),
-            terms,
-            traffic: contract.traffic,
-        }
+        Self { attempt, check_output: check_output::<S>, terms, traffic: contract.traffic }
     }
 }
 
@@ -211,10 +196,6 @@ fn succeeded<S: Step>(output: Json, cx: &Context<S>) -> Outcome {
 
 fn check_output<S: Step>(output: &Json) -> Result<(), Failure> {
     decode::<S::Output>("it", output.as_str().as_bytes()).map(drop)
-}
-
-fn has_rejections<S: Step>() -> bool {
-    TypeId::of::<S::Rejection>() != TypeId::of::<Never>()
 }
 
 fn nothing_follows() -> Failure {

@@ -1,7 +1,7 @@
 //! What the code that `flow!` writes refers to.
 #![allow(missing_docs)]
 
-use std::{collections::BTreeMap, sync::OnceLock, time::Duration};
+use std::{any::TypeId, collections::BTreeMap, sync::OnceLock, time::Duration};
 
 pub use amends_core::{Declaration, Policy, StepKind};
 use amends_core::{Repetition, StepDeclaration};
@@ -30,6 +30,7 @@ pub struct Outline<Input> {
     pub when: Option<fn(&Input) -> bool>,
     pub each: Option<fn(&Input) -> usize>,
     pub instead_of: Option<usize>,
+    pub never_rejected: fn() -> bool,
     pub if_rejected: Option<Policy>,
     pub if_spent: Option<Policy>,
     pub within: Option<Duration>,
@@ -40,7 +41,7 @@ pub struct Outline<Input> {
 }
 
 impl<Input> Outline<Input> {
-    pub const fn new(kind: StepKind, name: &'static str, owner: &'static str) -> Self {
+    pub const fn new<Rejection: 'static>(kind: StepKind, name: &'static str, owner: &'static str) -> Self {
         Self {
             kind,
             name,
@@ -50,6 +51,7 @@ impl<Input> Outline<Input> {
             when: None,
             each: None,
             instead_of: None,
+            never_rejected: || TypeId::of::<Rejection>() == TypeId::of::<crate::Never>(),
             if_rejected: None,
             if_spent: None,
             within: None,
@@ -99,6 +101,7 @@ pub fn declare<Input>(name: &str, version: u32, starter: &str, steps: &[Outline<
             (None, None) => Repetition::Once,
         },
         instead_of: step.instead_of.map(name_of),
+        never_rejected: (step.never_rejected)(),
         if_rejected: step.if_rejected,
         if_spent: step.if_spent,
         within_seconds: step.within.map(seconds),

@@ -85,7 +85,9 @@ macro_rules! flow {
 
             const STEPS: &[$crate::macro_support::Outline<$input>] = &[$({
                 #[allow(unused_mut)]
-                let mut step = $crate::macro_support::Outline::<$input>::new($crate::macro_support::StepKind::$kind, $step_name, $owner);
+                let mut step = $crate::macro_support::Outline::<$input>::new::<<$result as $crate::macro_support::Sides>::Err>(
+                    $crate::macro_support::StepKind::$kind, $step_name, $owner,
+                );
                 $($crate::flow_option!(step, StepOfThisFlow, $($word)+ [$($argument)*]);)*
                 step
             }),+];

@@ -18,7 +18,7 @@ pub(crate) struct News {
 
 impl News {
     pub(crate) fn new(event: SagaChanged, record: &Record) -> Self {
-        let traceparent = record.envelope().traceparent().map_or_else(trace::current, str::to_owned);
+        let traceparent = record.envelope().traceparent().map_or_else(trace::of_a_new_trace, str::to_owned);
         Self { saga: event.saga, is_retold: event.again, traceparent }
     }
 }

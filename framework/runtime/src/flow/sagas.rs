@@ -9,7 +9,7 @@ use std::{
 };
 
 use amends_base::{Bell, Database};
-use amends_core::{Json, SagaId, Timestamp, later, rules::Status};
+use amends_core::{Json, SagaId, Timestamp, later, rules::Status, wire::step_topic};
 use sqlx::PgPool;
 use tokio::{
     sync::{mpsc, oneshot},
@@ -68,8 +68,8 @@ impl Sagas {
         let (flow, id) = (checked::<F>()?, SagaId::try_from(id.to_string())?);
         let saga =
             amends_core::Saga::start(flow, id.clone(), Json::of(input)?, F::counts(input), Timestamp::UNIX_EPOCH)?;
-        let (done, has_committed) = oneshot::channel();
-        let is_taken = self.starts.send(Request { flow, saga, traceparent: trace::current(), done }).await.is_ok();
+        let ((done, has_committed), traceparent) = (oneshot::channel(), trace::creating(&step_topic(flow.starter())));
+        let is_taken = self.starts.send(Request { flow, saga, traceparent, done }).await.is_ok();
         if is_taken && has_committed.await.is_ok() {
             return Ok(Started::Now);
         }

@@ -8,6 +8,7 @@ use amends_core::{
     Cancel, CancelMode, Json, Link, SagaError, SagaId, Timestamp, later,
     rules::{self, Cancelled},
     text::one_line,
+    wire::step_topic,
 };
 use sqlx::PgConnection;
 
@@ -95,18 +96,16 @@ pub(super) async fn start<F: Flow>(
         }
     }
 
-    let traceparent = trace::current();
-
+    let traceparent = trace::creating(&step_topic(flow.starter()));
     if ledger::begin(tx, flow.starter(), &saga, &traceparent, announcement(flow, &saga, &traceparent)).await? {
         for (other_flow, other) in &others {
             store(tx, other_flow, other, now).await?;
         }
         return Ok(Started::Now);
     }
-    // Compared as values, since a map need not encode in the same order twice.
-    let value = |input: &Json| input.decode::<serde_json::Value>();
+
     match ledger::read(tx, flow.starter(), flow.name(), saga.id.as_str()).await? {
-        Some(earlier) if value(&earlier.input)? == value(&saga.input)? => Ok(Started::Before),
+        Some(earlier) if earlier.input == saga.input => Ok(Started::Before),
         _ => Err(SagaError::AnotherSaga(saga.id).into()),
     }
 }

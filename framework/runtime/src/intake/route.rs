@@ -11,7 +11,7 @@ use amends_core::{
 use crate::{
     Delivery, Event,
     events::{
-        matches_topic,
+        Takes, matches_topic,
         queue::{Received, Routed},
     },
     flow::News,
@@ -59,14 +59,16 @@ impl Batch {
 
     fn add(&mut self, registry: &Registry, received: &Arc<Received>) {
         let Received { topic, record, .. } = &**received;
-        let before = self.queued.len();
+        let (envelope, before) = (record.envelope(), self.queued.len());
         for (worker, events) in registry.handlers() {
-            self.queued.extend(events.iter().find(|event| event.takes(topic, record)).map(|event| match event.kind {
-                Some(_) => Routed::in_order(&worker.name, received),
-                None => Routed::by_place(worker.name.clone(), received),
+            let event = events.iter().find(|event| event.takes(topic, envelope.kind()));
+            self.queued.extend(event.map(|event| match &event.takes {
+                Takes::Type(_) => Routed::unordered(worker.name.clone(), received).in_order(),
+                Takes::Json(identity) => Routed::by_identity(worker.name.clone(), received, identity).in_order(),
+                Takes::Everything => Routed::by_place(worker.name.clone(), received),
             }));
         }
-        let Some(kind) = record.header("ce_type") else {
+        let Some(kind) = envelope.kind() else {
             let is_taken = self.queued.len() > before;
             return self
                 .queued

@@ -19,6 +19,7 @@ use crate::{
     flow::{self, Closed},
     registry::Registry,
     runner::{Handover, Pledges, Runner},
+    trace,
 };
 
 pub(crate) struct Store {
@@ -47,6 +48,8 @@ impl Store {
     /// Stores `batch`, however long that takes.
     pub(super) async fn keep(&self, mut batch: Batch) -> Kept {
         let (mut collisions, mut kept) = (0, Kept::default());
+        let spans = batch.news.iter().map(|heard| trace::processing(&self.registry.service, &heard.received));
+        let _spans: Vec<_> = spans.take_while(|span| !span.is_disabled()).collect();
         while !batch.is_empty() {
             let store = async {
                 let (mut tx, mut handover) = (self.database.begin().await?, Handover::to(&self.runner));

@@ -7,6 +7,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering::Relaxed},
 };
 
+use amends_base::telemetry;
 use amends_core::{
     Evidence, Json,
     rules::{Mishap, Outcome, RetryAfter},
@@ -15,7 +16,7 @@ use amends_core::{
 };
 use futures_util::FutureExt;
 use sqlx::PgConnection;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 
 use super::{Pledge, Runner, leases::Hold};
 use crate::{
@@ -134,16 +135,27 @@ impl Job {
 
     /// Runs the worker's code once. Only an external step does so with no `tx`.
     pub(super) async fn attempt(&self, tx: Option<&mut PgConnection>, registry: &Registry) -> Verdict {
-        let parent = match &self.work {
-            Work::Record(head) => head.received.record.envelope().traceparent().map(str::to_owned),
-            Work::Step(brief) => Some(brief.traceparent.clone()),
-            Work::Nothing => None,
+        let (parent, traced) = match &self.work {
+            Work::Record(Head { received, .. }) => (
+                received.record.envelope().traceparent().map(str::to_owned),
+                trace::processing(&registry.service, received),
+            ),
+            Work::Step(brief) => (Some(brief.traceparent.clone()), trace::attempting(brief)),
+            Work::Nothing => (None, Span::none()),
         };
-        let span = tracing::info_span!("attempt", worker = self.worker.name, saga = self.task.saga);
-        let attempt = trace::within(parent, self.run(tx, registry)).instrument(span);
+        let span = match traced.record("worker", &self.worker.name).is_disabled() {
+            true => tracing::info_span!("attempt", worker = self.worker.name, saga = self.task.saga),
+            false => traced,
+        };
+        let attempt = trace::within(parent, self.run(tx, registry)).instrument(span.clone());
         let attempt = AssertUnwindSafe(attempt).catch_unwind().await;
-        match (attempt.unwrap_or_else(|panic| Err(format!("panicked: {}", panic_message(&*panic)).into())), &self.work)
-        {
+        let attempt = attempt.unwrap_or_else(|panic| Err(format!("panicked: {}", panic_message(&*panic)).into()));
+        match &attempt {
+            Ok(Outcome::Rejected { .. } | Outcome::Obstructed(_)) => telemetry::fail(&span, "rejected"),
+            Ok(_) => {}
+            Err(_) => telemetry::fail(&span, "failed"),
+        }
+        match (attempt, &self.work) {
             (Ok(mut outcome), Work::Step(brief)) => {
                 brief.redact(&mut outcome);
                 Verdict::Settled(outcome)
@@ -164,7 +176,7 @@ impl Job {
             Role::Own => {
                 let record = &head.received.record;
                 // Only the service itself posts mail, and no record from Kafka is routed here under that type.
-                let counted = match str::from_utf8(record.header("ce_type").unwrap_or_default()) {
+                let counted = match str::from_utf8(delivery.kind().unwrap_or_default()) {
                     Ok(Command::TYPE) => commands::obey(tx, registry, delivery.data()?).await?,
                     Ok(SagaChanged::TYPE) => flow::hear_alone(tx, registry, delivery.data()?, record).await?,
                     Ok(Mail::TYPE) => mail::open(tx, registry, delivery.data()?).await?,
@@ -173,7 +185,7 @@ impl Job {
                 *self.counted() = counted;
             }
             Role::Handler(events) => {
-                let event = events.iter().find(|event| event.takes(&head.received.topic, &head.received.record));
+                let event = events.iter().find(|event| event.takes(delivery.topic(), delivery.kind()));
                 // During a deploy, another instance may have the type.
                 (event.ok_or("this instance of the handler does not take the event's type")?.handle)(tx, delivery)
                     .await?;

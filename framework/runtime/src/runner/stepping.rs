@@ -121,10 +121,13 @@ impl Claimed {
         let (name, may_be_rejected) = match (&job.work, &job.worker.role) {
             _ if job.foregone().is_some() => return None,
             (Work::Record(_), Role::Handler(_)) => (short_name(&job.worker.name).to_owned(), false),
-            (Work::Step(brief), Role::Step { code, .. }) => {
+            (Work::Step(brief), Role::Step { flow, step, .. }) => {
                 let errand = if brief.errand == Some(Errand::LookUp) { "/look-up" } else { "" };
                 let is_open = brief.phase == Phase::Forward && !brief.record().in_doubt();
-                (Site::name(&brief.step, brief.phase) + errand, is_open && code.has_rejections)
+                (
+                    Site::name(&brief.step, brief.phase) + errand,
+                    is_open && flow.step(step).is_some_and(|step| !step.declaration().never_rejected),
+                )
             }
             _ => return None,
         };

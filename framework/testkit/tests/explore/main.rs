@@ -155,7 +155,7 @@ async fn a_fault_that_does_not_happen_is_an_error() {
 
 #[tokio::test]
 async fn a_world_waits_out_its_retries_at_once_and_a_person_can_work_its_case() -> Result {
-    let mut world = World::new()?;
+    let mut world = World::new();
     let outside = shop::open(&mut world, None).await?;
     outside.lock().unwrap().bank_is_down = true;
     world.start(Sale, "s-1", &500).await?;

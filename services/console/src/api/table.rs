@@ -129,7 +129,7 @@ impl<P: Part, Q: Part, B: Part> FromRequest<Arc<Console>> for Call<P, Q, B> {
             let body = Bytes::from_request(Request::from_parts(parts, body), &())
                 .await
                 .map_err(|bad| Refusal::bad(bad.body_text()))?;
-            let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii();
+            let body = amends_core::text::without_bom(&body).trim_ascii();
             let body = serde_json::from_slice(if body.is_empty() { b"{}" } else { body });
             let body = body.map_err(|error| Refusal::bad(format!("the body cannot be read: {error}")))?;
             Answer::Ok(Self { desk: Desk { console: Arc::clone(console), person }, path, query, body })

@@ -102,6 +102,10 @@ async fn waiting(subject: &Agency, fresh: &Agency, before: u64, sagas: u64) -> a
     enquire(subject, Reply::ByAPerson, sagas - before).await?;
     reach(subject, STARTER, "SELECT count(*) FROM amends.sagas WHERE ended_at IS NULL AND view ~ '\"waiting\"'", sagas)
         .await?;
+    // Or what is measured would be the clean-up after starting them all at once.
+    for database in subject.databases() {
+        database.execute("VACUUM (ANALYZE)").await?;
+    }
     let rate = share(subject, fresh, trips_a_second).await?;
     let memory = |agency: &Agency| peak_rss_mib(agency.processes[AIRLINE].id());
     let (idle, fresh_idle) = tokio::try_join!(idle_cpu_percent(subject), idle_cpu_percent(fresh))?;

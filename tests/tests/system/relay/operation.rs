@@ -107,10 +107,7 @@ async fn the_manuals_sql_and_python_publish() -> Result {
     }
     let python = code_blocks("docs/relay.md", "python")?.concat();
     succeeded(
-        Command::new(from_dev("PSYCOPG_PYTHON")?)
-            .args(["-c", &python])
-            .env("DATABASE_URL", rig.database.url())
-            .output()?,
+        Command::new(from_dev("PYTHON")?).args(["-c", &python]).env("DATABASE_URL", rig.database.url()).output()?,
     )?;
 
     let keys: Vec<_> = rig.arrivals("orders", 2).await?.into_iter().filter_map(|seen| seen.key).collect();

@@ -1,0 +1,145 @@
+//! `amends dev`: all that a project's services need around them, for as long as it runs.
+
+mod broker;
+mod services;
+
+use std::{collections::BTreeMap, net::SocketAddr, time::Duration};
+
+use amends_base::{
+    Database, Health, Settings, process, schema,
+    settings::{DatabaseArgs, KafkaArgs},
+    telemetry,
+};
+use amends_test::{ScratchDatabase, ScratchPostgres};
+use anyhow::{Context, ensure};
+pub use broker::StandIn;
+use outbox_relay::Relay;
+use serde::Serialize;
+use tokio::{
+    signal::unix::{SignalKind, signal},
+    task::JoinSet,
+};
+use tokio_util::sync::CancellationToken;
+
+use self::{
+    broker::Broker,
+    services::{Environment, Files},
+};
+use crate::{Client, Manifest, Output, manifest::ManifestArgs};
+
+#[derive(clap::Args)]
+pub(crate) struct Dev {
+    #[command(flatten)]
+    manifest: ManifestArgs,
+    /// Where the console listens
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8700")]
+    console: SocketAddr,
+    /// Start each service by this command, with the service's name after it
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<String>,
+    #[command(flatten, next_help_heading = "Servers of your own, on which it makes and removes databases and topics")]
+    postgres: DatabaseArgs,
+    #[command(flatten)]
+    kafka: KafkaArgs,
+}
+
+#[derive(Serialize)]
+struct Ready {
+    /// A link that signs its one person in.
+    console: String,
+    /// The file that has each service's settings.
+    services: BTreeMap<String, String>,
+}
+
+impl Dev {
+    pub(crate) async fn run(self, output: Output) -> anyhow::Result<()> {
+        telemetry::install("amends-dev")?;
+        let (manifest, stop) = (self.manifest.read()?, CancellationToken::new());
+        ensure!(!manifest.services.is_empty(), "the manifest lists no `services`, so there is nothing to run");
+        let taken = || {
+            format!(
+                "the console cannot listen at {}: is another `amends dev` running? --console moves it",
+                self.console
+            )
+        };
+        std::net::TcpListener::bind(self.console).with_context(taken)?;
+        // Caught from here on, so that whatever is made is also removed.
+        let (interrupted, mut hung_up, stopper) =
+            (process::shutdown_signal(), signal(SignalKind::hangup())?, stop.clone());
+        tokio::spawn(async move {
+            tokio::select! { () = interrupted => {}, _ = hung_up.recv() => {} }
+            stopper.cancel();
+        });
+
+        let own;
+        let server = match self.postgres.url()? {
+            Some(url) => url,
+            None => {
+                eprintln!("Starting a throw-away Postgres");
+                own = ScratchPostgres::start_apart().await?;
+                own.url().to_owned()
+            }
+        };
+        let broker = Broker::start(&manifest, &self.kafka).await?;
+        let console = ScratchDatabase::create(&server, "amends_dev_console").await?;
+        let mut databases = BTreeMap::new();
+        for service in &manifest.services {
+            databases.insert(&**service, ScratchDatabase::create(&server, &format!("amends_dev_{service:.40}")).await?);
+        }
+        self.serve(&manifest, &broker, (&console, &databases), &stop, output).await
+    }
+
+    async fn serve(
+        &self,
+        manifest: &Manifest,
+        broker: &Broker,
+        (console, databases): (&ScratchDatabase, &BTreeMap<&str, ScratchDatabase>),
+        stop: &CancellationToken,
+        output: Output,
+    ) -> anyhow::Result<()> {
+        let (url, token) = (format!("http://{}", self.console), uuid::Uuid::new_v4().simple().to_string());
+        let (kafka, shared) = broker.settings()?;
+        let for_the_cli = [("AMENDS_URL".to_owned(), url.clone()), ("AMENDS_TOKEN".to_owned(), token.clone())].into();
+        let (mut relays, mut environments) = (JoinSet::new(), BTreeMap::<&str, Environment>::new());
+        for service in &manifest.services {
+            let url = databases[&**service].url();
+            let database = Database::connect(&amends_base::DatabaseSettings::new(url)?).await?;
+            schema::AMENDS.migrate(&database).await?;
+            relays.spawn(Relay::new(database, &kafka, Default::default(), &Health::default())?.run(stop.clone()));
+            environments
+                .entry(service)
+                .or_insert_with(|| shared.clone())
+                .insert("DATABASE_URL".to_owned(), url.to_owned());
+        }
+        let mut settings = Settings::new(console.url(), kafka.brokers())?;
+        (settings.kafka, settings.listen) = (kafka, Some(self.console));
+        let console = amends_console::run(settings, amends_console::Options::for_one_admin(&token), stop.cancelled());
+
+        let services = async {
+            let client = Client::new(&url, &token)?;
+            while client.services().await.is_err() && !stop.is_cancelled() {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            let files = Files::write(&for_the_cli, &environments)?;
+            output.print(
+                &Ready { console: format!("{url}/login#token={token}"), services: files.of_services() },
+                greeting,
+            )?;
+            services::run(&self.command, &environments, stop).await
+        };
+        tokio::try_join!(console, services)?;
+        relays.join_all().await;
+        Ok(())
+    }
+}
+
+fn greeting(Ready { console, services }: &Ready) -> String {
+    let files = services.values().map(String::as_str).collect::<Vec<_>>().join(", ");
+    format!(
+        "\nThe console:  {console}\n\
+         For `amends`: . {}\n\
+         To run a service by hand, load its settings in the same way: {files}\n\
+         Ctrl-C stops everything, and deletes the data.\n",
+        services::FOR_THE_CLI
+    )
+}

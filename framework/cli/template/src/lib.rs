@@ -1,0 +1,5 @@
+//! A checkout across two services.
+
+pub mod checkout;
+pub mod orders;
+pub mod stock;

@@ -1,0 +1,86 @@
+//! The console: it follows every saga, and keeps the cases that need a person.
+//!
+//! It only watches and asks. It opens no service's database, and sagas end while it is down.
+//!
+//! `follow` takes events in. `desk` is all that a person can see and do, and `api` and `pages` are two
+//! faces of it. `chores` is what happens by the clock.
+
+mod access;
+mod api;
+mod chores;
+mod config;
+mod desk;
+mod follow;
+mod json;
+mod pages;
+
+use std::{net::SocketAddr, path::PathBuf, sync::Arc};
+
+use amends::{Health, RelayOptions, Service, Settings};
+use amends_base::{Database, KafkaSettings, schema::Schema, settings};
+use amends_core::wire::CONSOLE as SERVICE;
+
+use crate::config::Config;
+
+const SCHEMA: Schema = Schema { name: "console", migrations: &[include_str!("../migrations/0001_console.sql")] };
+
+/// What can be set about a console, besides what can about any service.
+#[derive(Default, clap::Args)]
+#[command(about = None, long_about = None)]
+#[group(id = "console")]
+pub struct Options {
+    /// Also make cases of the records on this dead-letter topic, whoever wrote them. Leave AMENDS_NAMESPACE off its name
+    #[arg(long, env = "AMENDS_WATCH", value_delimiter = ',', value_name = "TOPIC")]
+    watch: Vec<String>,
+    /// A TOML file with the people, the alerts and the retention
+    #[arg(long, env = "AMENDS_CONFIG", value_name = "FILE")]
+    config: Option<String>,
+    /// The token of a first person, `admin`
+    #[arg(long, env = "AMENDS_ADMIN_TOKEN", hide_env_values = true, value_name = "TOKEN")]
+    admin_token: Option<String>,
+    /// A file that holds that token
+    #[arg(long, env = "AMENDS_ADMIN_TOKEN_FILE", value_name = "FILE")]
+    admin_token_file: Option<PathBuf>,
+    #[command(flatten)]
+    relay: RelayOptions,
+}
+
+/// What all of its parts share.
+struct Console {
+    database: Database,
+    config: Config,
+    kafka: KafkaSettings,
+    health: Health,
+    /// What the tokens in forms are made from.
+    secret: String,
+}
+
+impl Options {
+    /// The defaults, and one person, `admin`, who has `token`.
+    pub fn for_one_admin(token: &str) -> Self {
+        Self { admin_token: Some(token.to_owned()), ..Self::default() }
+    }
+}
+
+/// Runs a console, with its own relay, until `shutdown` resolves.
+pub async fn run(mut settings: Settings, options: Options, shutdown: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let listen = *settings.listen.get_or_insert(SocketAddr::from(([127, 0, 0, 1], 8700)));
+    let token = options.admin_token.as_deref().map(str::trim).filter(|token| !token.is_empty());
+    let token = settings::secret("AMENDS_ADMIN_TOKEN", token, options.admin_token_file.as_deref())?;
+    let config = Config::load(options.config.as_deref().filter(|path| !path.is_empty()), token.as_deref(), listen)?;
+
+    let service = Service::new(SERVICE, settings.clone()).await?.relay(options.relay);
+    let database = Database::connect(&settings.database).await?;
+    SCHEMA.migrate(&database).await?;
+    let installation = sqlx::query_as("SELECT secret, EXISTS (SELECT FROM console.heard) FROM console.installation");
+    let (secret, knows_a_service) = database.fetch_one(installation).await?;
+    let console =
+        Arc::new(Console { database, config, kafka: settings.kafka, health: service.health().clone(), secret });
+    let chores = chores::Chores::new(&console)?;
+    let routes = access::guard(api::routes().merge(pages::routes())).with_state(Arc::clone(&console));
+    let service = follow::register(service, &console, &options.watch, knows_a_service)?.routes(routes);
+    tokio::select! {
+        served = service.run_until(shutdown) => Ok(served?),
+        never = chores.run() => match never {},
+    }
+}
