@@ -11,6 +11,7 @@ use rdkafka::{
     metadata::MetadataTopic,
 };
 use serde::Serialize;
+use tokio::time::{Instant, sleep};
 
 use crate::{
     Manifest, Output, Topic,
@@ -88,6 +89,14 @@ impl Topics {
             let name = &standing.topic;
             standing.created = create(&admin, topic, name).await.with_context(|| format!("cannot create `{name}`"))?;
             standing.missing = false;
+        }
+        // Brokers hear of a new topic a moment after it is made, and what runs next must find it.
+        let give_up = Instant::now() + PATIENCE;
+        while applies
+            && Instant::now() < give_up
+            && plan(&admin, &manifest, &kafka).await.map_or(true, |now| now.iter().any(|one| one.missing))
+        {
+            sleep(Duration::from_millis(50)).await;
         }
         output.print(&standings, |standings| {
             table(["TOPIC", "RESULT"], standings.iter().map(|standing| [standing.topic.clone(), standing.in_words()]))

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{MANIFEST, TOO_MUCH, ends, order};
 use crate::{
     Result,
-    support::{Browser, Rig, Servers, assert_has, code_blocks, failed, from_dev, project_path, succeeded},
+    support::{Browser, Rig, Servers, assert_has, becomes, code_blocks, failed, from_dev, project_path, succeeded},
 };
 
 /// Fails unless the official parser finds neither an error nor a warning in the document that it is given.
@@ -113,6 +113,8 @@ async fn plan_shows_drift_and_changes_nothing_and_exit_codes_tell_failures_apart
     let rig = Rig::bare(Servers::shared()?).await?;
     rig.topics.add("stock.saga-steps", 2, &[]).await?;
     let topics = |verb| rig.launch(&format!("amends topics {verb} {} --replication 1", project_path(MANIFEST)));
+    let knows_it = async || Ok(failed(topics("plan").to_command().output()?)?.contains("partitions is 2"));
+    becomes(true, knows_it).await?;
     for (verb, code, missing) in [("plan", 5, 4), ("plan", 5, 4), ("apply", 0, 0), ("plan", 5, 0)] {
         let output = topics(verb).to_command().output()?;
         let said = String::from_utf8(output.stdout)?;
