@@ -5,30 +5,39 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=tests/stack/tools.sh
 source tests/stack/tools.sh
+# shellcheck source=tests/stack/servers.sh
+source tests/stack/servers.sh
 need_compilers
 need_postgres
+need_kafka
 
 root=$PWD
 folder=$(mktemp -d "$scratch/amends-install.XXXXXX")
-dev=
-trap 'stop_dev; rm -rf "$folder"' EXIT
+started=()
+chmod 755 "$folder"
+trap 'stop_all; stop_servers "$folder"' EXIT
 unset DATABASE_URL KAFKA_BROKERS
 # Only what has been compiled is kept between runs, and it is not optimized.
 export CARGO_TARGET_DIR=$root/target/install CARGO_INSTALL_ROOT=$folder PATH=$folder/bin:$PATH
-export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_DEV_DEBUG=false NO_PROXY=127.0.0.1
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_DEV_DEBUG=false no_proxy=127.0.0.1
+
+start() {
+  "$@" &
+  started+=($!)
+}
 
 start_dev() {
-  "$@" &
-  dev=$!
+  start "$@"
   until [[ -f .amends/env ]]; do
-    kill -0 "$dev"
+    kill -0 "$!"
     sleep 0.2
   done
 }
 
-stop_dev() {
-  if [[ -n $dev ]]; then kill "$dev" && wait "$dev"; fi
-  dev=
+stop_all() {
+  local process
+  for process in ${started[@]+"${started[@]}"}; do kill "$process" && wait "$process"; done
+  started=()
 }
 
 # Writes each of the tutorial's blocks as a command: its shell as it is, and its diffs for `patch`.
@@ -49,18 +58,33 @@ expect_compensated() {
   done
 }
 
+decline() {
+  curl --silent --retry 300 --retry-delay 1 --retry-connrefused -X PUT "127.0.0.1:3000/orders/$1" --json '{"item": "lamp", "count": 1, "cents": 99000}'
+  expect_compensated "$1"
+}
+
 say "Following the tutorial"
 git clone --quiet --bare "$root" "$folder/amends.git"
 export AMENDS_GIT=file://$folder/amends.git
 cd "$folder"
 eval "$(tutorial)"
 expect_compensated A-2
-stop_dev
+stop_all
 
-say "Installing the relay and the console"
+say "Running it with the installed relay and console, on Apache Kafka"
 cargo install --locked --git "$AMENDS_GIT" outbox-relay amends-console
-outbox-relay migrate --print | grep -c 'CREATE TABLE'
-amends-console --version
+pushd "$root" >/dev/null
+start_postgres "$folder" "$(free_port)"
+start_kafka "$folder" "$(free_port)"
+popd >/dev/null
+psql "$DATABASE_URL" --command "CREATE DATABASE console"
+amends topics apply --replication 1
+start outbox-relay
+start cargo run --bin orders
+start cargo run --bin stock
+start env AMENDS_ADMIN_TOKEN="$AMENDS_TOKEN" DATABASE_URL="${DATABASE_URL%/*}/console" amends-console
+decline R-1
+stop_all
 
 say "Building the same project on packages"
 git clone --quiet "$AMENDS_GIT" "$folder/checkout"
@@ -80,6 +104,5 @@ cargo build
 start_dev amends dev -- cargo run --bin
 # shellcheck source=/dev/null
 source .amends/env
-curl --retry 30 --retry-connrefused -X PUT 127.0.0.1:3000/orders/P-1 --json '{"item": "lamp", "count": 1, "cents": 99000}'
-expect_compensated P-1
+decline P-1
 say "Each way works"

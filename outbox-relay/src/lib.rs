@@ -1,6 +1,6 @@
 //! Carries a Postgres outbox to Kafka: every committed event at least once, and each key in order.
 //!
-//! The `outbox-relay` binary is the usual way to run it. [`Relay`] runs it inside another process.
+//! The `outbox-relay` binary is the usual way to run it. `amends::Service::relay` runs it inside a service.
 
 #[doc(hidden)]
 pub mod commands;

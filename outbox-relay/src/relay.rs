@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use amends_base::{Check, Database, Health, KafkaSettings, SettingError, bell, database::DEADLINE, schema};
+use amends_base::{Check, Database, Health, KafkaSettings, SettingError, bell, database::DEADLINE, schema, settings};
 use amends_core::text::error_chain;
 use tokio::{
     sync::watch,
@@ -29,6 +29,7 @@ const CUT_OFF_AFTER: Duration = Duration::from_secs(15);
 const GRACE: Duration = Duration::from_secs(3);
 
 /// One relay of an outbox. Any number may run, and one of them leads.
+#[doc(hidden)]
 pub struct Relay {
     name: String,
     database: Database,
@@ -183,16 +184,14 @@ impl Relay {
 
 impl Default for Options {
     fn default() -> Self {
-        let default = |text| humantime::parse_duration(text).expect("a default is a duration");
+        let default = |text| settings::duration(text).expect("a default is a duration");
         Self { retention: default(RETENTION), case_after: default(CASE_AFTER) }
     }
 }
 
 fn duration(name: &'static str, default: &'static str) -> impl Fn(&str) -> Result<Duration, SettingError> + Clone {
-    const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
     move |text| {
-        let text = if text.trim().is_empty() { default } else { text.trim() };
-        let duration = humantime::parse_duration(text).ok().filter(|&duration| duration <= CENTURY);
-        duration.ok_or_else(|| SettingError::new(name, "must be a duration under a century, such as 90s, 12h or 7d"))
+        settings::duration(if text.trim().is_empty() { default } else { text })
+            .map_err(|problem| SettingError::new(name, problem))
     }
 }

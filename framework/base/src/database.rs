@@ -8,11 +8,12 @@
 use std::{
     io,
     ops::{Deref, DerefMut},
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::Duration,
 };
 
 use amends_core::text::error_chain;
+use parking_lot::{Mutex, MutexGuard};
 use sqlx::{
     Connection, Executor, FromRow, PgConnection, PgPool, Postgres, Row,
     postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow},
@@ -185,8 +186,8 @@ impl Database {
         self.0.is_direct.then_some(&self.0.options)
     }
 
-    fn idle(&self) -> std::sync::MutexGuard<'_, Vec<PgConnection>> {
-        self.0.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    fn idle(&self) -> MutexGuard<'_, Vec<PgConnection>> {
+        self.0.idle.lock()
     }
 }
 

@@ -1,11 +1,6 @@
 //! `/healthz`, `/readyz` and `/metrics`.
 
-use std::{
-    collections::BTreeMap,
-    net::SocketAddr,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 
 use amends_core::text::error_chain;
 use axum::{
@@ -13,6 +8,7 @@ use axum::{
     http::{StatusCode, header::CONTENT_TYPE},
     routing::get,
 };
+use parking_lot::{Mutex, MutexGuard};
 use prometheus_client::{encoding::text::encode, registry::Registry};
 use tokio::{
     net::TcpListener,
@@ -130,5 +126,5 @@ pub async fn listen(address: SocketAddr) -> Result<TcpListener, SettingError> {
 }
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
+    shared.lock()
 }

@@ -3,11 +3,12 @@
 mod database;
 mod kafka;
 
-use std::{fmt::Display, net::SocketAddr, path::Path};
+use std::{fmt::Display, net::SocketAddr, path::Path, time::Duration};
 
 use clap::Parser;
 pub use database::{DatabaseArgs, DatabaseSettings};
 pub use kafka::{KafkaArgs, KafkaSettings};
+use url::Url;
 
 /// Where a process finds Postgres and Kafka, and where it listens.
 #[derive(Debug, Clone)]
@@ -88,10 +89,10 @@ impl SettingError {
 }
 
 /// The secret `name`, given as `value` or in `file`. A file's byte-order mark and last line break
-/// are not part of it.
+/// are not part of it, and a blank value is none.
 pub fn secret(name: &str, value: Option<&str>, file: Option<&Path>) -> Result<Option<String>, SettingError> {
     let wrong = |problem: String| SettingError::new(format!("{name}_FILE"), problem);
-    match (value, file) {
+    match (value.map(str::trim).filter(|value| !value.is_empty()), file) {
         (Some(_), Some(_)) => Err(wrong(format!("and {name} are both set: keep one"))),
         (value, None) => Ok(value.map(str::to_owned)),
         (None, Some(file)) => {
@@ -102,6 +103,18 @@ pub fn secret(name: &str, value: Option<&str>, file: Option<&Path>) -> Result<Op
             }
         }
     }
+}
+
+/// Reads an `http` or `https` URL.
+pub fn http_url(text: &str) -> Option<Url> {
+    Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+/// Reads a duration. The error reads on from the setting's name.
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = humantime::parse_duration(text.trim()).ok();
+    let duration = duration.filter(|&duration| duration <= Duration::from_hours(100 * 365 * 24));
+    duration.ok_or("must be a duration under a century, such as 90s, 12h or 7d")
 }
 
 /// An empty variable, as templates and compose files leave behind, counts as unset.

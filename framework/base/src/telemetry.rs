@@ -8,11 +8,11 @@ use std::{collections::HashMap, io::IsTerminal, sync::OnceLock, time::Duration};
 use opentelemetry::{propagation::TextMapPropagator, trace::TracerProvider};
 use opentelemetry_otlp::SpanExporter;
 use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
-use tracing::{Span, field::Empty};
+use tracing::{Span, field::Empty, subscriber::NoSubscriber};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::{EnvFilter, Layer, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::{SettingError, process::off_thread};
+use crate::{SettingError, process::off_thread, settings::http_url};
 
 /// The target of the spans that are of use only in a trace.
 pub const TRACED: &str = "amends::traced";
@@ -43,7 +43,7 @@ pub fn install(program: &str) -> Result<(), SettingError> {
         "text" => false,
         _ => return Err(SettingError::new("AMENDS_LOG_FORMAT", "must be `json` or `text`")),
     };
-    if tracing::dispatcher::has_been_set() {
+    if tracing::dispatcher::get_default(|current| !current.is::<NoSubscriber>()) {
         return Ok(());
     }
     let logs = fmt::layer().with_writer(std::io::stderr).with_ansi(terminal && variable("NO_COLOR").is_none());
@@ -116,7 +116,7 @@ fn provider(program: &str) -> Result<Option<SdkTracerProvider>, SettingError> {
     let Some((name, endpoint)) = endpoints.into_iter().find_map(|name| Some((name, variable(name)?))) else {
         return Ok(None);
     };
-    if !url::Url::parse(&endpoint).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
+    if http_url(&endpoint).is_none() {
         return Err(SettingError::new(name, "is not a URL such as http://collector:4318"));
     }
     // Its own error may quote a header, which may be a secret.
@@ -130,4 +130,14 @@ fn provider(program: &str) -> Result<Option<SdkTracerProvider>, SettingError> {
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn logs_are_installed_after_settings_have_been_read() {
+        crate::DatabaseSettings::new("postgres://db/app").unwrap();
+        super::install("test").unwrap();
+        assert!(tracing::enabled!(tracing::Level::ERROR));
+    }
 }

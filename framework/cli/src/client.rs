@@ -1,6 +1,9 @@
 use std::{path::PathBuf, time::Duration};
 
-use amends_base::{SettingError, settings::secret};
+use amends_base::{
+    SettingError,
+    settings::{http_url, secret},
+};
 use amends_core::{
     text::{MAX_ERROR_BYTES, one_line},
     wire::{
@@ -42,8 +45,7 @@ pub(crate) struct ClientArgs {
 
 impl ClientArgs {
     pub(crate) fn client(&self) -> anyhow::Result<Client> {
-        let token = self.token.as_deref().map(str::trim).filter(|token| !token.is_empty());
-        let token = secret("AMENDS_TOKEN", token, self.token_file.as_deref())?;
+        let token = secret("AMENDS_TOKEN", self.token.as_deref(), self.token_file.as_deref())?;
         Client::new(&self.url, &token.ok_or_else(|| SettingError::new("AMENDS_TOKEN", "is not set"))?)
     }
 }
@@ -51,9 +53,14 @@ impl ClientArgs {
 impl Client {
     /// A client of the console at `url`.
     pub fn new(url: &str, token: &str) -> anyhow::Result<Self> {
-        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or_else(|| SettingError::new("AMENDS_URL", "is not a URL such as http://127.0.0.1:8700"))?;
-        let http = reqwest::Client::builder().timeout(Duration::from_secs(30)).build()?;
+        let url = http_url(url)
+            .ok_or_else(|| SettingError::new("AMENDS_URL", "is not a URL such as http://127.0.0.1:8700"))?;
+        let http = reqwest::Client::builder().timeout(Duration::from_secs(30));
+        // A proxy could not reach this machine's console, and would be sent the token.
+        let is_local = url
+            .socket_addrs(|| None)
+            .is_ok_and(|all| all.iter().all(|one| one.ip().is_loopback() || one.ip().is_unspecified()));
+        let http = if is_local { http.no_proxy() } else { http }.build()?;
         Ok(Self { http, url, token: token.to_owned() })
     }
 

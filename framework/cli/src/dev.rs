@@ -3,16 +3,17 @@
 mod broker;
 mod services;
 
-use std::{collections::BTreeMap, net::SocketAddr, time::Duration};
+use std::{collections::BTreeMap, net::SocketAddr};
 
 use amends_base::{
-    Database, Health, Settings, process, schema,
+    Database, Health, SettingError, Settings, process, schema,
     settings::{DatabaseArgs, KafkaArgs},
     telemetry,
 };
-use amends_test::{ScratchDatabase, ScratchPostgres};
+use amends_test::{ScratchDatabase, ScratchPostgres, eventually};
 use anyhow::{Context, ensure};
 pub use broker::StandIn;
+use clap::Parser;
 use outbox_relay::Relay;
 use serde::Serialize;
 use tokio::{
@@ -37,7 +38,18 @@ pub(crate) struct Dev {
     /// Start each service by this command, with the service's name after it
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<String>,
-    #[command(flatten, next_help_heading = "Servers of your own, on which it makes and removes databases and topics")]
+    /// Make its databases on the server of DATABASE_URL, and remove them at the end
+    #[arg(long)]
+    own_postgres: bool,
+    /// Make its topics on KAFKA_BROKERS, in a namespace of their own, and remove them at the end
+    #[arg(long)]
+    own_kafka: bool,
+}
+
+/// Where a person's own servers are. A shell may well name production's, so these are used only when asked for.
+#[derive(Parser)]
+struct Own {
+    #[command(flatten)]
     postgres: DatabaseArgs,
     #[command(flatten)]
     kafka: KafkaArgs,
@@ -71,16 +83,19 @@ impl Dev {
             stopper.cancel();
         });
 
-        let own;
-        let server = match self.postgres.url()? {
-            Some(url) => url,
-            None => {
-                eprintln!("Starting a throw-away Postgres");
-                own = ScratchPostgres::start_apart().await?;
-                own.url().to_owned()
-            }
+        let scratch;
+        let own = Own::try_parse_from(["amends"])?;
+        let server = if self.own_postgres {
+            own.postgres
+                .url()?
+                .ok_or_else(|| SettingError::new("DATABASE_URL", "is not set, and --own-postgres needs it"))?
+        } else {
+            eprintln!("Starting a throw-away Postgres");
+            scratch =
+                ScratchPostgres::start_apart().await.context("cannot start Postgres (--own-postgres needs none)")?;
+            scratch.url().to_owned()
         };
-        let broker = Broker::start(&manifest, &self.kafka).await?;
+        let broker = Broker::start(&manifest, self.own_kafka.then(|| own.kafka.resolve()).transpose()?).await?;
         let console = ScratchDatabase::create(&server, "amends_dev_console").await?;
         let mut databases = BTreeMap::new();
         for service in &manifest.services {
@@ -117,9 +132,8 @@ impl Dev {
 
         let services = async {
             let client = Client::new(&url, &token)?;
-            while client.services().await.is_err() && !stop.is_cancelled() {
-                tokio::time::sleep(Duration::from_millis(100)).await;
-            }
+            let answers = eventually("the console to answer", async || client.services().await);
+            let Some(_) = stop.run_until_cancelled(answers).await.transpose()? else { return Ok(()) };
             let files = Files::write(&for_the_cli, &environments)?;
             output.print(
                 &Ready { console: format!("{url}/login#token={token}"), services: files.of_services() },

@@ -1,4 +1,4 @@
-//! The `amends` command line, and the parts of it that other tools can use.
+//! The `amends` command line, and its [`Client`] of the console's API.
 
 mod asking;
 mod bulk;
@@ -11,6 +11,7 @@ mod flows;
 mod manifest;
 mod new;
 mod people;
+#[doc(hidden)]
 pub mod render;
 mod sagas;
 mod topics;
@@ -19,10 +20,13 @@ use amends_base::terminal;
 use amends_core::wire::console::AuditFilter;
 use clap::{CommandFactory, Parser, Subcommand};
 pub use client::Client;
-pub use dev::StandIn;
-pub use exit::exit;
-pub use manifest::{Manifest, Topic};
-pub use people::entry;
+#[doc(hidden)]
+pub use {
+    dev::StandIn,
+    exit::exit,
+    manifest::{Manifest, Topic},
+    people::entry,
+};
 
 use crate::client::ClientArgs;
 

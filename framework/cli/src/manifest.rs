@@ -104,6 +104,13 @@ impl FromStr for Manifest {
     }
 }
 
+impl Manifest {
+    pub(crate) fn with_copies(mut self, copies: i32) -> Self {
+        self.topics.iter_mut().for_each(|topic| topic.replication = copies);
+        self
+    }
+}
+
 impl ManifestArgs {
     pub(crate) fn read(&self) -> anyhow::Result<Manifest> {
         let read = || std::fs::read_to_string(&self.manifest)?.parse();

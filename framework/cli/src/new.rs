@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use amends_base::SettingError;
 use amends_core::check_name;
 use anyhow::{Context, ensure};
 use serde::Serialize;
@@ -37,8 +38,8 @@ const FILES: [(&str, &str); 14] = template![
     "tests/explore.rs",
 ];
 /// The project and what it depends on cannot share a name.
-const TAKEN: [&str; 11] =
-    ["amends", "amends_test", "anyhow", "axum", "serde", "sqlx", "tokio", "std", "core", "test", "crate"];
+const TAKEN: [&str; 12] =
+    ["alloc", "amends", "amends_test", "anyhow", "axum", "core", "explore", "serde", "sqlx", "std", "test", "tokio"];
 
 #[derive(clap::Args)]
 pub(crate) struct New {
@@ -64,12 +65,11 @@ impl New {
     pub(crate) fn run(self, output: Output) -> anyhow::Result<()> {
         let Self { folder, git, path } = self;
         let name = std::path::absolute(&folder)?.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        check_name("name for a project", &name)?;
+        let wrong = |problem: String| SettingError::new("The folder's name", problem);
+        check_name("name for a crate", &name).map_err(|invalid| wrong(format!("cannot be used: {invalid}")))?;
         let library = name.replace('-', "_");
-        ensure!(
-            !TAKEN.contains(&&*library),
-            "`{name}` is the name of something that the project needs: choose another"
-        );
+        let is_taken = TAKEN.contains(&&*library) || syn::parse_str::<syn::Ident>(&library).is_err();
+        ensure!(!is_taken, wrong(format!("cannot be `{name}`, which Rust or the project has a use for")));
         let is_free = !folder.exists() || fs::read_dir(&folder).is_ok_and(|mut files| files.next().is_none());
         ensure!(is_free, "{} is there already, and is not an empty folder", folder.display());
 
@@ -81,10 +81,14 @@ impl New {
             Some(_) => format!("{{ git = {} }}", toml::Value::from(&*source)),
             None => format!("{{ path = {} }}", toml::Value::from(format!("{source}/framework/{place}"))),
         };
+        // A module of the same name would hide the crate.
+        let root = if ["checkout", "orders", "stock"].contains(&&*library) { "::" } else { "" };
         let install = git.as_ref().map_or("${AMENDS_GIT:?give the git URL of Amends}", |url| url.as_str());
         for (file, text) in FILES {
-            let text =
-                text.replace("shop::", &format!("{library}::")).replace("@NAME@", &name).replace("@GIT@", install);
+            let text = text
+                .replace("shop::", &format!("{root}{library}::"))
+                .replace("@NAME@", &name)
+                .replace("@GIT@", install);
             let text =
                 text.replace("@AMENDS@", &dependency("runtime")).replace("@AMENDS_TEST@", &dependency("testkit"));
             let path = folder.join(file);

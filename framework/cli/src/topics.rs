@@ -57,7 +57,7 @@ struct Wanted {
 
 /// How one topic stands.
 #[derive(Serialize)]
-struct Standing {
+pub(crate) struct Standing {
     topic: String,
     missing: bool,
     created: bool,
@@ -78,26 +78,11 @@ impl Topics {
         };
         let mut manifest = wanted.manifest.read()?;
         if let Some(copies) = wanted.replication {
-            manifest.topics.iter_mut().for_each(|topic| topic.replication = copies.get().into());
+            manifest = manifest.with_copies(copies.get().into());
         }
         let kafka = self.kafka.resolve()?;
-        let admin: Admin = kafka.client(&[]).create().map_err(KafkaSettings::refusal)?;
-        let mut standings = plan(&admin, &manifest, &kafka).await?;
-        for (topic, standing) in
-            manifest.topics.iter().zip(&mut standings).filter(|(_, standing)| applies && standing.missing)
-        {
-            let name = &standing.topic;
-            standing.created = create(&admin, topic, name).await.with_context(|| format!("cannot create `{name}`"))?;
-            standing.missing = false;
-        }
-        // Brokers hear of a new topic a moment after it is made, and what runs next must find it.
-        let give_up = Instant::now() + PATIENCE;
-        while applies
-            && Instant::now() < give_up
-            && plan(&admin, &manifest, &kafka).await.map_or(true, |now| now.iter().any(|one| one.missing))
-        {
-            sleep(Duration::from_millis(50)).await;
-        }
+        let standings =
+            if applies { apply(&manifest, &kafka).await? } else { plan(&admin(&kafka)?, &manifest, &kafka).await? };
         output.print(&standings, |standings| {
             table(["TOPIC", "RESULT"], standings.iter().map(|standing| [standing.topic.clone(), standing.in_words()]))
         })?;
@@ -115,6 +100,37 @@ impl Standing {
             differences => format!("left alone, though {}", differences.join(", and ")),
         }
     }
+}
+
+/// Creates the missing topics, and returns once the brokers know them, so that what runs next finds them.
+pub(crate) async fn apply(manifest: &Manifest, kafka: &KafkaSettings) -> anyhow::Result<Vec<Standing>> {
+    let (admin, mut created) = (admin(kafka)?, Vec::new());
+    for (topic, Standing { topic: name, missing, .. }) in
+        manifest.topics.iter().zip(plan(&admin, manifest, kafka).await?)
+    {
+        created.push(missing && create(&admin, topic, &name).await.with_context(|| format!("cannot create `{name}`"))?);
+    }
+    let give_up = Instant::now() + PATIENCE;
+    loop {
+        match plan(&admin, manifest, kafka).await {
+            Ok(standings) if standings.iter().all(|standing| !standing.missing) => {
+                return Ok(standings
+                    .into_iter()
+                    .zip(created)
+                    .map(|(standing, created)| Standing { created, ..standing })
+                    .collect());
+            }
+            _ if Instant::now() < give_up => sleep(Duration::from_millis(50)).await,
+            last => {
+                return last
+                    .and(Err(Exit::Unreachable("Kafka does not show the topics that it has made".to_owned()).into()));
+            }
+        }
+    }
+}
+
+fn admin(kafka: &KafkaSettings) -> anyhow::Result<Admin> {
+    Ok(kafka.client(&[]).create().map_err(KafkaSettings::refusal)?)
 }
 
 /// How each of the manifest's topics stands. It fails if a missing one could not be made.

@@ -1,4 +1,4 @@
-use std::{cmp::Ordering, fmt, sync::Arc};
+use std::{cmp::Ordering, collections::BTreeMap, fmt, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
@@ -29,6 +29,13 @@ impl Json {
     pub fn as_str(&self) -> &str {
         self.0.get()
     }
+
+    /// One text for all that say the same. A service in another language may write other spaces, escapes, order and numerals.
+    fn spelling(&self) -> String {
+        // Decoding refuses what is nested too deeply to walk.
+        let canonical = self.decode::<serde_json::Value>().and_then(|_| canonical(&self.0));
+        canonical.unwrap_or_else(|_| self.as_str().to_owned())
+    }
 }
 
 impl fmt::Debug for Json {
@@ -53,15 +60,7 @@ impl PartialOrd for Json {
 
 impl Ord for Json {
     fn cmp(&self, other: &Self) -> Ordering {
-        // A service in another language may write the same value with other spaces, escapes or order.
-        let canonical = |json: &Self| match json.decode::<serde_json::Value>() {
-            Ok(mut value) => {
-                value.sort_all_objects();
-                value.to_string()
-            }
-            Err(_) => json.as_str().to_owned(),
-        };
-        if self.as_str() == other.as_str() { Ordering::Equal } else { canonical(self).cmp(&canonical(other)) }
+        if self.as_str() == other.as_str() { Ordering::Equal } else { self.spelling().cmp(&other.spelling()) }
     }
 }
 
@@ -80,4 +79,54 @@ impl<'de> Deserialize<'de> for Json {
 /// Reads an optional field in which `null` is a value, not an absence.
 pub(crate) fn present<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Json>, D::Error> {
     Json::deserialize(field).map(Some)
+}
+
+fn canonical(json: &RawValue) -> serde_json::Result<String> {
+    let text = json.get();
+    Ok(match text.as_bytes()[0] {
+        b'{' => {
+            let fields = serde_json::from_str::<BTreeMap<String, &RawValue>>(text)?.into_iter();
+            let fields = fields.map(|(name, value)| Ok(format!("{name:?}:{},", canonical(value)?)));
+            format!("{{{}}}", fields.collect::<serde_json::Result<String>>()?)
+        }
+        b'[' => {
+            let items = serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(canonical);
+            format!("[{}]", items.collect::<Result<Vec<_>, _>>()?.join(","))
+        }
+        b'"' => format!("{:?}", serde_json::from_str::<String>(text)?),
+        b'-' | b'0'..=b'9' => exact(text).unwrap_or_else(|| text.to_owned()),
+        _ => text.to_owned(),
+    })
+}
+
+/// A number as its significant digits and a power of ten. As floats, two different amounts could be equal.
+fn exact(number: &str) -> Option<String> {
+    let (sign, number) = number.split_at(usize::from(number.starts_with('-')));
+    let (number, power) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let digits = [whole, fraction].concat();
+    let power =
+        i128::from(power.parse::<i64>().ok()?) + whole.len() as i128 - digits.trim_end_matches('0').len() as i128;
+    Some(match digits.trim_matches('0') {
+        "" => "0".to_owned(),
+        digits => format!("{sign}{digits}e{power}"),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spelling_makes_no_difference_and_every_digit_does() {
+        let json = |text: &str| serde_json::from_str::<Json>(text).unwrap();
+        assert_eq!(json(r#"{"a": [10.0, 0.050, -0], "b": "\u00e9"}"#), json(r#"{"b":"é","a":[1e1,5E-2,0]}"#));
+        for (one, other) in
+            [("20000000000000000000", "20000000000000000001"), ("10", "1"), ("-1", "1"), ("1", r#""1e0""#)]
+        {
+            assert_ne!(json(one), json(other));
+        }
+        let deep = |inner| json(&format!("{}{inner}{}", "[".repeat(50_000), "]".repeat(50_000)));
+        assert_ne!(deep(1), deep(2));
+    }
 }

@@ -186,6 +186,14 @@ impl Saga {
             && other.steps.iter().all(|(name, theirs)| self.steps.get(name) >= Some(theirs))
     }
 
+    /// Whether it has nothing but steps that are running or done: no trouble, no cancel and no link.
+    pub fn goes_well(&self) -> bool {
+        let is_plain = |record: &StepRecord| {
+            matches!(record.state, StepState::Running | StepState::Done) && record.troubles.is_empty()
+        };
+        self.cancels.is_empty() && self.links.is_empty() && self.steps.values().all(|record| is_plain(record))
+    }
+
     /// The view with no input and no outputs, for whoever only watches.
     #[must_use]
     pub fn without_data(mut self) -> Self {

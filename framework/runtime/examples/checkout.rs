@@ -54,21 +54,10 @@ async fn main() -> anyhow::Result<()> {
     Checkout::start(&mut tx, &id, &order).await?; // It starts only if your transaction commits.
     tx.commit().await?;
 
-    let until_it_ends = || async {
-        while let Ok(mut db) = pool.acquire().await
-            && let Ok(Some(saga)) = Checkout::saga(&mut db, &id).await
-            && !saga.status().has_ended()
-        {
-            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-        }
-    };
-    tokio::try_join!(
-        orders.run_until(until_it_ends()),
-        stock.run_until(until_it_ends()),
-        payments.run_until(until_it_ends()),
-    )?;
-    if let Some(saga) = Checkout::saga(&mut *pool.acquire().await?, &id).await? {
-        println!("{id} is {}", saga.status());
-    }
+    let sagas = orders.sagas();
+    let end = || sagas.wait::<Checkout>(&id, std::time::Duration::from_secs(60));
+    let then = || async { drop(end().await) };
+    tokio::try_join!(orders.run_until(then()), stock.run_until(then()), payments.run_until(then()))?;
+    println!("{id} is {}", end().await?.status());
     Ok(())
 }

@@ -84,7 +84,7 @@ impl Intake {
             lent.recall(&mut batch, &records, began);
             let covered = deferred.exchange(&mut batch, &records, began);
             let Kept { loans, .. } = self.store.keep(batch).await;
-            consumer.mark_as_kept(lent.cover(loans, covered));
+            consumer.mark_as_kept(lent.cover(loans, covered, Instant::now()));
             if !consumer::is_full(&records) {
                 filling::after(records.len(), began, FILLING).await;
             }

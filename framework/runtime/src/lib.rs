@@ -33,6 +33,7 @@ pub use amends_core::{
     rules::{Awaited, Cancelled, Obstacle, Offer, Status, StepSummary},
     wire::{Entry, Happening, Identity, Record, SagaChanged},
 };
+#[doc(hidden)]
 pub use cases::{CaseReport, CaseSink};
 pub use error::{Error, Failure};
 pub use events::{Delivery, Event, Handle, HandleRecord, Handler, Outgoing, publish, schedule, unschedule};

@@ -5,13 +5,14 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::AtomicBool},
+    sync::{Arc, atomic::AtomicBool},
 };
 
 use amends_core::{
     Flow, SagaId, check_name, check_topic,
     wire::{COMMANDS_TOPIC, step_topic},
 };
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::{
     CaseSink, Error, Identity, Limits,
@@ -236,7 +237,7 @@ impl Worker {
     }
 
     pub(crate) fn failing(&self) -> MutexGuard<'_, HashSet<SagaId>> {
-        self.failing.lock().unwrap_or_else(PoisonError::into_inner)
+        self.failing.lock()
     }
 }
 

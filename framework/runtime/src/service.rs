@@ -1,28 +1,23 @@
-//! Putting a service together, and running it.
+//! Putting a service together.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+mod run;
 
-use amends_base::{Database, Health, SettingError, Settings, health, process, schema, telemetry};
+use std::{net::SocketAddr, time::Duration};
+
+use amends_base::{Database, Health, SettingError, Settings, schema, telemetry};
 use axum::{Router, middleware};
 use futures_util::future::BoxFuture;
 use sqlx::PgPool;
-use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Call, CaseSink, Contract, Error, ExternalStep, Flow, Handler, Limits, LocalStep, Run, Sagas, Step,
-    flow::{Code, checked, versions},
-    intake::{Intake, Store},
-    metrics::Metrics,
+    flow::{Code, checked},
     registry::Registry,
-    retention,
-    runner::Runner,
     trace,
 };
 
 const GRACE: Duration = Duration::from_secs(3);
-/// How long a shutdown may take after the grace. Work that cannot be handed back by then waits for its lease.
-const HANDING_BACK: Duration = Duration::from_secs(3);
 
 const RETENTION: Duration = Duration::from_hours(30 * 24);
 
@@ -33,6 +28,23 @@ type MakeRelay = Box<dyn FnOnce(CancellationToken) -> Result<BoxFuture<'static, 
 ///
 /// Any number of instances may run. A mistake in what is registered is reported by
 /// [`run`](Self::run), before anything is handled.
+///
+/// ```no_run
+/// # use amends::prelude::*;
+/// # flow! { Checkout(u64) = "checkout", version 1, started by "orders"; Pivot Ship = "ship" in "shipping" -> Result<(), Never>; }
+/// struct Dock;
+///
+/// impl Run<Ship> for Dock {
+///     async fn run(&self, tx: &mut PgConnection, cx: &Context<Ship>) -> StepResult<Ship> {
+///         sqlx::query("INSERT INTO parcels VALUES ($1)").bind(cx.saga_id()).execute(tx).await?;
+///         Ok(())
+///     }
+/// }
+///
+/// # async fn serve() -> Result<(), amends::Error> {
+/// Service::from_env("shipping").await?.step(Ship, Dock).run().await
+/// # }
+/// ```
 #[must_use = "a service does nothing until it is run"]
 pub struct Service {
     settings: Settings,
@@ -196,6 +208,7 @@ impl Service {
 
     /// Hands this service's cases to `sink`, not to the dead-letter topic. It is for the service
     /// that reads that topic.
+    #[doc(hidden)]
     pub fn keep_cases(mut self, sink: CaseSink) -> Self {
         self.registry.case_sink = Some(sink);
         self
@@ -207,95 +220,6 @@ impl Service {
         self
     }
 
-    /// Runs until SIGTERM or SIGINT.
-    pub async fn run(self) -> Result<(), Error> {
-        self.run_until(process::shutdown_signal()).await
-    }
-
-    /// Runs until `shutdown` resolves. No outage of Postgres or Kafka ends it.
-    ///
-    /// Work in hand then gets its [`grace`](Self::grace). What is unfinished is handed back with no attempt spent.
-    pub async fn run_until(self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self {
-            settings,
-            database,
-            sagas,
-            health,
-            mut registry,
-            mistake,
-            routes,
-            relay,
-            concurrency,
-            retention,
-            grace,
-            ..
-        } = self;
-        mistake.map_or_else(|| registry.check(), Err)?;
-        let listener = match settings.listen {
-            Some(address) => Some(health::listen(address).await?),
-            None if routes.is_some() => {
-                return Err(
-                    SettingError::new("AMENDS_LISTEN", "is not set, and this service has routes to serve").into()
-                );
-            }
-            None => None,
-        };
-        install_flows(&database, &mut registry).await?;
-
-        let registry = Arc::new(registry);
-        let metrics = Metrics::register(&health);
-        let runner =
-            Runner::new(database.clone(), Arc::clone(&registry), concurrency, metrics.clone(), &sagas, &health);
-        let intake = Intake::new(
-            Store::new(database.clone(), Arc::clone(&registry), Arc::clone(&runner), &health),
-            settings.kafka,
-            &health,
-        )?;
-        tracing::info!(service = registry.service, "running");
-
-        let stop = CancellationToken::new();
-        let mut parts = JoinSet::new();
-        if let Some(make) = relay {
-            parts.spawn(make(stop.clone())?);
-        }
-        parts.spawn(intake.run(stop.clone()));
-        parts.spawn(runner.run(stop.clone(), grace));
-        if let Some(listener) = listener {
-            let serve = axum::serve(
-                listener,
-                routes.unwrap_or_default().merge(health.routes()).into_make_service_with_connect_info::<SocketAddr>(),
-            );
-            let serve = serve.with_graceful_shutdown(stop.clone().cancelled_owned());
-            parts.spawn(async { serve.await.expect("serving on a bound socket does not fail") });
-        }
-        tokio::select! {
-            () = shutdown => stop.cancel(),
-            never = metrics.follow_backlog(&database, &registry, &health) => match never {},
-            never = retention::keep_clean(&database, &registry.service, retention) => match never {},
-            // No part ends by itself but through a bug, and then the rest must not look healthy.
-            Some(Err(bug)) = parts.join_next() => std::panic::resume_unwind(bug.into_panic()),
-        }
-        if tokio::time::timeout(grace.saturating_add(HANDING_BACK), parts.join_all()).await.is_err() {
-            tracing::warn!("stopping with work in hand, which another instance takes when its lease runs out");
-        }
-        telemetry::flush().await;
-        Ok(())
-    }
-
-    /// Does what [`run`](Self::run) does before its first move.
-    #[cfg(feature = "stepping")]
-    #[doc(hidden)]
-    pub async fn stepper(self) -> Result<crate::stepping::Stepper, Error> {
-        let Self { database, sagas, health, mut registry, mistake, concurrency, .. } = self;
-        mistake.map_or_else(|| registry.check(), Err)?;
-        install_flows(&database, &mut registry).await?;
-        registry.jitter = 0.0;
-        let registry = Arc::new(registry);
-        let runner =
-            Runner::new(database.clone(), Arc::clone(&registry), concurrency, Metrics::default(), &sagas, &health);
-        Ok(crate::stepping::Stepper { store: Store::new(database, registry, Arc::clone(&runner), &health), runner })
-    }
-
     fn register_step<S: Step>(self, code: Code, limits: Limits) -> Self {
         self.register(|registry| registry.add_step(checked::<S::Flow>()?, S::NAME, limits, code))
     }
@@ -304,16 +228,4 @@ impl Service {
         self.mistake = self.mistake.or(add(&mut self.registry).err());
         self
     }
-}
-
-async fn install_flows(database: &Database, registry: &mut Registry) -> Result<(), Error> {
-    let install = async {
-        let mut tx = database.begin().await?;
-        let verdict = versions::install(&mut tx, registry).await?;
-        if verdict.is_ok() {
-            tx.commit().await?;
-        }
-        Ok(verdict)
-    };
-    database.bounded(install).await?
 }

@@ -30,6 +30,26 @@ const NONE: &str = "none";
 /// Whatever it says, errors that are still with a person after their retries are a finding.
 ///
 /// The error has the shortest timeline that was found, and the command that replays it.
+///
+/// ```no_run
+/// # use amends::prelude::*;
+/// # flow! {
+/// #     Checkout(u64) = "checkout", version 1, started by "orders";
+/// #     Undoable Charge = "charge" in "payments" -> Result<String, ()>;
+/// # }
+/// # use amends_test::{Saga, World, explore};
+/// # struct Bank;
+/// # impl Bank { fn cents(&self) -> u64 { 0 } }
+/// # async fn add_the_services(_: &mut World) -> anyhow::Result<Bank> { Ok(Bank) }
+/// async fn nothing_is_kept_in_vain(_: &World, bank: &Bank, saga: &Saga) -> anyhow::Result<()> {
+///     assert!(saga.status != amends::Status::Compensated || bank.cents() == 0);
+///     Ok(())
+/// }
+///
+/// # async fn test() -> anyhow::Result<()> {
+/// explore(add_the_services, Checkout, &500, nothing_is_kept_in_vain).await?;
+/// # Ok(()) }
+/// ```
 pub fn explore<'a, F: Flow, S: 'a>(
     setup: impl AsyncFn(&mut World) -> anyhow::Result<S> + 'a,
     _flow: F,

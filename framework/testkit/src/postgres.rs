@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use nix::unistd::{Uid, User};
 use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
@@ -31,12 +31,13 @@ pub struct ScratchPostgres {
 }
 
 impl ScratchPostgres {
-    /// Starts one, with fsync off. Ctrl-C stops it together with this process.
+    /// Starts one, with fsync off. Ctrl-C stops it together with this process, and then leaves its folder in `/var/tmp`.
     pub async fn start() -> anyhow::Result<Self> {
         Self::start_as(|_| {}).await
     }
 
     /// As [`start`](Self::start), for a process that catches Ctrl-C and has a use for the server afterwards.
+    #[doc(hidden)]
     pub async fn start_apart() -> anyhow::Result<Self> {
         Self::start_as(|command| _ = command.process_group(0)).await
     }
@@ -117,15 +118,19 @@ fn stand_in_for_root() -> anyhow::Result<Option<User>> {
     Uid::effective().is_root().then(nobody).transpose()
 }
 
-/// The folder that has them: on `PATH`, or else the latest version installed.
+/// The first folder that has them in version 15 or later.
 fn programs() -> anyhow::Result<PathBuf> {
+    let is_recent = |folder: &PathBuf| {
+        let said =
+            Command::new(folder.join("postgres")).arg("--version").output().map(|said| said.stdout).unwrap_or_default();
+        let major =
+            String::from_utf8_lossy(&said).split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok());
+        major >= Some(15) && folder.join("initdb").is_file()
+    };
     let path = std::env::var_os("PATH").unwrap_or_default();
     let installed = PLACES.iter().flat_map(|place| glob::glob(place).into_iter().flatten().flatten());
-    let mut folders = std::env::split_paths(&path).chain(installed.collect::<Vec<_>>().into_iter().rev());
-    folders.find(|folder| folder.join("initdb").is_file() && folder.join("postgres").is_file()).ok_or_else(|| {
-        anyhow!(
-            "PostgreSQL's server programs are missing. Install version 15 or later (`apt install postgresql`, \
-             `brew install postgresql@17`), or set DATABASE_URL to a server on which you may create databases"
-        )
-    })
+    std::env::split_paths(&path).chain(installed).filter(|folder| folder.is_absolute()).find(is_recent).context(
+        "the server programs of PostgreSQL 15 or later are missing. Install them (`apt install postgresql`, \
+         `brew install postgresql@17`), or set DATABASE_URL to a server on which you may create databases",
+    )
 }

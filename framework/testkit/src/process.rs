@@ -4,16 +4,14 @@ use std::{
     net::{SocketAddr, TcpListener, UdpSocket},
     path::{Path, PathBuf},
     process::{Child, Command, ExitStatus, Stdio},
-    sync::{
-        Mutex, PoisonError,
-        atomic::{AtomicU32, Ordering},
-    },
+    sync::atomic::{AtomicU32, Ordering},
     time::{Duration, Instant},
 };
 
 use anyhow::Context;
 pub use nix::sys::signal::Signal;
 use nix::{sys::signal::kill, unistd::Pid};
+use parking_lot::Mutex;
 
 use crate::eventually;
 
@@ -112,7 +110,7 @@ pub fn free_address() -> SocketAddr {
         |address| Some((address, UdpSocket::bind(address).ok().filter(|_| TcpListener::bind(address).is_ok())?));
     let mut addresses = (0..PORTS).map(|_| SocketAddr::from(([127, 0, 0, 1], next() as u16)));
     let (address, twin) = addresses.find_map(reserve).expect("some port is free");
-    let mut reserved = RESERVED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut reserved = RESERVED.lock();
     reserved.push_front(twin);
     reserved.truncate(64);
     address

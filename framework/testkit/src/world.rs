@@ -34,6 +34,22 @@ use crate::ScratchPostgres;
 ///
 /// Its clock stands still between calls to [`pass`](Self::pass). Postgres's `now()` and `clock_timestamp()`
 /// read that clock, in your own statements too. `CURRENT_TIMESTAMP` and Rust's clocks do not.
+///
+/// ```no_run
+/// # use amends::prelude::*;
+/// # flow! {
+/// #     Checkout(u64) = "checkout", version 1, started by "orders";
+/// #     Undoable Charge = "charge" in "payments" -> Result<String, ()>;
+/// # }
+/// # async fn test(payments: impl AsyncFnOnce(Service) -> anyhow::Result<Service>) -> anyhow::Result<()> {
+/// let mut world = amends_test::World::new();
+/// world.add("orders", async |service| Ok(service.starts(Checkout))).await?;
+/// world.add("payments", payments).await?;
+/// world.start(Checkout, "A-1", &500).await?;
+/// world.run_until_idle().await?;
+/// world.assert_cases([]);
+/// # Ok(()) }
+/// ```
 pub struct World {
     server: Option<String>,
     /// The databases, which outlast a reset.

@@ -2,7 +2,10 @@
 
 use std::{collections::HashSet, hash::Hash, net::SocketAddr, path::PathBuf, time::Duration};
 
-use amends_base::{SettingError, settings::secret};
+use amends_base::{
+    SettingError,
+    settings::{self, secret},
+};
 use amends_core::{
     check_name,
     text::one_line,
@@ -182,16 +185,11 @@ fn endpoint(alert: Alert) -> Result<Endpoint, String> {
 }
 
 fn http_url(what: &str, text: &str) -> Result<Url, String> {
-    Url::parse(text)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or_else(|| format!("{what} is not an HTTP URL"))
+    settings::http_url(text).ok_or_else(|| format!("{what} is not an HTTP URL"))
 }
 
 fn duration(name: &str, text: Option<String>, default: Duration) -> Result<Duration, String> {
-    let duration = text.map_or(Ok(default), |text| humantime::parse_duration(text.trim()));
-    let duration = duration.ok().filter(|&duration| duration <= Duration::from_hours(100 * 365 * 24));
-    duration.ok_or_else(|| format!("`{name}` must be a duration under a century, such as 90s, 12h or 30d"))
+    text.map_or(Ok(default), |text| settings::duration(&text)).map_err(|problem| format!("`{name}` {problem}"))
 }
 
 /// Each value comes with the name of whoever has it.

@@ -65,8 +65,9 @@ impl Options {
 /// Runs a console, with its own relay, until `shutdown` resolves.
 pub async fn run(mut settings: Settings, options: Options, shutdown: impl Future<Output = ()>) -> anyhow::Result<()> {
     let listen = *settings.listen.get_or_insert(SocketAddr::from(([127, 0, 0, 1], 8700)));
-    let token = options.admin_token.as_deref().map(str::trim).filter(|token| !token.is_empty());
-    let token = settings::secret("AMENDS_ADMIN_TOKEN", token, options.admin_token_file.as_deref())?;
+
+    let token =
+        settings::secret("AMENDS_ADMIN_TOKEN", options.admin_token.as_deref(), options.admin_token_file.as_deref())?;
     let config = Config::load(options.config.as_deref().filter(|path| !path.is_empty()), token.as_deref(), listen)?;
 
     let service = Service::new(SERVICE, settings.clone()).await?.relay(options.relay);

@@ -174,11 +174,6 @@ impl KafkaSettings {
 }
 
 impl KafkaArgs {
-    /// Whether any broker is given.
-    pub fn names_brokers(&self) -> bool {
-        given(&self.kafka_brokers).is_some()
-    }
-
     /// What goes before every topic and group on the broker. It needs no broker to be given.
     pub fn prefix(&self) -> Result<String, SettingError> {
         given(&self.namespace).map_or(Ok(String::new()), prefix)

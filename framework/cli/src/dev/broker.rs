@@ -1,11 +1,12 @@
 //! The Kafka that a project runs on, with its topics made.
 
-use amends_base::{KafkaSettings, settings::KafkaArgs};
+use amends_base::KafkaSettings;
 use amends_test::ScratchTopics;
+use anyhow::Context;
 use rdkafka::{mocking::MockCluster, producer::DefaultProducerContext};
 
 use super::services::Environment;
-use crate::Manifest;
+use crate::{Manifest, exit::Exit, topics};
 
 /// librdkafka's stand-in for a broker, inside this process. Other processes reach it over loopback.
 ///
@@ -37,32 +38,37 @@ impl StandIn {
 }
 
 impl Broker {
-    pub(super) async fn start(manifest: &Manifest, kafka: &KafkaArgs) -> anyhow::Result<Self> {
-        if !kafka.names_brokers() {
+    /// The stand-in, unless it is given a cluster.
+    pub(super) async fn start(manifest: &Manifest, cluster: Option<KafkaSettings>) -> anyhow::Result<Self> {
+        let Some(cluster) = cluster else {
             eprintln!("Starting a stand-in for Kafka");
             return StandIn::start(manifest).map(Self::StandIn);
-        }
-        let topics = ScratchTopics::create(kafka.resolve()?, "amends-dev")?;
-        for topic in &manifest.topics {
-            topics.add(&topic.name, topic.partitions, &[]).await?;
-        }
-        Ok(Self::Real(topics.into()))
+        };
+        let scratch =
+            ScratchTopics::create(cluster, "amends-dev").context(Exit::Unreachable("cannot use Kafka".to_owned()))?;
+        topics::apply(&manifest.clone().with_copies(scratch.brokers().min(3).try_into()?), scratch.settings()).await?;
+        Ok(Self::Real(scratch.into()))
     }
 
-    /// How to reach it: from this process, and from one that inherits this one's environment.
+    /// How to reach it: from this process, and from another, whatever that inherits.
     pub(super) fn settings(&self) -> anyhow::Result<(KafkaSettings, Environment)> {
-        let (settings, more) = match self {
-            Self::Real(topics) => (topics.settings().clone(), vec![("AMENDS_NAMESPACE", topics.namespace())]),
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let mut environment: Environment = variables.filter(|(name, _)| name.starts_with("AMENDS_KAFKA_")).collect();
+        let (settings, namespace) = match self {
+            Self::Real(topics) => (topics.settings().clone(), topics.namespace()),
             Self::StandIn(stand_in) => {
                 let mut settings = KafkaSettings::new(&stand_in.address())?;
-                StandIn::SETTINGS
-                    .iter()
-                    .try_for_each(|(variable, value)| settings.set_from_variable(variable, value))?;
-                (settings, [("AMENDS_NAMESPACE", "")].into_iter().chain(StandIn::SETTINGS).collect())
+                environment.values_mut().for_each(String::clear);
+                for (variable, value) in StandIn::SETTINGS {
+                    settings.set_from_variable(variable, value)?;
+                    environment.insert(variable.to_owned(), value.to_owned());
+                }
+                (settings, "")
             }
         };
-        let variables = more.into_iter().chain([("KAFKA_BROKERS", settings.brokers())]);
-        let environment = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let place = [("KAFKA_BROKERS", settings.brokers()), ("AMENDS_NAMESPACE", namespace)];
+        environment.extend(place.map(|(name, value)| (name.to_owned(), value.to_owned())));
         Ok((settings, environment))
     }
 }

@@ -27,6 +27,21 @@ pub(super) type Environment = BTreeMap<String, String>;
 /// Settings for a shell to load. They have passwords, and go when this is dropped.
 pub(super) struct Files(BTreeMap<String, String>);
 
+/// A service's process, and all that it has started. Dropping it kills them.
+struct Group(Pid);
+
+impl Group {
+    fn signal(&self, signal: Signal) {
+        let _already_gone = killpg(self.0, signal);
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.signal(Signal::SIGKILL);
+    }
+}
+
 impl Files {
     pub(super) fn write(for_the_cli: &Environment, services: &BTreeMap<&str, Environment>) -> anyhow::Result<Self> {
         let files =
@@ -70,17 +85,16 @@ pub(super) async fn run(
     let mut running = JoinSet::new();
     for ((program, arguments), (&service, environment)) in command.split_first().into_iter().cycle().zip(services) {
         let mut process = Command::new(program);
-        // In a group of its own, so that what a script has started stops with it.
         process.args(arguments).arg(service).envs(environment).env_remove("DATABASE_URL_FILE");
-        let child = process.stdin(Stdio::null()).process_group(0).kill_on_drop(true).spawn();
+        let child = process.stdin(Stdio::null()).process_group(0).spawn();
         let mut child = child.with_context(|| format!("cannot run `{program}`"))?;
         let (group, service, stop) =
-            (Pid::from_raw(child.id().context("it has no id")?.try_into()?), service.to_owned(), stop.clone());
+            (Group(Pid::from_raw(child.id().context("it has no id")?.try_into()?)), service.to_owned(), stop.clone());
         running.spawn(async move {
             if let Some(Ok(status)) = stop.run_until_cancelled(child.wait()).await {
                 return eprintln!("`{service}` has ended ({status}). To run it by hand, load {FOLDER}/{service}.env");
             }
-            let _already_gone = killpg(group, Signal::SIGTERM);
+            group.signal(Signal::SIGTERM);
             let _or_else_it_is_killed = timeout(PATIENCE, child.wait()).await;
         });
     }

@@ -24,11 +24,8 @@ pub enum Concern {
 pub fn concern(flow: &Flow, news: &SagaChanged, service: &str) -> Concern {
     let SagaChanged { saga, entries, again, .. } = news;
     let is_starter = service == flow.starter();
-    let goes_well = saga
-        .steps
-        .values()
-        .all(|record| matches!(record.state, StepState::Running | StepState::Done) && record.troubles.is_empty());
-    if *again || !goes_well || !saga.cancels.is_empty() || !saga.links.is_empty() {
+
+    if *again || !saga.goes_well() {
         return Concern::Now;
     }
     if is_starter && saga.steps.is_empty() {

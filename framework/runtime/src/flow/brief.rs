@@ -1,12 +1,11 @@
 //! What an attempt at a step is given, and what it leaves behind.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use amends_base::Database;
 use amends_core::{
     Evidence, Flow, Phase, Saga, StepRecord,
     rules::{self, Errand, Obstacle, Outcome},
 };
+use parking_lot::{Mutex, MutexGuard};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
@@ -62,7 +61,7 @@ impl Brief {
     }
 
     pub(crate) fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+        self.notes.lock()
     }
 
     pub(crate) fn record(&self) -> &StepRecord {

@@ -3,15 +3,11 @@
 //! An instance that records an end from news or from a step tells its own waiters at once. For any
 //! other end they share a poll, which asks after a saga less often the longer it takes.
 
-use std::{
-    collections::HashMap,
-    convert::Infallible,
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, convert::Infallible, time::Duration};
 
 use amends_base::Database;
 use amends_core::{Saga, SagaId, Timestamp};
+use parking_lot::{Mutex, MutexGuard};
 use tokio::{
     sync::{Notify, watch},
     time::{Instant, sleep},
@@ -92,7 +88,7 @@ impl Endings {
     }
 
     fn awaited(&self) -> MutexGuard<'_, HashMap<Name, Awaited>> {
-        self.awaited.lock().unwrap_or_else(PoisonError::into_inner)
+        self.awaited.lock()
     }
 }
 

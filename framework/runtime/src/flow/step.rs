@@ -71,6 +71,30 @@ pub trait Confirm<S: Step>: Run<S> {
 }
 
 /// An external step: one that calls someone else.
+///
+/// ```
+/// # use amends::prelude::*;
+/// # flow! {
+/// #     Checkout(u64) = "checkout", version 1, started by "orders";
+/// #     Undoable Charge = "charge" in "payments" -> Result<String, ()>;
+/// # }
+/// # struct Bank;
+/// # impl Bank {
+/// #     async fn charge(&self, _: &str, _: u64) -> std::io::Result<Option<String>> { Ok(None) }
+/// #     async fn refund(&self, _: &str, _: &str) -> std::io::Result<()> { Ok(()) }
+/// # }
+/// impl Call<Charge> for Bank {
+///     async fn call(&self, cx: &Context<Charge>) -> StepResult<Charge> {
+///         self.charge(cx.key(), *cx.input()).await?.map_or_else(|| reject(()), Ok)
+///     }
+/// }
+///
+/// impl CallUndo<Charge> for Bank {
+///     async fn undo(&self, cx: &Context<Charge>, payment: String) -> UndoResult {
+///         Ok(self.refund(cx.key(), &payment).await?)
+///     }
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no code for the external step `{S}`",
     note = "add `impl Call<{S}> for {Self}`, or use `step` for a step that only writes to the database"

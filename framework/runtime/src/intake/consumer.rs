@@ -2,13 +2,14 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::Duration,
 };
 
 use amends_base::{KafkaSettings, SettingError, process::off_thread};
 use amends_core::{text::one_line, wire::Record};
 use futures_util::FutureExt;
+use parking_lot::Mutex;
 use rdkafka::{
     ClientContext, Message, Offset, TopicPartitionList,
     consumer::{BaseConsumer, CommitMode, Consumer as _, ConsumerContext, StreamConsumer},
@@ -143,7 +144,7 @@ impl Consumer {
                 .map(|(topic, id)| (self.local(&topic), id.map_err(|error| explain(&topic, error))))
                 .collect()),
             None => {
-                let cause = self.client.context().0.lock().unwrap_or_else(PoisonError::into_inner).clone();
+                let cause = self.client.context().0.lock().clone();
                 let cause = one_line(cause.as_deref().unwrap_or("timed out"), 512);
                 Err(format!("no answer from KAFKA_BROKERS ({}): {cause}", self.settings.brokers()))
             }
@@ -190,7 +191,7 @@ impl Consumer {
 impl ClientContext for LastError {
     fn error(&self, error: KafkaError, reason: &str) {
         if let Some(cause) = KafkaSettings::cause(&error, reason) {
-            *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(cause.to_owned());
+            *self.0.lock() = Some(cause.to_owned());
         }
     }
 }

@@ -49,11 +49,10 @@ impl Deferred {
         let offsets = records.iter().map(|last| ((last.topic.clone(), last.partition), last.offset)).collect();
         self.rounds.push_back(Round { due: now + LONGEST, sagas, offsets });
 
-        let related: Vec<_> = batch.news.iter().flat_map(|heard| self.take(&heard.news.saga.id)).collect();
+        let sagas = batch.news.iter().map(|heard| &heard.news.saga.id).chain(&batch.commanded);
+        let related: Vec<_> = sagas.flat_map(|saga| self.take(saga)).collect();
         batch.news.extend(related);
         let limit = match self.due() {
-            // Its author may have seen this news in the console, and must not be judged by an older view.
-            _ if batch.has_a_command => now + LONGEST,
             // Once one round is due, those that soon will be go with it.
             Some(due) if due <= now => now + LONGEST / 8,
             _ => now,
@@ -134,10 +133,10 @@ mod tests {
     }
 
     #[test]
-    fn a_command_is_stored_with_all_the_news_before_it() {
+    fn a_command_is_stored_with_the_news_of_its_saga() {
         let (deferred, now) = (&mut Deferred::default(), Instant::now());
         assert_eq!(pass(deferred, (1, "a", 1), true, now), (vec![], None));
-        let mut batch = Batch { has_a_command: true, ..Batch::default() };
+        let mut batch = Batch { commanded: vec!["a".parse().unwrap()], ..Batch::default() };
         deferred.exchange(&mut batch, &[], now);
         assert_eq!((batch.news.len(), deferred.due()), (1, None));
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use amends_core::{
-    check_name,
+    SagaId, check_name,
     rules::{self, Concern},
     wire::{COMMANDS_TOPIC, Command, STEP_TOPICS, SagaChanged, Target},
 };
@@ -26,7 +26,8 @@ pub(super) struct Batch {
     pub(super) news: Vec<Heard>,
     /// News that leaves the service no move.
     pub(super) can_wait: Vec<Heard>,
-    pub(super) has_a_command: bool,
+    /// The sagas that commands are about. An operator has seen news of each, and must not be judged by an older view.
+    pub(super) commanded: Vec<SagaId>,
     /// Whether news that starts a local step may be left for that step's commit to store.
     pub(super) may_lend: bool,
 }
@@ -84,15 +85,15 @@ impl Batch {
     fn add_command(&mut self, registry: &Registry, received: &Arc<Received>) {
         let worker = match read(received) {
             Some(Command { service: Some(service), .. }) if service != registry.service => return,
-            Some(Command { target: Target::Saga { flow, version, .. }, .. })
+            Some(Command { target: Target::Saga { flow, version, saga, .. }, .. })
                 if check_name("flow name", &flow).is_ok() =>
             {
+                self.commanded.push(saga);
                 registry.news_worker(&flow, version)
             }
             _ => registry.name(registry::COMMANDS),
         };
         self.queued.push(Routed::unordered(worker, received));
-        self.has_a_command = true;
     }
 
     fn add_news(&mut self, registry: &Registry, received: &Arc<Received>) {

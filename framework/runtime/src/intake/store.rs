@@ -1,6 +1,6 @@
 //! Storing records, wherever they came from.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use amends_base::{
     Check, Database, Health,
@@ -10,15 +10,12 @@ use amends_core::text::error_chain;
 use sqlx::PgConnection;
 use tokio::time::sleep;
 
-use super::{
-    lent::Loan,
-    route::{Batch, Heard},
-};
+use super::{lent::Loan, route::Batch};
 use crate::{
     events::queue,
     flow::{self, Closed},
     registry::Registry,
-    runner::{Handover, Pledges, Runner},
+    runner::{Handover, Runner},
     trace,
 };
 
@@ -58,7 +55,7 @@ impl Store {
             };
             match self.database.bounded(store).await {
                 Ok((heard, pledges)) => {
-                    kept = Kept { may_have_made_work: heard.has_work, loans: loans(batch.news, pledges) };
+                    kept = Kept { may_have_made_work: heard.has_work, loans: Loan::all(batch.news, pledges) };
                     self.runner.follow_up(heard);
                     break;
                 }
@@ -99,15 +96,4 @@ impl Store {
         let heard = book.close_offering(tx, |task, saga, traceparent| handover.take(task, saga, traceparent)).await?;
         Ok(Closed { has_work: queue::take_in(tx, &batch.queued).await? || heard.has_work, ..heard })
     }
-}
-
-fn loans(news: Vec<Heard>, pledges: Pledges) -> Vec<Loan> {
-    let mut loans: HashMap<_, _> =
-        pledges.into_iter().map(|(saga, pledge)| (saga, Loan { news: Vec::new(), pledge })).collect();
-    for heard in news {
-        if let Some(loan) = loans.get_mut(&(heard.news.saga.flow.clone(), heard.news.saga.id.clone())) {
-            loan.news.push(heard);
-        }
-    }
-    loans.into_values().collect()
 }

@@ -200,6 +200,12 @@ impl Group<'_> {
                 Verdict::mishap(Mishap::Error, format!("not finished within {limit:?}"))
             }
             Break::Member(verdict) => verdict,
+            // The intake has stored the same saga at the same moment, which is no fault of the step's.
+            Break::Postgres(error)
+                if has_state(&error, &["23505"]) && self.finished.iter().any(|(job, _)| job.pledge.is_some()) =>
+            {
+                Verdict::from(Failure::new(error)).into_conflict()
+            }
             Break::Postgres(error) => Failure::new(error).into(),
         };
         drop(session);

@@ -41,25 +41,31 @@ impl<'a> Handover<'a> {
 
     /// Takes `task` if its worker has room, and returns whether it did.
     pub(crate) fn take(&mut self, task: Task, saga: &Saga, traceparent: &str) -> bool {
-        let Runner { database, registry, leases, .. } = self.runner;
-        let Some(worker) = registry.worker(&task.worker).filter(|_| self.dispatcher.is_some()) else { return false };
-        let Role::Step { flow, .. } = worker.role else { return false };
-        let Some(hold) = leases.hold_if_free(&task, worker, self.runner.share(worker)) else { return false };
-        let brief = Brief::new(database, &task, flow, saga.clone(), traceparent.to_owned(), None);
-        let work = brief.map_or(Work::Nothing, |brief| Work::Step(brief.into()));
-        self.jobs.push(Job::new(task, Arc::clone(worker), work, hold));
-        true
+        self.add(task, (saga, traceparent), None)
     }
 
     /// As [`take`](Self::take), for a task and a view that are not stored. The worker must be local and quick.
     pub(crate) fn borrow(&mut self, task: Task, saga: &Saga, traceparent: &str) -> bool {
-        let worker = self.runner.registry.worker(&task.worker);
+        let (worker, pledge) = (self.runner.registry.worker(&task.worker), Pledge::default());
         let is_taken = worker.is_some_and(|worker| !worker.is_external() && worker.is_quick.load(Relaxed))
-            && self.take(task, saga, traceparent);
-        if let Some(job) = self.jobs.last_mut().filter(|_| is_taken) {
-            self.pledges.push(((saga.flow.clone(), saga.id.clone()), job.pledge.insert(Pledge::default()).clone()));
-        }
+            && self.add(task, (saga, traceparent), Some(pledge.clone()));
+        self.pledges.extend(is_taken.then(|| ((saga.flow.clone(), saga.id.clone()), pledge)));
         is_taken
+    }
+
+    fn add(&mut self, task: Task, (saga, traceparent): (&Saga, &str), pledge: Option<Pledge>) -> bool {
+        let Runner { database, registry, leases, .. } = self.runner;
+        let Some(worker) = registry.worker(&task.worker).filter(|_| self.dispatcher.is_some()) else { return false };
+        let Role::Step { flow, .. } = worker.role else { return false };
+        let Some(hold) = leases.hold_if_free(&task, worker, self.runner.share(worker), pledge.is_none()) else {
+            return false;
+        };
+        let brief = Brief::new(database, &task, flow, saga.clone(), traceparent.to_owned(), None);
+        let work = brief.map_or(Work::Nothing, |brief| Work::Step(brief.into()));
+        let mut job = Job::new(task, Arc::clone(worker), work, hold);
+        job.pledge = pledge;
+        self.jobs.push(job);
+        true
     }
 
     /// Commits `tx`, and then lets the jobs begin.

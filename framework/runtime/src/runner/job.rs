@@ -4,7 +4,7 @@ use std::{
     any::Any,
     collections::HashMap,
     panic::AssertUnwindSafe,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering::Relaxed},
+    sync::{Arc, atomic::Ordering::Relaxed},
 };
 
 use amends_base::telemetry;
@@ -15,6 +15,7 @@ use amends_core::{
     wire::{Command, DeadRecord, SagaChanged},
 };
 use futures_util::FutureExt;
+use parking_lot::{Mutex, MutexGuard};
 use sqlx::PgConnection;
 use tracing::{Instrument, Span};
 
@@ -130,7 +131,7 @@ impl Job {
     }
 
     pub(super) fn counted(&self) -> MutexGuard<'_, Vec<Counted>> {
-        self.counted.lock().unwrap_or_else(PoisonError::into_inner)
+        self.counted.lock()
     }
 
     /// Runs the worker's code once. Only an external step does so with no `tx`.
@@ -207,6 +208,13 @@ impl Verdict {
             is_unsent: false,
             retry_after: None,
         }
+    }
+
+    pub(super) fn into_conflict(mut self) -> Self {
+        if let Self::Unsettled { is_conflict, .. } = &mut self {
+            *is_conflict = true;
+        }
+        self
     }
 
     pub(super) fn shutdown() -> Self {

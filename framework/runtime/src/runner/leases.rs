@@ -2,10 +2,11 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
 };
 
 use amends_base::Database;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 use uuid::Uuid;
 
@@ -30,7 +31,8 @@ struct State {
 }
 
 struct Held {
-    task: Uuid,
+    /// Its row, if it has one.
+    task: Option<Uuid>,
     worker: Arc<Worker>,
     suspect: bool,
     is_a_lane: bool,
@@ -70,21 +72,27 @@ impl Leases {
     }
 
     pub(super) fn hold(self: &Arc<Self>, task: &Task, worker: &Arc<Worker>) -> Hold {
-        self.add(&mut self.lock(), task, worker)
+        self.add(&mut self.lock(), task, worker, true)
     }
 
     /// Holds a task that has not been claimed, unless it would pass older ones or take `worker` past its `share`.
-    pub(super) fn hold_if_free(self: &Arc<Self>, task: &Task, worker: &Arc<Worker>, share: usize) -> Option<Hold> {
+    pub(super) fn hold_if_free(
+        self: &Arc<Self>,
+        task: &Task,
+        worker: &Arc<Worker>,
+        share: usize,
+        is_stored: bool,
+    ) -> Option<Hold> {
         let mut state = self.lock();
         let has_room = state.counts.get(&worker.name).is_none_or(|&count| count < share);
-        (has_room && state.caught_up.contains(&worker.name)).then(|| self.add(&mut state, task, worker))
+        (has_room && state.caught_up.contains(&worker.name)).then(|| self.add(&mut state, task, worker, is_stored))
     }
 
     pub(super) async fn keep_alive(&self, database: &Database) {
         let mut seen = HashSet::new();
         loop {
             // Most are let go within moments, so a lease is renewed only once it has been seen twice.
-            let all: Vec<_> = self.lock().held.iter().map(|(lease, held)| (held.task, *lease)).collect();
+            let all: Vec<_> = self.lock().held.iter().filter_map(|(lease, held)| Some((held.task?, *lease))).collect();
             let old: Vec<_> = all.iter().copied().filter(|lease| seen.contains(lease)).collect();
             seen = all.into_iter().collect();
             // The dispatcher reports an outage, and the fence deals with a lease that is lost.
@@ -93,16 +101,18 @@ impl Leases {
         }
     }
 
-    fn add(self: &Arc<Self>, state: &mut State, task: &Task, worker: &Arc<Worker>) -> Hold {
+    fn add(self: &Arc<Self>, state: &mut State, task: &Task, worker: &Arc<Worker>, is_stored: bool) -> Hold {
         let lease = task.lease.expect("a task that is held has a lease");
         let (suspect, is_a_lane) = (task.suspect, task.saga.is_none());
-        state.held.insert(lease, Held { task: task.id, worker: Arc::clone(worker), suspect, is_a_lane });
+        state
+            .held
+            .insert(lease, Held { task: is_stored.then_some(task.id), worker: Arc::clone(worker), suspect, is_a_lane });
         *state.counts.entry(worker.name.clone()).or_default() += 1;
         Hold { leases: Arc::clone(self), lease }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 }
 

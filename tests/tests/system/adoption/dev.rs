@@ -14,7 +14,7 @@ use crate::{
     support::{Browser, Rig, Servers, assert_has, becomes, code_blocks, failed, from_dev, project_path, succeeded},
 };
 
-/// Fails unless the official parser finds neither an error nor a warning in the document that it is given.
+/// Fails unless the official parser finds no error in the document that it is given.
 const PARSE_ASYNCAPI: &str = "
     const { Parser } = require(process.env.ASYNCAPI_PARSER);
     new Parser().parse(require('fs').readFileSync(process.argv[1], 'utf8')).then(({ document, diagnostics }) => {

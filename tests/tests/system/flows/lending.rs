@@ -43,7 +43,7 @@ async fn a_kill_during_a_step_whose_news_is_not_stored_loses_nothing() -> Result
     let mut shop = Shop::open("").await?;
     let id = shop.lent().await?;
     // Offsets are committed every second, and later ones are ready to be.
-    shop.trade("meanwhile", Duration::from_secs(4)).await?;
+    shop.trade("meanwhile", Duration::from_secs(3)).await?;
     shop.depot.kill();
     shop.rig.heal(&id).await?;
     shop.depot.restart()?;
