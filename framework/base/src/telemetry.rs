@@ -8,7 +8,7 @@ use std::{collections::HashMap, io::IsTerminal, sync::OnceLock, time::Duration};
 use opentelemetry::{propagation::TextMapPropagator, trace::TracerProvider};
 use opentelemetry_otlp::SpanExporter;
 use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
-use tracing::{Span, field::Empty, subscriber::NoSubscriber};
+use tracing::{Level, Span, field::Empty, subscriber::NoSubscriber};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::{EnvFilter, Layer, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
@@ -36,6 +36,11 @@ pub enum Operation {
 ///
 /// It leaves alone a subscriber that the application has installed.
 pub fn install(program: &str) -> Result<(), SettingError> {
+    install_at(program, Level::INFO)
+}
+
+/// As [`install`], with `level` as the least that is logged unless `RUST_LOG` says otherwise.
+pub fn install_at(program: &str, level: Level) -> Result<(), SettingError> {
     let terminal = std::io::stderr().is_terminal();
     let json = match variable("AMENDS_LOG_FORMAT").unwrap_or_default().to_lowercase().as_str() {
         "" => !terminal,
@@ -52,7 +57,7 @@ pub fn install(program: &str) -> Result<(), SettingError> {
     // Kafka's trouble is logged once by the health checks, where librdkafka logs each attempt.
     // `RUST_LOG` comes last, and so can turn either on.
     let (traced, wanted) = (if traces.is_some() { "info" } else { "off" }, variable("RUST_LOG").unwrap_or_default());
-    let filter = EnvFilter::new(format!("info,librdkafka=off,rdkafka=off,sqlx=warn,{TRACED}={traced},{wanted}"));
+    let filter = EnvFilter::new(format!("{level},librdkafka=off,rdkafka=off,sqlx=warn,{TRACED}={traced},{wanted}"));
     let traces = traces.map(|tracer| tracing_opentelemetry::layer().with_tracer(tracer).with_location(false));
     let _another_was_quicker = tracing_subscriber::registry().with(logs).with(traces).with(filter).try_init();
     Ok(())

@@ -74,7 +74,7 @@ impl Bulks {
             Command::List => return output.print(&console.bulks().await?, render::bulks),
         };
         output.print(&bulk, render::bulk)?;
-        exit::unless_found(if has_acted { bulk.still_open.try_into()? } else { 0 }, "case(s) are still open")
+        exit::unless_found(if has_acted { bulk.still_open.try_into()? } else { 0 }, "cases that are still open")
     }
 }
 

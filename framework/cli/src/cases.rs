@@ -213,7 +213,7 @@ impl Cases {
         };
         let case = ask.run(&console, action, particulars).await?;
         output.print(&case, outcome)?;
-        crate::exit::unless_found((case.state == CaseState::Open).into(), "case is still open")
+        crate::exit::unless_found((case.state == CaseState::Open).into(), "cases that are still open")
     }
 }
 

@@ -46,7 +46,12 @@ pub(crate) struct ClientArgs {
 impl ClientArgs {
     pub(crate) fn client(&self) -> anyhow::Result<Client> {
         let token = secret("AMENDS_TOKEN", self.token.as_deref(), self.token_file.as_deref())?;
-        Client::new(&self.url, &token.ok_or_else(|| SettingError::new("AMENDS_TOKEN", "is not set"))?)
+        Client::new(
+            &self.url,
+            &token.ok_or_else(|| {
+                SettingError::new("AMENDS_TOKEN", "is not set: beside `amends dev`, load .amends/env")
+            })?,
+        )
     }
 }
 
@@ -216,7 +221,7 @@ impl Client {
         let status = response.status();
         let problem = match status {
             _ if status.is_success() => return Ok(response),
-            StatusCode::UNAUTHORIZED => "the console does not accept AMENDS_TOKEN".to_owned(),
+            StatusCode::UNAUTHORIZED => "the console does not accept AMENDS_TOKEN or --token".to_owned(),
             _ => match response.json().await {
                 Ok(Problem { error }) => one_line(&error, MAX_ERROR_BYTES),
                 Err(_) => format!("AMENDS_URL ({origin}) answered {status}"),

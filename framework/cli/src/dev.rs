@@ -65,21 +65,18 @@ struct Ready {
 
 impl Dev {
     pub(crate) async fn run(self, output: Output) -> anyhow::Result<()> {
-        telemetry::install("amends-dev")?;
+        telemetry::install_at("amends-dev", tracing::Level::WARN)?;
         let (manifest, stop) = (self.manifest.read()?, CancellationToken::new());
         ensure!(!manifest.services.is_empty(), "the manifest lists no `services`, so there is nothing to run");
-        let taken = || {
-            format!(
-                "the console cannot listen at {}: is another `amends dev` running? --console moves it",
-                self.console
-            )
-        };
+        let _only_one = services::claim_the_folder()?;
+        let taken = || format!("the console cannot listen at {}: --console moves it", self.console);
         std::net::TcpListener::bind(self.console).with_context(taken)?;
         // Caught from here on, so that whatever is made is also removed.
         let (interrupted, mut hung_up, stopper) =
             (process::shutdown_signal(), signal(SignalKind::hangup())?, stop.clone());
         tokio::spawn(async move {
             tokio::select! { () = interrupted => {}, _ = hung_up.recv() => {} }
+            eprintln!("\nStopping everything");
             stopper.cancel();
         });
 

@@ -7,8 +7,8 @@ use amends_base::{SettingError, process};
 pub(crate) const HELP: &str = "\
 Exit codes:
   0  It was done, or has been passed on to a service
-  1  Something else went wrong
-  2  The command line or a setting is wrong
+  1  Something else went wrong, as with a file that cannot be read
+  2  An argument or a setting is malformed or missing
   3  The console or a service refused
   4  The console or Kafka did not answer
   5  It ran, and found drift, a risk, or a case that is still open";
@@ -37,7 +37,7 @@ pub fn exit(result: anyhow::Result<()>) -> ExitCode {
     code.into()
 }
 
-/// Fails if `count` is not 0, with a sentence that ends in `what`.
+/// Fails if `count` is not 0, saying that there are so many of `what`.
 pub(crate) fn unless_found(count: usize, what: &str) -> anyhow::Result<()> {
-    if count == 0 { Ok(()) } else { Err(Exit::Found(format!("{count} {what}")).into()) }
+    if count == 0 { Ok(()) } else { Err(Exit::Found(format!("{what}: {count}")).into()) }
 }

@@ -1,7 +1,7 @@
 mod asyncapi;
 mod mermaid;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use amends_base::terminal::{self, table};
 use amends_core::{
@@ -11,7 +11,7 @@ use amends_core::{
 };
 use anyhow::{Context, bail, ensure};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     Output,
@@ -131,10 +131,13 @@ impl Which {
     }
 }
 
-fn read(path: &PathBuf) -> anyhow::Result<Vec<Declaration>> {
-    let file = std::fs::read(path)?;
-    let json = without_bom(&file).trim_ascii_start();
-    Ok(if json.starts_with(b"[") { serde_json::from_slice(json)? } else { vec![serde_json::from_slice(json)?] })
+fn read(path: &Path) -> anyhow::Result<Vec<Declaration>> {
+    let mut json: Value = serde_json::from_slice(without_bom(std::fs::read_to_string(path)?.as_bytes()))?;
+    // That is where `amends flows list --json` has them.
+    let json = json.get_mut("items").map(Value::take).unwrap_or(json);
+    let flows: Vec<_> = serde_json::from_value(if json.is_array() { json } else { json!([json]) })?;
+    ensure!(!flows.is_empty(), "it has none");
+    Ok(flows)
 }
 
 fn graph(flows: &[Flow], output: Output) -> anyhow::Result<()> {
@@ -161,10 +164,10 @@ fn check(flows: &[Flow], allowed: &[String], output: Output) -> anyhow::Result<(
                 "No risk in {}.",
                 flows.iter().map(|flow| label(flow.declaration())).collect::<Vec<_>>().join(", ")
             ),
-            false => table(["FLOW", "RISK", ""], findings.iter().map(row)),
+            false => table(["FLOW", "RISK", "WHY"], findings.iter().map(row)),
         }
     })?;
-    exit::unless_found(findings.len(), "risk(s): mend each, or accept it with --allow")
+    exit::unless_found(findings.len(), "risks to mend, or to accept with --allow")
 }
 
 fn label(flow: &Declaration) -> String {

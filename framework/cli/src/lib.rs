@@ -104,6 +104,7 @@ enum Command {
     #[command(after_help = examples!("completions bash"))]
     Completions {
         /// The shell
+        #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
 }

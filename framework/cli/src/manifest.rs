@@ -113,6 +113,11 @@ impl Manifest {
 
 impl ManifestArgs {
     pub(crate) fn read(&self) -> anyhow::Result<Manifest> {
+        ensure!(
+            self.manifest.exists(),
+            "there is no manifest {}: name one, or make a project with `amends new`",
+            self.manifest.display()
+        );
         let read = || std::fs::read_to_string(&self.manifest)?.parse();
         read().with_context(|| format!("cannot read the manifest {}", self.manifest.display()))
     }
@@ -120,6 +125,7 @@ impl ManifestArgs {
 
 impl File {
     fn check(&self) -> anyhow::Result<()> {
+        ensure!(!self.services.contains(CONSOLE), "`{CONSOLE}` is the console, and is not listed among the `services`");
         let users = self.topics.values().flat_map(|topic| topic.readers.iter().chain(&topic.writers));
         self.services.iter().chain(users).try_for_each(|service| check_name("service name", service))?;
         for service in self.flows.iter().flat_map(BTreeMap::values).flatten() {

@@ -46,7 +46,7 @@ pub(crate) struct New {
     /// The folder to make. Its name is the crate's
     folder: PathBuf,
     /// Depend on Amends in this git repository
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", value_parser = git_url)]
     git: Option<url::Url>,
     /// Depend on Amends in this checkout [default: the one that this program was built from]
     #[arg(long, value_name = "FOLDER", conflicts_with = "git")]
@@ -98,7 +98,7 @@ impl New {
         let made = Made { folder: folder.display().to_string(), source, files: FILES.map(|(file, _)| file) };
         output.print(&made, |Made { folder, source, .. }| {
             format!(
-                "Made {folder}, which gets Amends from {source}. In that folder:\n\n  \
+                "Made `{name}`, which gets Amends from {source}. In `{folder}`:\n\n  \
                  cargo test                       tries every fault of the checkout\n  \
                  amends dev -- cargo run --bin    runs both services, with a console"
             )
@@ -106,11 +106,17 @@ impl New {
     }
 }
 
-fn checkout(given: Option<PathBuf>) -> anyhow::Result<String> {
+fn checkout(given: Option<PathBuf>) -> Result<String, SettingError> {
+    const LIBRARY: &str = "framework/runtime/Cargo.toml";
+    let wrong = match &given {
+        Some(path) => SettingError::new("--path", format!("names {}, which has no {LIBRARY}", path.display())),
+        None => SettingError::new("--git URL", "is needed, since the checkout that this was built from is gone"),
+    };
     let root = given.unwrap_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
-    let root = root.canonicalize().ok().filter(|root| root.join("framework/runtime/Cargo.toml").is_file());
-    Ok(root
-        .context("there is no checkout of Amends to depend on: pass --git URL, or --path FOLDER")?
-        .display()
-        .to_string())
+    let root = root.canonicalize().ok().filter(|root| root.join(LIBRARY).is_file());
+    root.map(|root| root.display().to_string()).ok_or(wrong)
+}
+
+fn git_url(text: &str) -> Result<url::Url, &'static str> {
+    text.parse().map_err(|_| "Cargo needs a whole URL: https://HOST/PATH, ssh://git@HOST/PATH or file:///PATH")
 }

@@ -87,7 +87,7 @@ impl Topics {
             table(["TOPIC", "RESULT"], standings.iter().map(|standing| [standing.topic.clone(), standing.in_words()]))
         })?;
         let has_drifted = |standing: &&Standing| !applies && (standing.missing || !standing.differences.is_empty());
-        exit::unless_found(standings.iter().filter(has_drifted).count(), "topic(s) are not as the manifest says")
+        exit::unless_found(standings.iter().filter(has_drifted).count(), "topics that are not as the manifest says")
     }
 }
 

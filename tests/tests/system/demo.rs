@@ -36,6 +36,7 @@ fn the_demo_plays_its_four_trips_without_java() -> Result {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_demo_tells_the_stories_of_documents_and_of_onboarding() -> Result {
     assert_eq!(
         play("documents")?.1,

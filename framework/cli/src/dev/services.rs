@@ -47,8 +47,6 @@ impl Files {
         let files =
             Self(services.keys().map(|&service| (service.to_owned(), format!("{FOLDER}/{service}.env"))).collect());
         let write = || -> anyhow::Result<()> {
-            fs::create_dir_all(FOLDER)?;
-            fs::write(format!("{FOLDER}/.gitignore"), "*\n")?;
             for (path, environment) in
                 files.0.values().map(String::as_str).zip(services.values()).chain([(FOR_THE_CLI, for_the_cli)])
             {
@@ -74,6 +72,18 @@ impl Drop for Files {
             let _already_gone = fs::remove_file(path);
         }
     }
+}
+
+/// Keeps a second `amends dev` from taking this one's files, for as long as the result exists.
+pub(super) fn claim_the_folder() -> anyhow::Result<File> {
+    let open = || {
+        fs::create_dir_all(FOLDER)?;
+        fs::write(format!("{FOLDER}/.gitignore"), "*\n")?;
+        File::create(format!("{FOLDER}/lock"))
+    };
+    let lock = open().with_context(|| format!("cannot write into {FOLDER}"))?;
+    lock.try_lock().context("another `amends dev` is running in this folder")?;
+    Ok(lock)
 }
 
 /// Runs `command` for each service, if there is a command, until `stop`. One that ends leaves the rest running.

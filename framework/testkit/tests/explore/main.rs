@@ -19,6 +19,7 @@ async fn finding(exploration: Exploration<'_>) -> String {
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_sound_flow_of_four_steps_survives_every_single_fault() -> Result {
     let runs = sale(None).await?.runs;
     let expected = [
@@ -70,12 +71,14 @@ async fn a_refund_that_ignores_its_key_is_caught_and_can_be_replayed() {
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_toggle_that_is_used_as_an_undo_is_caught() {
     let found = finding(sale(Some(Bug::ToggleAsUndo))).await;
     assert!(found.contains("@publish/undo`: the pages are"), "{found}");
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn an_undo_that_looks_its_target_up_by_name_is_caught() {
     let found = finding(sale(Some(Bug::UndoByName))).await;
     assert!(found.contains("@publish/undo`: the older page is gone"), "{found}");

@@ -63,6 +63,10 @@ async fn a_new_project_runs_under_dev_and_its_compensated_saga_is_on_the_console
 async fn play(project: &Path, console: &str, door: &str) -> Result {
     ends(order(door, "A-1", 1, 4900)?, Status::Completed).await?;
     ends(order(door, "A-2", 1, TOO_MUCH)?, Status::Compensated).await?;
+    assert_has(
+        &failed(amends(project, &format!("dev --console {}", free_address())).output()?)?,
+        "running in this folder",
+    );
     let as_a_user = |line: &str| {
         let line = format!(". .amends/env && {}", line.replacen("amends", &program("amends").to_string_lossy(), 1));
         succeeded(Command::new("sh").args(["-c", &line]).env("NO_PROXY", "127.0.0.1").current_dir(project).output()?)

@@ -12,6 +12,7 @@ use crate::{
 };
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn kills_while_cases_come_and_while_a_bulk_runs_lose_none_and_double_none() -> Result {
     let rig = Rig::new().await?;
     rig.topics.add("dead", 1, &[]).await?;

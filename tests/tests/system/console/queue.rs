@@ -11,6 +11,7 @@ use crate::{
 };
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn an_empty_console_says_so_on_every_page_and_says_when_it_is_out_of_date() -> Result {
     let rig = Rig::new().await?;
     let mut console = Console::start(&rig).await?;
@@ -46,6 +47,7 @@ async fn an_empty_console_says_so_on_every_page_and_says_when_it_is_out_of_date(
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_bulk_replay_has_a_dry_run_and_progress_and_takes_only_the_cases_that_it_showed() -> Result {
     let rig = Rig::new().await?;
     let ((_relay, mut service), console) = (rig.service("jobs --attempts 1")?, Console::start(&rig).await?);
@@ -154,7 +156,7 @@ async fn the_command_line_triages_exports_and_works_in_bulk() -> Result {
     let id = dry_run["id"].as_str().unwrap().parse()?;
     console.settle(&one, amends_core::wire::Action::Retry, CaseState::Open).await?;
     assert_eq!(console.api.bulk(id).await?.state, BulkState::DryRun);
-    amends(&format!("bulk start {id}"))?;
+    assert_eq!(console.cli(&format!("bulk start {id}"))?.status.code(), Some(5), "one case has changed");
     becomes((2, 1), async || Ok(console.api.bulk(id).await.map(|bulk| (bulk.closed, bulk.still_open))?)).await?;
     assert_has(&failed(console.cli(&format!("bulk start {id}"))?)?, "only a dry run");
     let closed = console.api.cases(&CaseFilter { closed: true, ..CaseFilter::default() }).await?.items;

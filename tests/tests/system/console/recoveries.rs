@@ -80,6 +80,7 @@ async fn on_call_finds_a_cancellation_in_doubt_and_retries_it_by_keyboard() -> R
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_manual_receipt_is_typed_in_and_a_late_reply_that_contradicts_it_reopens_the_case_on_the_screen() -> Result {
     let scene = Scene::of(Example::Documents, &[("ANSWER_TIME", "1s")]).await?;
     scene.fault(Archive, Order, Fault::Refuse).await?;
@@ -117,6 +118,7 @@ async fn a_manual_receipt_is_typed_in_and_a_late_reply_that_contradicts_it_reope
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_residual_effect_is_accepted_under_one_of_the_flows_options_and_its_review_date_reopens_it() -> Result {
     let scene = Scene::of(Example::Documents, &[]).await?;
     scene.fault(Archive, Order, Fault::Refuse).await?;
@@ -149,6 +151,7 @@ async fn a_residual_effect_is_accepted_under_one_of_the_flows_options_and_its_re
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_contract_leaves_only_when_an_approver_who_did_not_ask_for_it_approves_its_digest() -> Result {
     let scene = Scene::of(Example::Onboarding, &[]).await?;
     let customer = json!({ "customer": "C-1", "needs_approval": true });

@@ -78,7 +78,7 @@ async fn a_worker_that_was_frozen_past_its_lease_is_fenced() -> Result {
     rig.effects(["contested"]).await?;
 
     frozen.signal(Signal::SIGCONT)?;
-    becomes(true, async || Ok(frozen.log().contains("a lease was lost"))).await?;
+    becomes(true, async || Ok(frozen.log().contains("an attempt is void"))).await?;
     rig.effects(["contested"]).await
 }
 

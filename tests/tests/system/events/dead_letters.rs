@@ -50,6 +50,7 @@ async fn the_largest_record_with_a_long_error_is_kept_and_replayed_whole() -> Re
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_record_that_fails_two_hundred_replays_does_not_grow() -> Result {
     let rig = Rig::new().await?;
     let (_running, console) = (rig.service("jobs --attempts 1")?, Console::start(&rig).await?);

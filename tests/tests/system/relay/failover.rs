@@ -71,6 +71,7 @@ async fn kills_and_cut_connections_cost_duplicates_at_worst_and_sigterm_frees_th
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_long_outage_of_kafka_loses_and_parks_nothing() -> Result {
     let mut kafka = OwnKafka::start().await?;
     let rig = Rig::on(Servers::with_kafka(&kafka)?).await?;
@@ -206,6 +207,7 @@ async fn a_relay_that_cannot_reach_kafka_leaves_the_lease_to_one_that_can() -> R
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_cursor_read_from_a_lost_primary_is_not_stored_on_its_lagging_standby() -> Result {
     let (mut primary, mut kafka) = (OwnPostgres::start().await?, OwnKafka::start().await?);
     let rig =

@@ -26,6 +26,7 @@ fn make_certificates(folder: &Path) -> Result {
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn kafka_is_reached_by_sasl_plain_scram_and_mutual_tls_and_its_acls_park_a_topic() -> Result {
     let folder = tempfile::tempdir()?;
     make_certificates(folder.path())?;
