@@ -54,7 +54,7 @@ pub(crate) struct Timing {
 }
 
 impl Agency {
-    pub(crate) const BEST_CONCURRENCY: u16 = 512;
+    pub(crate) const BEST_CONCURRENCY: u16 = 256;
 
     pub(crate) async fn open(postgres: &str, kafka: KafkaSettings, manner: Manner) -> anyhow::Result<Self> {
         let (topics, mut databases) = (ScratchTopics::create(kafka, "amends-bench")?, BTreeMap::new());
