@@ -9,11 +9,12 @@ use tokio::{
 
 /// A look that finds this many events is under load. Postgres and the broker then spend more on each
 /// request than on what is in it, so the next look waits for a fuller one.
-const BRISK: usize = 6;
+const BRISK: usize = 32;
+/// The same while a service rings. Its sagas gain more from full pages than they lose by waiting.
+const BRISK_WHEN_RUNG: usize = 6;
 /// A look that finds this many is behind, and waits for nothing.
 const BEHIND: usize = 512;
 const FILLING: Duration = Duration::from_millis(4);
-/// While a service rings, it is worth waiting longer: sagas gain more from full pages than they lose.
 const FILLING_WHEN_RUNG: Duration = Duration::from_millis(20);
 
 pub(crate) struct Pace {
@@ -39,7 +40,7 @@ impl Pace {
         match (events, is_rung) {
             (BEHIND.., _) | (1..BRISK, false) => {}
             (BRISK.., false) => sleep(FILLING).await,
-            (BRISK.., true) => sleep(FILLING_WHEN_RUNG).await,
+            (BRISK_WHEN_RUNG.., true) => sleep(FILLING_WHEN_RUNG).await,
             _ => {
                 if let Ok(Ok(())) = timeout(poll_interval(self.last_surprise.elapsed()), self.rings.changed()).await {
                     self.rings.mark_changed();
