@@ -13,7 +13,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 // One worker sends a page while the other reads the next.
 #[tokio::main(worker_threads = 2)]
-async fn main() -> ExitCode {
+async fn main() {
     // On the main thread it would have to be woken by a worker for each answer from Postgres.
-    amends_base::process::exit(tokio::spawn(Cli::parse().run()).await.expect("the relay does not panic"))
+    let result = tokio::spawn(Cli::parse().run()).await.expect("the relay does not panic");
+    let has_failed = amends_base::process::exit(result) != ExitCode::SUCCESS;
+    // Kafka's clients are dropped on threads that nobody waits for, so the allocator's exit handler must not run beside them.
+    #[allow(unsafe_code)]
+    // SAFETY: `_exit` has no precondition, and every line of output has been written.
+    unsafe {
+        libc::_exit(has_failed.into())
+    }
 }

@@ -75,9 +75,11 @@ impl Dev {
         let (interrupted, mut hung_up, stopper) =
             (process::shutdown_signal(), signal(SignalKind::hangup())?, stop.clone());
         tokio::spawn(async move {
-            tokio::select! { () = interrupted => {}, _ = hung_up.recv() => {} }
-            eprintln!("\nStopping everything");
-            stopper.cancel();
+            let _stop = stopper.drop_guard();
+            tokio::select! {
+                () = interrupted => eprintln!("\nStopping everything"),
+                _ = hung_up.recv() => {}
+            }
         });
 
         let scratch;

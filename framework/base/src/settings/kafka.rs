@@ -58,6 +58,8 @@ pub struct KafkaArgs {
 impl KafkaSettings {
     /// Reads a list of `HOST:PORT`, separated by commas.
     pub fn new(brokers: &str) -> Result<Self, SettingError> {
+        // Set up by librdkafka, OpenSSL would free its state at exit, under any client's thread that still runs.
+        openssl_sys::init();
         let is_address = |broker: &str| {
             Url::parse(&format!("kafka://{broker}"))
                 .is_ok_and(|url| url.has_host() && url.path().is_empty() && !broker.contains('@'))
