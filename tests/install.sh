@@ -20,6 +20,8 @@ unset DATABASE_URL KAFKA_BROKERS
 # Only what has been compiled is kept between runs, and it is not optimized.
 export CARGO_TARGET_DIR=$root/target/install CARGO_INSTALL_ROOT=$folder PATH=$folder/bin:$PATH
 export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_DEV_DEBUG=false no_proxy=127.0.0.1
+# Cargo can take what it built of another commit of Amends for fresh.
+rm -rf "$CARGO_TARGET_DIR"/*/.fingerprint/{amends,outbox-relay,shop}-*
 
 start() {
   "$@" &
