@@ -40,14 +40,19 @@ impl Pace {
         match (events, is_rung) {
             (BEHIND.., _) | (1..BRISK, false) => {}
             (BRISK.., false) => sleep(FILLING).await,
-            (BRISK_WHEN_RUNG.., true) => sleep(FILLING_WHEN_RUNG).await,
-            _ => {
-                if let Ok(Ok(())) = timeout(poll_interval(self.last_surprise.elapsed()), self.rings.changed()).await {
-                    self.rings.mark_changed();
-                }
+            (BRISK_WHEN_RUNG.., true) => {
+                sleep(FILLING_WHEN_RUNG).await;
+                self.ring_or_poll().await;
             }
+            _ => self.ring_or_poll().await,
         }
         self.was_rung = self.rings.borrow_and_update().has_changed();
+    }
+
+    async fn ring_or_poll(&mut self) {
+        if let Ok(Ok(())) = timeout(poll_interval(self.last_surprise.elapsed()), self.rings.changed()).await {
+            self.rings.mark_changed();
+        }
     }
 }
 

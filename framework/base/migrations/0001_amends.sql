@@ -182,10 +182,21 @@ CREATE TABLE amends.relay_cursor (
 );
 INSERT INTO amends.relay_cursor DEFAULT VALUES;
 
--- Where the rows lie that `upto` sees and `sent` does not, beyond an id: one row for each stretch of
--- ids, and one with no stretch if there is none. A backlog of more than four stretches is not measured:
--- it comes as one range with no size, so that sending can begin at once. `highest` is the cursor's.
--- A few small rows come themselves, each as the `event` of their stretch.
+-- The rows that `upto` sees and `sent` does not, beyond an id. `since_ended` are the transactions that
+-- were open for the one and are not for the other. Postgres inlines this into its caller.
+CREATE FUNCTION amends.unsent(sent pg_snapshot, upto pg_snapshot, since_ended xid8[], beyond bigint)
+RETURNS TABLE (id bigint, size integer) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT id, octet_length(type) + coalesce(octet_length(key), 0) + coalesce(octet_length(payload), 0)
+               + coalesce(octet_length(headers::text), 0)
+    FROM amends.outbox
+    WHERE (xid >= pg_snapshot_xmax(sent) AND xid < pg_snapshot_xmax(upto) OR xid = ANY (since_ended))
+      AND pg_visible_in_snapshot(xid, upto) AND id + 0 > beyond;
+END;
+
+-- Where those rows lie: one row for each stretch of ids, and one with no stretch if there is none. A backlog
+-- of more than four stretches is not measured: it comes as one range with no size, so that sending can begin
+-- at once. `highest` is the cursor's. Up to 256 small rows come themselves, each as the `event` of their stretch.
 --
 -- It has the rights of its caller. As a function it keeps its plans and its settings, so a poll is one round trip.
 CREATE FUNCTION amends.survey(sent pg_snapshot, upto pg_snapshot, beyond bigint, highest bigint, stretch bigint)
@@ -198,7 +209,6 @@ DECLARE
     -- The rows of a transaction that is still open are not so much as looked at again.
     since_ended xid8[];
     found_rows  bigint;
-    is_all      boolean;
 BEGIN
     snapshot := upto;
     scheduled_are_due := (SELECT min(due_at) FROM amends.scheduled) <= now() IS TRUE;
@@ -207,23 +217,24 @@ BEGIN
         RETURN;
     END IF;
     since_ended := ARRAY(SELECT x FROM pg_snapshot_xip(sent) x WHERE pg_visible_in_snapshot(x, upto));
-    FOR first, last, bytes, found_rows, is_all IN
-        SELECT min(id), max(id), sum(size), sum(count(*)) OVER (), count(*) OVER () = 1 FROM (
-            SELECT id, octet_length(type) + coalesce(octet_length(key), 0) + coalesce(octet_length(payload), 0)
-                       + coalesce(octet_length(headers::text), 0) AS size
-            FROM amends.outbox
-            WHERE (xid >= pg_snapshot_xmax(sent) AND xid < pg_snapshot_xmax(upto) OR xid = ANY (since_ended))
-              AND pg_visible_in_snapshot(xid, upto) AND id + 0 > beyond
-            LIMIT 4 * stretch + 1
-        ) new GROUP BY id / stretch ORDER BY 1
+    -- Most polls end with this query, which costs far less to set up than the next.
+    SELECT min(id), max(id), sum(size) INTO first, last, bytes
+    FROM (SELECT * FROM amends.unsent(sent, upto, since_ended, beyond) LIMIT 257) few;
+    IF first IS NULL THEN
+        RETURN NEXT;
+        RETURN;
+    ELSIF last - first < 256 AND bytes <= 524288 THEN
+        RETURN QUERY SELECT snapshot, scheduled_are_due, first, last, bytes, o FROM amends.outbox o
+        WHERE id BETWEEN first AND last AND pg_visible_in_snapshot(xid, upto) AND NOT pg_visible_in_snapshot(xid, sent)
+        ORDER BY id;
+        RETURN;
+    END IF;
+    FOR first, last, bytes, found_rows IN
+        SELECT min(id), max(id), sum(size), sum(count(*)) OVER ()
+        FROM (SELECT * FROM amends.unsent(sent, upto, since_ended, beyond) LIMIT 4 * stretch + 1) new
+        GROUP BY id / stretch ORDER BY 1
     LOOP
         EXIT WHEN found_rows > 4 * stretch;
-        IF is_all AND last - first < 16 AND bytes <= 65536 THEN
-            RETURN QUERY SELECT snapshot, scheduled_are_due, first, last, bytes, o FROM amends.outbox o
-            WHERE id BETWEEN first AND last AND pg_visible_in_snapshot(xid, upto) AND NOT pg_visible_in_snapshot(xid, sent)
-            ORDER BY id;
-            RETURN;
-        END IF;
         RETURN NEXT;
     END LOOP;
     IF found_rows > 4 * stretch THEN
@@ -235,8 +246,6 @@ BEGIN
             SELECT id FROM amends.outbox WHERE xid = ANY (since_ended) AND id <= highest
             OFFSET 0
         ) late WHERE id > beyond;
-        RETURN NEXT;
-    ELSIF found_rows IS NULL THEN
         RETURN NEXT;
     END IF;
 END $$;
