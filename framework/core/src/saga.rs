@@ -1,4 +1,7 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,9 +49,9 @@ pub struct Saga {
     #[serde(default, skip_serializing_if = "is_default")]
     pub links: BTreeSet<Link>,
     /// The steps that have left `pending`. An item goes by its step's name and its number, from 1.
-    // Boxed, since a map makes room for eleven at a time and a record is most of a kilobyte.
+    // Shared, since views are often copied and a record is most of a kilobyte.
     #[serde(default)]
-    pub steps: BTreeMap<String, Box<StepRecord>>,
+    pub steps: BTreeMap<String, Arc<StepRecord>>,
 }
 
 /// A request to stop. It takes effect unless the pivot wins.
@@ -167,12 +170,13 @@ impl Saga {
         if !self.is_about(other) {
             return Err(SagaError::AnotherSaga(self.id.clone()));
         }
-        let is_news = !self.includes(other);
+        let mut is_news = !other.cancels.is_subset(&self.cancels) || !other.links.is_subset(&self.links);
         self.cancels.extend(other.cancels.iter().cloned());
         self.links.extend(other.links.iter().cloned());
         for (name, theirs) in &other.steps {
             if self.steps.get(name) < Some(theirs) {
-                self.steps.insert(name.clone(), theirs.clone());
+                self.steps.insert(name.clone(), Arc::clone(theirs));
+                is_news = true;
             }
         }
         Ok(is_news)
@@ -198,7 +202,7 @@ impl Saga {
     #[must_use]
     pub fn without_data(mut self) -> Self {
         self.input = Json::null();
-        self.steps.values_mut().for_each(|record| record.output = None);
+        self.steps.values_mut().for_each(|record| Arc::make_mut(record).output = None);
         self
     }
 
@@ -224,7 +228,7 @@ impl Saga {
     pub fn forgotten_by(&self, flow: &Flow, service: &str, own: Option<&Self>) -> Option<&str> {
         let mut steps = self.owned_by(flow, service);
         steps
-            .find(|&(name, record)| Some(record) > own.and_then(|own| own.steps.get(name).map(Box::as_ref)))
+            .find(|&(name, record)| Some(record) > own.and_then(|own| own.steps.get(name).map(Arc::as_ref)))
             .map(|(name, _)| name)
     }
 

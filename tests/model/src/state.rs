@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     rc::Rc,
+    sync::Arc,
     time::Duration,
 };
 
@@ -17,7 +18,7 @@ use crate::{moves::Reply, promises::Breach};
 
 pub(crate) const MINUTE: Duration = Duration::from_secs(60);
 
-type Records = BTreeMap<String, Box<StepRecord>>;
+type Records = BTreeMap<String, Arc<StepRecord>>;
 
 /// A view, by its place among all that have been met.
 pub(crate) type View = usize;

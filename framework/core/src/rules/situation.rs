@@ -1,6 +1,6 @@
 //! The facts that the rules read from a view.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use crate::{
     CancelMode, Flow, Phase, Saga, Step, StepKind, StepRecord, StepState, Timestamp, flow::StepSet, later, seconds,
@@ -223,6 +223,6 @@ fn add_runs<'a>(runs: &mut Vec<Run<'a>>, flow: &'a Flow, saga: &'a Saga, place: 
         }
     }
     let run =
-        |name| Run { place, step, record: saga.steps.get(&name).map_or(&PENDING, Box::as_ref), name, is_undecided };
+        |name| Run { place, step, record: saga.steps.get(&name).map_or(&PENDING, Arc::as_ref), name, is_undecided };
     runs.extend(saga.names(step).map(run));
 }

@@ -118,9 +118,18 @@ impl StepState {
     }
 
     pub(crate) fn under_way(self) -> Option<(Phase, Stage)> {
-        let stages = [Stage::Trying, Stage::Unknown, Stage::Waiting, Stage::Stuck];
-        let mut all = Phase::ALL.into_iter().flat_map(|phase| stages.map(|stage| (phase, stage)));
-        all.find(|&(phase, stage)| Self::of(phase, stage) == self)
+        let phase = match self {
+            Self::Running | Self::Unknown | Self::Waiting | Self::Stuck => Phase::Forward,
+            Self::Confirming | Self::ConfirmationUnknown | Self::ConfirmationWaiting | Self::ConfirmationStuck => {
+                Phase::Confirmation
+            }
+            Self::Compensating | Self::CompensationUnknown | Self::CompensationWaiting | Self::CompensationStuck => {
+                Phase::Compensation
+            }
+            _ => return None,
+        };
+        let mut stages = [Stage::Trying, Stage::Unknown, Stage::Waiting, Stage::Stuck].into_iter();
+        Some((phase, stages.find(|&stage| Self::of(phase, stage) == self)?))
     }
 
     /// Whether the step is known never to have taken effect.

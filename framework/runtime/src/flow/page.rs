@@ -2,7 +2,7 @@
 
 mod writes;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use amends_core::{
     Flow, Json, Phase, Saga, SagaError, StepRecord, StepState, Timestamp,
@@ -44,7 +44,7 @@ pub(crate) struct Page<'a> {
 }
 
 struct Before {
-    records: BTreeMap<String, StepRecord>,
+    records: BTreeMap<String, Arc<StepRecord>>,
     review_at: Option<Timestamp>,
     had_ended: bool,
 }
@@ -79,7 +79,8 @@ impl<'a> Page<'a> {
 
     pub(super) fn stored(registry: &'a Registry, flow: &'static Flow, stored: Stored, now: Timestamp) -> Self {
         let Stored { saga, traceparent, heard_at, review_at, has_ended } = stored;
-        let records = saga.owned_by(flow, &registry.service).map(|(name, record)| (name.to_owned(), record.clone()));
+        let records =
+            saga.owned_by(flow, &registry.service).map(|(name, _)| (name.to_owned(), Arc::clone(&saga.steps[name])));
         let before = Some(Before { records: records.collect(), review_at, had_ended: has_ended });
         Self { before, heard_at: Some(heard_at), ..Self::new(registry, flow, saga, traceparent, now) }
     }
