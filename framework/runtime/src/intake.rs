@@ -15,7 +15,7 @@ use std::{convert::Infallible, time::Duration};
 
 use amends_base::{Check, Health, KafkaSettings, SettingError};
 pub(crate) use store::Store;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use self::{
@@ -85,8 +85,9 @@ impl Intake {
             let covered = deferred.exchange(&mut batch, &records, began);
             let Kept { loans, .. } = self.store.keep(batch).await;
             consumer.mark_as_kept(lent.cover(loans, covered, Instant::now()));
-            if !consumer::is_full(&records) {
-                filling::after(records.len(), began, FILLING).await;
+            if let Some(until) = filling::until(records.len(), began, FILLING).filter(|_| !consumer::is_full(&records))
+            {
+                sleep_until(until).await;
             }
             records = consumer.next_batch(deferred.due().into_iter().chain(lent.due()).min()).await?;
         }

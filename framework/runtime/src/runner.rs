@@ -41,7 +41,7 @@ use crate::{
     flow::{Closed, Endings, pauses},
     metrics::Metrics,
     registry::{Registry, Role, Worker},
-    tasks::{self, Demand},
+    tasks::{self, Demand, Task},
 };
 
 /// How often to look for retries, timers, and the work of dead instances.
@@ -194,10 +194,15 @@ impl Runner {
         let is_unmet =
             |demand: &&Demand<'_>| tasks.iter().filter(|task| task.worker == demand.worker).count() < demand.room;
         let caught_up = demands.iter().filter(is_unmet).map(|demand| demand.worker.to_owned()).collect();
-        let mut jobs = job::load(&mut tx, self, tasks).await?;
+        let holds: Vec<_> = tasks.iter().map(|task| self.leases.hold(task, self.worker_of(task))).collect();
+        let mut jobs = job::load(&mut tx, self, tasks.into_iter().zip(holds).collect()).await?;
         self.leases.end_claim(caught_up);
         jobs.iter_mut().for_each(|job| job.is_probe = is_probed(&job.worker));
         tx.commit().await.map(|()| jobs)
+    }
+
+    fn worker_of(&self, task: &Task) -> &Arc<Worker> {
+        self.registry.worker(&task.worker).expect("only registered workers' tasks are held")
     }
 
     /// How many tasks `worker` may hold. A slow one leaves to other instances what it cannot begin.
@@ -232,7 +237,7 @@ impl Runner {
     async fn record(self: Arc<Self>, mut results: mpsc::UnboundedReceiver<(Job, Verdict)>) {
         let (mut batch, mut blocked) = (Vec::new(), JoinSet::new());
         while results.recv_many(&mut batch, STEPS_PER_WORKER).await > 0 {
-            let (size, began) = (batch.len(), Instant::now());
+            self.gather(&mut batch, &mut results).await;
             if self.record_through_outages(&batch).await.is_ok() {
                 batch.clear();
             }
@@ -244,9 +249,20 @@ impl Runner {
                 }
             }
             while blocked.try_join_next().is_some() {}
-            filling::after(size, began, FILLING).await;
         }
         blocked.join_all().await;
+    }
+
+    /// Calls that began together tend to end together, so the first result gives the rest a moment.
+    async fn gather(&self, batch: &mut Vec<(Job, Verdict)>, results: &mut mpsc::UnboundedReceiver<(Job, Verdict)>) {
+        let expected = batch.first().map_or(0, |(job, _)| self.leases.count(&job.worker)).min(STEPS_PER_WORKER);
+        let Some(until) = filling::until(expected, Instant::now(), FILLING) else { return };
+        let fill = async {
+            while let room @ 1.. = expected.saturating_sub(batch.len())
+                && results.recv_many(batch, room).await > 0
+            {}
+        };
+        let _whatever_came = timeout_at(until, fill).await;
     }
 
     /// Returns `false` if the result waits for a lock, and is worth trying again.

@@ -49,9 +49,9 @@ impl Deferred {
         let offsets = records.iter().map(|last| ((last.topic.clone(), last.partition), last.offset)).collect();
         self.rounds.push_back(Round { due: now + LONGEST, sagas, offsets });
 
-        let sagas = batch.news.iter().map(|heard| &heard.news.saga.id).chain(&batch.commanded);
-        let related: Vec<_> = sagas.flat_map(|saga| self.take(saga)).collect();
+        let related: Vec<_> = batch.news.iter().flat_map(|heard| self.take_beside(heard)).collect();
         batch.news.extend(related);
+        batch.news.extend(batch.commanded.iter().flat_map(|saga| self.take(saga)));
         let limit = match self.due() {
             // Once one round is due, those that soon will be go with it.
             Some(due) if due <= now => now + LONGEST / 8,
@@ -74,14 +74,20 @@ impl Deferred {
     /// Keeps `heard` in the place of any news that it says again. Returns its saga's id if none was waiting.
     fn add(&mut self, heard: Heard) -> Option<SagaId> {
         let id = heard.news.saga.id.clone();
-        let mut news = self.take(&id);
-        let is_first = news.is_empty();
-        news.retain(|older| !heard.news.saga.includes(&older.news.saga));
+        let is_first = !self.waiting.contains_key(&id);
+        let mut news = self.take_beside(&heard);
         news.reserve_exact(1);
         news.push(heard);
         self.bytes += bytes(&news);
         self.waiting.insert(id.clone(), news);
         is_first.then_some(id)
+    }
+
+    /// Takes the news of the same saga, and drops what `heard` says again.
+    fn take_beside(&mut self, heard: &Heard) -> Vec<Heard> {
+        let mut news = self.take(&heard.news.saga.id);
+        news.retain(|older| !heard.news.saga.includes(&older.news.saga));
+        news
     }
 
     fn take(&mut self, saga: &SagaId) -> Vec<Heard> {
@@ -119,7 +125,7 @@ mod tests {
         assert_eq!(pass(deferred, (1, "a", 1), true, now), (vec![], None));
         assert_eq!(pass(deferred, (2, "b", 1), false, now), (vec!["b".to_owned()], None));
         assert_eq!(pass(deferred, (3, "c", 1), true, now), (vec![], None));
-        assert_eq!(pass(deferred, (4, "a", 1), false, now), (vec!["a".to_owned(); 2], Some(2)));
+        assert_eq!(pass(deferred, (4, "a", 1), false, now), (vec!["a".to_owned()], Some(2)));
         assert_eq!(pass(deferred, (5, "d", 1), true, now + LONGEST), (vec!["c".to_owned()], Some(4)));
         assert_eq!(deferred.due(), Some(now + 2 * LONGEST));
     }

@@ -9,12 +9,13 @@ use std::sync::{
 };
 
 use amends_base::Session;
-use amends_core::{Saga, SagaId};
+use amends_core::{Phase, Saga, SagaId};
 use tokio::sync::mpsc;
 
 use super::{
     Runner,
-    job::{Job, Work},
+    job::{self, Job, Work},
+    leases::Hold,
 };
 use crate::{flow::Brief, registry::Role, tasks::Task};
 
@@ -23,6 +24,8 @@ pub(crate) struct Handover<'a> {
     /// There is none unless the dispatcher runs. While this exists, it does not end.
     dispatcher: Option<mpsc::UnboundedSender<Vec<Job>>>,
     jobs: Vec<Job>,
+    /// Undos and confirmations, which have yet to read their receipts.
+    sequels: Vec<(Task, Hold)>,
     pledges: Pledges,
 }
 
@@ -36,7 +39,7 @@ pub(crate) type Pledges = Vec<((String, SagaId), Pledge)>;
 impl<'a> Handover<'a> {
     pub(crate) fn to(runner: &'a Runner) -> Self {
         let dispatcher = runner.dispatcher.get().and_then(mpsc::WeakUnboundedSender::upgrade);
-        Self { runner, dispatcher, jobs: Vec::new(), pledges: Vec::new() }
+        Self { runner, dispatcher, jobs: Vec::new(), sequels: Vec::new(), pledges: Vec::new() }
     }
 
     /// Takes `task` if its worker has room, and returns whether it did.
@@ -60,6 +63,10 @@ impl<'a> Handover<'a> {
         let Some(hold) = leases.hold_if_free(&task, worker, self.runner.share(worker), pledge.is_none()) else {
             return false;
         };
+        if task.step().is_some_and(|(_, phase)| phase != Phase::Forward) {
+            self.sequels.push((task, hold));
+            return true;
+        }
         let brief = Brief::new(database, &task, flow, saga.clone(), traceparent.to_owned(), None);
         let work = brief.map_or(Work::Nothing, |brief| Work::Step(brief.into()));
         let mut job = Job::new(task, Arc::clone(worker), work, hold);
@@ -69,7 +76,8 @@ impl<'a> Handover<'a> {
     }
 
     /// Commits `tx`, and then lets the jobs begin.
-    pub(crate) async fn commit(self, tx: Session) -> sqlx::Result<Pledges> {
+    pub(crate) async fn commit(mut self, mut tx: Session) -> sqlx::Result<Pledges> {
+        self.jobs.extend(job::load(&mut tx, self.runner, self.sequels).await?);
         let Some(dispatcher) = self.dispatcher.filter(|_| !self.jobs.is_empty()) else {
             return tx.commit().await.map(|()| Pledges::new());
         };

@@ -71,9 +71,10 @@ pub(crate) enum Verdict {
     },
 }
 
-/// Reads what the attempts at `tasks` need.
-pub(super) async fn load(tx: &mut PgConnection, runner: &Runner, tasks: Vec<Task>) -> sqlx::Result<Vec<Job>> {
-    let Runner { database, registry, leases, .. } = runner;
+/// Reads what the attempts at the `held` tasks need.
+pub(super) async fn load(tx: &mut PgConnection, runner: &Runner, held: Vec<(Task, Hold)>) -> sqlx::Result<Vec<Job>> {
+    let Runner { database, registry, .. } = runner;
+    let (tasks, holds): (Vec<_>, Vec<_>) = held.into_iter().unzip();
     let lanes: Vec<_> = tasks.iter().filter(|task| task.saga.is_none()).map(|task| task.id).collect();
     let mut work = HashMap::new();
     work.extend(queue::heads(tx, &lanes).await?.into_iter().map(|(id, head)| (id, Work::Record(head))));
@@ -83,12 +84,11 @@ pub(super) async fn load(tx: &mut PgConnection, runner: &Runner, tasks: Vec<Task
             .into_iter()
             .map(|(id, brief)| (id, Work::Step(brief.into()))),
     );
-    let job = |task: Task| {
-        let worker = Arc::clone(registry.worker(&task.worker).expect("only registered workers' tasks are claimed"));
-        let (work, hold) = (work.remove(&task.id).unwrap_or(Work::Nothing), leases.hold(&task, &worker));
+    let job = |(task, hold): (Task, Hold)| {
+        let (worker, work) = (Arc::clone(runner.worker_of(&task)), work.remove(&task.id).unwrap_or(Work::Nothing));
         Job::new(task, worker, work, hold)
     };
-    Ok(tasks.into_iter().map(job).collect())
+    Ok(tasks.into_iter().zip(holds).map(job).collect())
 }
 
 impl Job {

@@ -71,6 +71,11 @@ impl Leases {
         self.lock().caught_up = caught_up;
     }
 
+    /// How many `worker` has.
+    pub(super) fn count(&self, worker: &Worker) -> usize {
+        self.lock().counts.get(&worker.name).copied().unwrap_or(0)
+    }
+
     pub(super) fn hold(self: &Arc<Self>, task: &Task, worker: &Arc<Worker>) -> Hold {
         self.add(&mut self.lock(), task, worker, true)
     }

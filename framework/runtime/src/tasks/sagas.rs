@@ -22,7 +22,7 @@ pub(crate) struct Planned<'a> {
     pub(crate) case: Option<Uuid>,
     /// If its lease ends now, whether it is a suspect.
     pub(crate) released: Option<bool>,
-    /// Whether it is a step's first attempt, which is due at once.
+    /// Whether it is the first attempt of a phase, which is due at once.
     pub(crate) is_first: bool,
     /// The lease that such a task begins under, if a worker has taken it already.
     pub(crate) lease: Option<Uuid>,

@@ -1,5 +1,7 @@
 //! What is written for a page. Its tasks and its cases are not kept by hand: they follow from the records of the service's steps.
 
+use std::sync::Arc;
+
 use amends_core::{
     Flow, Link, Phase, Saga, SagaId, StepRecord, rules,
     wire::{CaseClosed, CaseOpened, Entry, Resolution, SagaChanged, StuckStep, Subject, step_topic},
@@ -89,7 +91,7 @@ impl Page<'_> {
 
     /// Brings the task and the case of one phase of one step into line with its record.
     fn write_phase<'p>(&'p self, name: &'p str, record: &StepRecord, phase: Phase, writes: &mut Writes<'p>) {
-        let before = self.before.as_ref().and_then(|before| before.records.get(name));
+        let before = self.before.as_ref().and_then(|before| before.records.get(name)).map(Arc::as_ref);
         let is_open = |record: &StepRecord| record.open_phases().any(|open| open == phase);
         if !is_open(record) && !before.is_some_and(is_open) {
             return;
@@ -105,7 +107,7 @@ impl Page<'_> {
                 step: Some((name, phase)),
                 attempts: record.progress.spent,
                 case: trouble.map(|_| case),
-                is_first: before.is_none() && due_at == Some(self.now),
+                is_first: !before.is_some_and(is_open) && due_at == Some(self.now),
                 ..self.plan(task, self.registry.step_worker(self.flow, name), due_at)
             });
         }
