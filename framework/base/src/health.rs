@@ -41,25 +41,25 @@ const STARTING: &str = "starting";
 impl Health {
     /// Adds a check, which fails until it first passes.
     pub fn check(&self, name: &'static str) -> Check {
-        lock(&self.troubles).insert(name, STARTING.to_owned());
+        self.troubles.lock().insert(name, STARTING.to_owned());
         Check { name, health: self.clone() }
     }
 
     /// The checks that do not pass.
     pub fn failing(&self) -> Vec<&'static str> {
-        lock(&self.troubles).keys().copied().collect()
+        self.troubles.lock().keys().copied().collect()
     }
 
     /// The registry behind `/metrics`.
     pub fn metrics(&self) -> MutexGuard<'_, Registry> {
-        lock(&self.metrics)
+        self.metrics.lock()
     }
 
     /// Tells of each request for `/metrics`, so that gauges which take a query cost nothing until
     /// someone looks.
     pub fn scrapes(&self) -> mpsc::Receiver<Scrape> {
         let (gauger, scrapes) = mpsc::channel(1);
-        lock(&self.gaugers).push(gauger);
+        self.gaugers.lock().push(gauger);
         scrapes
     }
 
@@ -74,7 +74,7 @@ impl Health {
     }
 
     fn readiness(&self) -> (StatusCode, String) {
-        let troubles = lock(&self.troubles);
+        let troubles = self.troubles.lock();
         if troubles.is_empty() {
             return (StatusCode::OK, "ready\n".to_owned());
         }
@@ -83,7 +83,7 @@ impl Health {
     }
 
     async fn exposition(&self) -> String {
-        let (gaugers, give_up) = (lock(&self.gaugers).clone(), Instant::now() + Duration::from_secs(2));
+        let (gaugers, give_up) = (self.gaugers.lock().clone(), Instant::now() + Duration::from_secs(2));
         for gauger in gaugers {
             let (scrape, gauged) = oneshot::channel();
             if gauger.try_send(scrape).is_ok() {
@@ -99,14 +99,14 @@ impl Health {
 impl Check {
     /// Notes that it works.
     pub fn pass(&self) {
-        if lock(&self.health.troubles).remove(self.name).is_some_and(|trouble| trouble != STARTING) {
+        if self.health.troubles.lock().remove(self.name).is_some_and(|trouble| trouble != STARTING) {
             tracing::info!(check = self.name, "working again");
         }
     }
 
     /// Notes that it does not work. A cause is logged once, not each time that it is met.
     pub fn fail(&self, cause: &str) {
-        if lock(&self.health.troubles).insert(self.name, cause.to_owned()).as_deref() != Some(cause) {
+        if self.health.troubles.lock().insert(self.name, cause.to_owned()).as_deref() != Some(cause) {
             tracing::warn!(check = self.name, "{cause}");
         }
     }
@@ -123,8 +123,4 @@ pub async fn listen(address: SocketAddr) -> Result<TcpListener, SettingError> {
     let listener = TcpListener::bind(address).await.map_err(unusable)?;
     tracing::info!(address = %listener.local_addr().map_err(unusable)?, "listening");
     Ok(listener)
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock()
 }

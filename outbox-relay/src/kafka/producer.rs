@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use amends_base::{KafkaSettings, SettingError};
 use foldhash::{HashMap, HashMapExt};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use rdkafka::{
     ClientConfig, ClientContext,
     error::{KafkaError, RDKafkaErrorCode},
@@ -72,7 +72,7 @@ impl Producer {
             record.key = event.key.as_deref();
             record.payload = event.payload.as_deref();
             if let Err((error, _)) = self.client.send(record) {
-                return lock(&self.client.context().answers).push((place, Err(code(&error))));
+                return self.client.context().answers.lock().push((place, Err(code(&error))));
             }
         }
     }
@@ -104,13 +104,13 @@ impl Producer {
 
     /// Ends the wave. If some of it is unanswered, the producer must not be used again.
     pub(super) fn take_answers(&self) -> Vec<Answer> {
-        std::mem::take(&mut lock(&self.client.context().answers))
+        std::mem::take(&mut self.client.context().answers.lock())
     }
 
     /// What librdkafka last said of a broker, such as a failed handshake.
     pub(super) fn last_error(&self) -> Option<String> {
         self.unanswered();
-        lock(&self.client.context().last_error).clone()
+        self.client.context().last_error.lock().clone()
     }
 
     /// The client, for calls that block.
@@ -140,7 +140,7 @@ impl Drop for Producer {
 impl ClientContext for Reports {
     fn error(&self, error: KafkaError, reason: &str) {
         if let Some(cause) = KafkaSettings::cause(&error, reason) {
-            *lock(&self.last_error) = Some(cause.to_owned());
+            *self.last_error.lock() = Some(cause.to_owned());
         }
     }
 }
@@ -149,7 +149,7 @@ impl ProducerContext for Reports {
     type DeliveryOpaque = usize;
 
     fn delivery(&self, result: &DeliveryResult<'_>, place: usize) {
-        lock(&self.answers).push((place, result.as_ref().map(drop).map_err(|(error, _)| code(error))));
+        self.answers.lock().push((place, result.as_ref().map(drop).map_err(|(error, _)| code(error))));
     }
 }
 
@@ -170,8 +170,4 @@ fn base_config(settings: &KafkaSettings, manner: Manner) -> ClientConfig {
 
 fn code(error: &KafkaError) -> RDKafkaErrorCode {
     error.rdkafka_error_code().unwrap_or(RDKafkaErrorCode::Fail)
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock()
 }

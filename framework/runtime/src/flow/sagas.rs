@@ -79,7 +79,8 @@ impl Sagas {
             let started = F::start(&mut tx, id, input).await;
             tx.commit().await.map(|()| started)
         };
-        let started = self.database.bounded(start).await??;
+        // Boxed, or each caller would carry room for it.
+        let started = Box::pin(self.database.bounded(start)).await??;
         self.bell.ring();
         Ok(started)
     }
@@ -97,7 +98,7 @@ impl Sagas {
             return Ok(Saga::new(Cow::Borrowed(flow), view, now));
         }
         let read = async { Ok(F::saga(&mut *self.pool.begin().await?, &id).await) };
-        self.database.bounded(read).await??.ok_or_else(|| Error::NoSuchSaga(id.to_string()))
+        Box::pin(self.database.bounded(read)).await??.ok_or_else(|| Error::NoSuchSaga(id.to_string()))
     }
 
     pub(crate) fn new(service: &str, database: Database, pool: PgPool) -> Self {

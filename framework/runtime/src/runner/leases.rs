@@ -6,7 +6,7 @@ use std::{
 };
 
 use amends_base::Database;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 use uuid::Uuid;
 
@@ -58,7 +58,7 @@ impl Leases {
 
     /// From now until [`end_claim`](Self::end_claim), all the room that the workers have is the claim's.
     pub(super) fn begin_claim(&self) -> Holdings {
-        let State { held, counts, caught_up } = &mut *self.lock();
+        let State { held, counts, caught_up } = &mut *self.state.lock();
         caught_up.clear();
         Holdings {
             leases: held.keys().copied().collect(),
@@ -68,16 +68,16 @@ impl Leases {
     }
 
     pub(super) fn end_claim(&self, caught_up: HashSet<String>) {
-        self.lock().caught_up = caught_up;
+        self.state.lock().caught_up = caught_up;
     }
 
     /// How many `worker` has.
     pub(super) fn count(&self, worker: &Worker) -> usize {
-        self.lock().counts.get(&worker.name).copied().unwrap_or(0)
+        self.state.lock().counts.get(&worker.name).copied().unwrap_or(0)
     }
 
     pub(super) fn hold(self: &Arc<Self>, task: &Task, worker: &Arc<Worker>) -> Hold {
-        self.add(&mut self.lock(), task, worker, true)
+        self.add(&mut self.state.lock(), task, worker, true)
     }
 
     /// Holds a task that has not been claimed, unless it would pass older ones or take `worker` past its `share`.
@@ -88,7 +88,7 @@ impl Leases {
         share: usize,
         is_stored: bool,
     ) -> Option<Hold> {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         let has_room = state.counts.get(&worker.name).is_none_or(|&count| count < share);
         (has_room && state.caught_up.contains(&worker.name)).then(|| self.add(&mut state, task, worker, is_stored))
     }
@@ -97,7 +97,8 @@ impl Leases {
         let mut seen = HashSet::new();
         loop {
             // Most are let go within moments, so a lease is renewed only once it has been seen twice.
-            let all: Vec<_> = self.lock().held.iter().filter_map(|(lease, held)| Some((held.task?, *lease))).collect();
+            let all: Vec<_> =
+                self.state.lock().held.iter().filter_map(|(lease, held)| Some((held.task?, *lease))).collect();
             let old: Vec<_> = all.iter().copied().filter(|lease| seen.contains(lease)).collect();
             seen = all.into_iter().collect();
             // The dispatcher reports an outage, and the fence deals with a lease that is lost.
@@ -115,15 +116,11 @@ impl Leases {
         *state.counts.entry(worker.name.clone()).or_default() += 1;
         Hold { leases: Arc::clone(self), lease }
     }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock()
-    }
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        let State { held, counts, caught_up } = &mut *self.leases.lock();
+        let State { held, counts, caught_up } = &mut *self.leases.state.lock();
         let Some(Held { worker, suspect, is_a_lane, .. }) = held.remove(&self.lease) else { return };
         counts.entry(worker.name.clone()).and_modify(|count| *count -= 1);
         if suspect || is_a_lane || !caught_up.contains(&worker.name) {

@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use tokio::{
     sync::Notify,
     time::{Instant, timeout},
@@ -61,9 +61,9 @@ impl Ready {
     pub(super) fn push(&self, job: Job) {
         // A suspect is charged for any crash while it is held, so it is held as briefly as can be.
         if job.task.suspect {
-            self.lock().jobs.push_front((job, Instant::now()))
+            self.state.lock().jobs.push_front((job, Instant::now()))
         } else {
-            self.lock().jobs.push_back((job, Instant::now()))
+            self.state.lock().jobs.push_back((job, Instant::now()))
         }
         self.changed.notify_one();
     }
@@ -81,16 +81,16 @@ impl Ready {
 
     /// A job that may share a transaction, if one is waiting.
     pub(super) fn companion(&self) -> Option<Job> {
-        let jobs = &mut self.lock().jobs;
+        let jobs = &mut self.state.lock().jobs;
         jobs.remove(jobs.iter().position(|(job, _)| job.may_share())?).map(|(job, _)| job)
     }
 
     pub(super) fn drain(&self) -> VecDeque<Job> {
-        self.lock().jobs.drain(..).map(|(job, _)| job).collect()
+        self.state.lock().jobs.drain(..).map(|(job, _)| job).collect()
     }
 
     fn pop(&self) -> Result<(Job, Option<Door<'_>>, Turn<'_>), Nothing> {
-        let (State { jobs, open, doors }, now) = (&mut *self.lock(), Instant::now());
+        let (State { jobs, open, doors }, now) = (&mut *self.state.lock(), Instant::now());
         let has_room = |job: &Job| open.get(&job.worker.name).is_none_or(|&open| open < self.share);
         let gathering = doors.iter().filter(|&&opened| now < opened + QUICK).count();
         let has_company = gathering > 0 && jobs.len() < (gathering + 1) * MOST_MEMBERS;
@@ -109,10 +109,6 @@ impl Ready {
         let worker = Arc::clone(&job.worker);
         Ok((job, door, Turn { ready: self, worker }))
     }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock()
-    }
 }
 
 /// Why no transaction can begin.
@@ -125,7 +121,7 @@ enum Nothing {
 impl Drop for Turn<'_> {
     // Whoever held it asks for the next job at once, so nobody else need be woken.
     fn drop(&mut self) {
-        if let Some(open) = self.ready.lock().open.get_mut(&self.worker.name) {
+        if let Some(open) = self.ready.state.lock().open.get_mut(&self.worker.name) {
             *open -= 1;
         }
     }
@@ -133,7 +129,7 @@ impl Drop for Turn<'_> {
 
 impl Drop for Door<'_> {
     fn drop(&mut self) {
-        let State { jobs, doors, .. } = &mut *self.ready.lock();
+        let State { jobs, doors, .. } = &mut *self.ready.state.lock();
         if let Some(place) = doors.iter().position(|&opened| opened == self.opened) {
             doors.swap_remove(place);
         }

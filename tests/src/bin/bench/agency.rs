@@ -54,8 +54,6 @@ pub(crate) struct Timing {
 }
 
 impl Agency {
-    pub(crate) const BEST_CONCURRENCY: u16 = 256;
-
     pub(crate) async fn open(postgres: &str, kafka: KafkaSettings, manner: Manner) -> anyhow::Result<Self> {
         let (topics, mut databases) = (ScratchTopics::create(kafka, "amends-bench")?, BTreeMap::new());
         for topic in [COMMANDS_TOPIC, DEAD_LETTERS_TOPIC, FLOWS_TOPIC, <Fare as amends::Event>::TOPIC] {

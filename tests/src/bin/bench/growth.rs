@@ -24,6 +24,8 @@ const WITH_ENQUIRIES: Manner = Manner { external: false, calls: Some(64) };
 const TURN: Duration = Duration::from_secs(3);
 const PATIENCE: Duration = Duration::from_secs(1800);
 
+const TRIPS_IN_FLIGHT: u16 = 256;
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Measure {
     /// Trips a second, with many finished sagas stored
@@ -177,7 +179,7 @@ async fn share(
 }
 
 async fn trips_a_second(agency: &Agency) -> anyhow::Result<f64> {
-    Ok(agency.book(Agency::BEST_CONCURRENCY, Until::Ended(1200)).await?.per_second())
+    Ok(agency.book(TRIPS_IN_FLIGHT, Until::Ended(1200)).await?.per_second())
 }
 
 /// Starts enquiries, and waits for none of them.

@@ -12,6 +12,7 @@ use crate::{
 };
 
 const WARM_UP: Duration = Duration::from_secs(10);
+const BEST_CONCURRENCY: u16 = 768;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -19,7 +20,7 @@ pub(crate) struct Options {
     #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
     sagas: Option<u64>,
     /// How many to keep in flight
-    #[arg(long, default_value_t = Agency::BEST_CONCURRENCY, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = BEST_CONCURRENCY, value_parser = clap::value_parser!(u16).range(1..))]
     concurrency: u16,
     /// Make each step a call, with an intent before it and a receipt after
     #[arg(long)]
