@@ -3,10 +3,10 @@ FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target \
-    cargo build --locked --release \
+    cargo build --locked --profile dist \
         -p outbox-relay -p amends-cli -p amends-console -p trips -p providers \
     && mkdir /out \
-    && cd target/release && cp outbox-relay amends amends-console trips providers /out
+    && cd target/dist && cp outbox-relay amends amends-console trips providers /out
 
 FROM debian:bookworm-slim AS relay
 RUN apt-get update \

@@ -1,6 +1,6 @@
 FROM rust:1-bookworm AS build
 ARG AMENDS_GIT
-RUN cargo install --locked --root /out --git "$AMENDS_GIT" amends-cli amends-console outbox-relay
+RUN cargo install --locked --profile dist --root /out --git "$AMENDS_GIT" amends-cli amends-console outbox-relay
 WORKDIR /src
 COPY . .
 RUN cargo install --root /out --path .

@@ -23,7 +23,6 @@ const AIRLINE: &str = "flights";
 const WITH_ENQUIRIES: Manner = Manner { external: false, calls: Some(64) };
 const TURN: Duration = Duration::from_secs(3);
 const PATIENCE: Duration = Duration::from_secs(1800);
-
 const TRIPS_IN_FLIGHT: u16 = 256;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
