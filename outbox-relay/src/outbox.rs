@@ -217,10 +217,51 @@ pub(crate) async fn source(database: &Database) -> sqlx::Result<String> {
 mod tests {
     use amends_base::{DatabaseSettings, database::DEADLINE, schema};
     use amends_test::ScratchDatabase;
-    use sqlx::Executor;
+    use sqlx::{Executor, Postgres, postgres::PgArguments, query::Query};
 
     use super::*;
     use crate::lease::Lease;
+
+    fn publish(count: i64) -> Query<'static, Postgres, PgArguments> {
+        sqlx::query("SELECT count(amends.publish('topic', 'k', 'test', '')) FROM generate_series(1, $1)").bind(count)
+    }
+
+    /// Passes the next batch, and returns its ids.
+    async fn batch(term: &Term<'_>, cursor: &mut Cursor) -> anyhow::Result<Vec<i64>> {
+        let Survey { snapshot, stretches, .. } = survey(term, cursor).await?;
+        cursor.sending = snapshot;
+        let (mut pages, mut ids) = (Pages::new(term.database, cursor, stretches), Vec::new());
+        while let Some(page) = pages.next().await? {
+            ids.extend(page.iter().map(|event| event.id));
+        }
+        ids.iter().for_each(|&id| cursor.pass(id));
+        cursor.finish_batch();
+        Ok(ids)
+    }
+
+    /// A survey brings up to 256 rows itself. What it has only sampled must not pass for the whole batch.
+    #[tokio::test]
+    async fn a_batch_is_whole_whether_or_not_it_comes_with_its_survey() -> anyhow::Result<()> {
+        let scratch = ScratchDatabase::create(&std::env::var("DATABASE_URL")?, "few").await?;
+        let database = Database::connect(&DatabaseSettings::new(scratch.url())?).await?;
+        schema::AMENDS.migrate(&database).await?;
+        let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
+        let term = Term { database: &database, lease: &lease, patience: DEADLINE };
+        let (mut cursor, mut last) = (Cursor::load(&term).await?, 0);
+
+        for count in [1, 255, 256, 257, 258, 600] {
+            let mut late = scratch.pool().begin().await?;
+            publish(1).execute(scratch.pool()).await?;
+            publish(1).execute(&mut *late).await?;
+            publish(count - 1).execute(scratch.pool()).await?;
+            let committed = (last + 1..=last + count + 1).filter(|&id| id != last + 2);
+            assert_eq!(batch(&term, &mut cursor).await?, Vec::from_iter(committed));
+            late.commit().await?;
+            assert_eq!(batch(&term, &mut cursor).await?, [last + 2]);
+            last += count + 1;
+        }
+        Ok(())
+    }
 
     /// The relay holds the page that it is sending and the next, so this is what bounds its memory.
     #[tokio::test]
@@ -256,30 +297,19 @@ mod tests {
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
         let term = Term { database: &database, lease: &lease, patience: DEADLINE };
         let mut cursor = Cursor::load(&term).await?;
-        let mut batch = async || {
-            let Survey { snapshot, stretches, .. } = survey(&term, &cursor).await?;
-            cursor.sending = snapshot;
-            let (mut pages, mut ids) = (Pages::new(&database, &cursor, stretches), Vec::new());
-            while let Some(page) = pages.next().await? {
-                ids.extend(page.iter().map(|event| event.id));
-            }
-            ids.iter().for_each(|&id| cursor.pass(id));
-            cursor.finish_batch();
-            anyhow::Ok(ids)
-        };
-        let publish = |count: i32| {
-            sqlx::query("SELECT count(amends.publish('topic', 'k', 'test', '')) FROM generate_series(1, $1)")
-                .bind(count)
-        };
-
         let mut late = scratch.pool().begin().await?;
         publish(1).execute(&mut *late).await?;
         publish(2).execute(scratch.pool()).await?;
-        assert_eq!(batch().await?, [2, 3]);
+        assert_eq!(batch(&term, &mut cursor).await?, [2, 3]);
         late.commit().await?;
         scratch.pool().execute("SELECT setval(pg_get_serial_sequence('amends.outbox', 'id'), 9000000000000)").await?;
         publish(20_000).execute(scratch.pool()).await?;
-        assert!(batch().await?.into_iter().eq(std::iter::once(1).chain(9_000_000_000_001..=9_000_000_020_000)));
+        assert!(
+            batch(&term, &mut cursor)
+                .await?
+                .into_iter()
+                .eq(std::iter::once(1).chain(9_000_000_000_001..=9_000_000_020_000))
+        );
         Ok(())
     }
 }

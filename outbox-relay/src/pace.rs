@@ -42,15 +42,15 @@ impl Pace {
             (BRISK.., false) => sleep(FILLING).await,
             (BRISK_WHEN_RUNG.., true) => {
                 sleep(FILLING_WHEN_RUNG).await;
-                self.ring_or_poll().await;
+                self.ring_within(FILLING_WHEN_RUNG).await;
             }
-            _ => self.ring_or_poll().await,
+            _ => self.ring_within(poll_interval(self.last_surprise.elapsed())).await,
         }
         self.was_rung = self.rings.borrow_and_update().has_changed();
     }
 
-    async fn ring_or_poll(&mut self) {
-        if let Ok(Ok(())) = timeout(poll_interval(self.last_surprise.elapsed()), self.rings.changed()).await {
+    async fn ring_within(&mut self, limit: Duration) {
+        if let Ok(Ok(())) = timeout(limit, self.rings.changed()).await {
             self.rings.mark_changed();
         }
     }

@@ -185,18 +185,18 @@ INSERT INTO amends.relay_cursor DEFAULT VALUES;
 -- The rows that `upto` sees and `sent` does not, beyond an id. `since_ended` are the transactions that
 -- were open for the one and are not for the other. Postgres inlines this into its caller.
 CREATE FUNCTION amends.unsent(sent pg_snapshot, upto pg_snapshot, since_ended xid8[], beyond bigint)
-RETURNS TABLE (id bigint, size integer) LANGUAGE sql STABLE
-BEGIN ATOMIC
+RETURNS TABLE (id bigint, size integer) LANGUAGE sql STABLE AS $$
     SELECT id, octet_length(type) + coalesce(octet_length(key), 0) + coalesce(octet_length(payload), 0)
                + coalesce(octet_length(headers::text), 0)
     FROM amends.outbox
     WHERE (xid >= pg_snapshot_xmax(sent) AND xid < pg_snapshot_xmax(upto) OR xid = ANY (since_ended))
-      AND pg_visible_in_snapshot(xid, upto) AND id + 0 > beyond;
-END;
+      AND pg_visible_in_snapshot(xid, upto) AND id + 0 > beyond
+$$;
 
 -- Where those rows lie: one row for each stretch of ids, and one with no stretch if there is none. A backlog
 -- of more than four stretches is not measured: it comes as one range with no size, so that sending can begin
--- at once. `highest` is the cursor's. Up to 256 small rows come themselves, each as the `event` of their stretch.
+-- at once. `highest` is the cursor's. A few small rows that lie close together come themselves, each as the
+-- `event` of their stretch.
 --
 -- It has the rights of its caller. As a function it keeps its plans and its settings, so a poll is one round trip.
 CREATE FUNCTION amends.survey(sent pg_snapshot, upto pg_snapshot, beyond bigint, highest bigint, stretch bigint)
@@ -209,6 +209,7 @@ DECLARE
     -- The rows of a transaction that is still open are not so much as looked at again.
     since_ended xid8[];
     found_rows  bigint;
+    few         constant integer := 256;
 BEGIN
     snapshot := upto;
     scheduled_are_due := (SELECT min(due_at) FROM amends.scheduled) <= now() IS TRUE;
@@ -218,12 +219,12 @@ BEGIN
     END IF;
     since_ended := ARRAY(SELECT x FROM pg_snapshot_xip(sent) x WHERE pg_visible_in_snapshot(x, upto));
     -- Most polls end with this query, which costs far less to set up than the next.
-    SELECT min(id), max(id), sum(size) INTO first, last, bytes
-    FROM (SELECT * FROM amends.unsent(sent, upto, since_ended, beyond) LIMIT 257) few;
+    SELECT min(id), max(id), sum(size), count(*) INTO first, last, bytes, found_rows
+    FROM (SELECT * FROM amends.unsent(sent, upto, since_ended, beyond) LIMIT few + 1) sample;
     IF first IS NULL THEN
         RETURN NEXT;
         RETURN;
-    ELSIF last - first < 256 AND bytes <= 524288 THEN
+    ELSIF found_rows <= few AND last - first < 2 * few AND bytes <= 512 * 1024 THEN
         RETURN QUERY SELECT snapshot, scheduled_are_due, first, last, bytes, o FROM amends.outbox o
         WHERE id BETWEEN first AND last AND pg_visible_in_snapshot(xid, upto) AND NOT pg_visible_in_snapshot(xid, sent)
         ORDER BY id;
