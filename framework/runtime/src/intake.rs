@@ -85,7 +85,8 @@ impl Intake {
             let covered = deferred.exchange(&mut batch, &records, began);
             let Kept { loans, .. } = self.store.keep(batch).await;
             consumer.mark_as_kept(lent.cover(loans, covered, Instant::now()));
-            if let Some(until) = filling::until(records.len(), began, FILLING).filter(|_| !consumer::is_full(&records))
+            if !consumer::is_full(&records)
+                && let Some(until) = filling::until(records.len(), began, FILLING)
             {
                 sleep_until(until).await;
             }

@@ -50,6 +50,8 @@ const POLL: Duration = Duration::from_millis(200);
 const PROBE_POLL: Duration = Duration::from_secs(1);
 /// The longest that results are left to gather. A call keeps its place until it is recorded, so this is short.
 const FILLING: Duration = Duration::from_millis(20);
+/// They stop gathering once none has come for this long, since a call that is still out may be hung.
+const LULL: Duration = Duration::from_millis(3);
 /// The most tasks that a quick worker holds. A record can be a megabyte, and a saga's input far less.
 const RECORDS_PER_WORKER: usize = 64;
 const STEPS_PER_WORKER: usize = 256;
@@ -194,8 +196,8 @@ impl Runner {
         let is_unmet =
             |demand: &&Demand<'_>| tasks.iter().filter(|task| task.worker == demand.worker).count() < demand.room;
         let caught_up = demands.iter().filter(is_unmet).map(|demand| demand.worker.to_owned()).collect();
-        let holds: Vec<_> = tasks.iter().map(|task| self.leases.hold(task, self.worker_of(task))).collect();
-        let mut jobs = job::load(&mut tx, self, tasks.into_iter().zip(holds).collect()).await?;
+        let holds = tasks.iter().map(|task| self.leases.hold(task, self.worker_of(task))).collect();
+        let mut jobs = job::load(&mut tx, self, tasks, holds).await?;
         self.leases.end_claim(caught_up);
         jobs.iter_mut().for_each(|job| job.is_probe = is_probed(&job.worker));
         tx.commit().await.map(|()| jobs)
@@ -233,7 +235,7 @@ impl Runner {
         let _recorder_is_gone = results.send((job, verdict));
     }
 
-    /// Records results, as many to a transaction as are waiting.
+    /// Records results, many to a transaction.
     async fn record(self: Arc<Self>, mut results: mpsc::UnboundedReceiver<(Job, Verdict)>) {
         let (mut batch, mut blocked) = (Vec::new(), JoinSet::new());
         while results.recv_many(&mut batch, STEPS_PER_WORKER).await > 0 {
@@ -259,7 +261,7 @@ impl Runner {
         let Some(until) = filling::until(expected, Instant::now(), FILLING) else { return };
         let fill = async {
             while let room @ 1.. = expected.saturating_sub(batch.len())
-                && results.recv_many(batch, room).await > 0
+                && let Ok(1..) = timeout(LULL, results.recv_many(batch, room)).await
             {}
         };
         let _whatever_came = timeout_at(until, fill).await;

@@ -1,5 +1,6 @@
 //! The flow layer, with local steps that misbehave as the saga's input says.
 
+mod handover;
 mod lending;
 mod load;
 mod time;

@@ -126,7 +126,17 @@ impl StepState {
             Self::Compensating | Self::CompensationUnknown | Self::CompensationWaiting | Self::CompensationStuck => {
                 Phase::Compensation
             }
-            _ => return None,
+            Self::Pending
+            | Self::NotWanted
+            | Self::Skipped
+            | Self::Failed
+            | Self::Omitted
+            | Self::Done
+            | Self::Lapsed
+            | Self::Confirmed
+            | Self::Compensated
+            | Self::Corrected
+            | Self::Residual => return None,
         };
         let mut stages = [Stage::Trying, Stage::Unknown, Stage::Waiting, Stage::Stuck].into_iter();
         Some((phase, stages.find(|&stage| Self::of(phase, stage) == self)?))

@@ -123,8 +123,8 @@ impl<'a> Book<'a> {
         self.close_offering(tx, |_, _, _| false).await
     }
 
-    /// As [`close`](Self::close), offering each step that it starts to `take`, with its saga and its
-    /// trace. One that is taken is stored under its lease.
+    /// As [`close`](Self::close), offering the first attempt of each phase that it begins to `take`, with
+    /// its saga and its trace. One that is taken is stored under its lease.
     pub(crate) async fn close_offering(
         mut self,
         tx: &mut PgConnection,

@@ -1,4 +1,4 @@
-//! Steps that go straight to the runner from the transaction that plans them.
+//! First attempts that go straight to the runner from the transaction that plans them.
 //!
 //! They are stored under a lease, just as a claim would have left them, and so need no claim. A quick local
 //! step that is the service's first move in its saga is not stored at all: its own commit brings the view.
@@ -25,7 +25,7 @@ pub(crate) struct Handover<'a> {
     dispatcher: Option<mpsc::UnboundedSender<Vec<Job>>>,
     jobs: Vec<Job>,
     /// Undos and confirmations, which have yet to read their receipts.
-    sequels: Vec<(Task, Hold)>,
+    sequels: (Vec<Task>, Vec<Hold>),
     pledges: Pledges,
 }
 
@@ -39,45 +39,52 @@ pub(crate) type Pledges = Vec<((String, SagaId), Pledge)>;
 impl<'a> Handover<'a> {
     pub(crate) fn to(runner: &'a Runner) -> Self {
         let dispatcher = runner.dispatcher.get().and_then(mpsc::WeakUnboundedSender::upgrade);
-        Self { runner, dispatcher, jobs: Vec::new(), sequels: Vec::new(), pledges: Vec::new() }
+        Self { runner, dispatcher, jobs: Vec::new(), sequels: Default::default(), pledges: Vec::new() }
     }
 
     /// Takes `task` if its worker has room, and returns whether it did.
     pub(crate) fn take(&mut self, task: Task, saga: &Saga, traceparent: &str) -> bool {
-        self.add(task, (saga, traceparent), None)
-    }
-
-    /// As [`take`](Self::take), for a task and a view that are not stored. The worker must be local and quick.
-    pub(crate) fn borrow(&mut self, task: Task, saga: &Saga, traceparent: &str) -> bool {
-        let (worker, pledge) = (self.runner.registry.worker(&task.worker), Pledge::default());
-        let is_taken = worker.is_some_and(|worker| !worker.is_external() && worker.is_quick.load(Relaxed))
-            && self.add(task, (saga, traceparent), Some(pledge.clone()));
-        self.pledges.extend(is_taken.then(|| ((saga.flow.clone(), saga.id.clone()), pledge)));
-        is_taken
-    }
-
-    fn add(&mut self, task: Task, (saga, traceparent): (&Saga, &str), pledge: Option<Pledge>) -> bool {
-        let Runner { database, registry, leases, .. } = self.runner;
-        let Some(worker) = registry.worker(&task.worker).filter(|_| self.dispatcher.is_some()) else { return false };
-        let Role::Step { flow, .. } = worker.role else { return false };
-        let Some(hold) = leases.hold_if_free(&task, worker, self.runner.share(worker), pledge.is_none()) else {
-            return false;
-        };
-        if task.step().is_some_and(|(_, phase)| phase != Phase::Forward) {
-            self.sequels.push((task, hold));
-            return true;
+        let Some(hold) = self.hold(&task, true) else { return false };
+        match task.step() {
+            Some((_, Phase::Forward)) => self.jobs.push(self.job(task, hold, saga, traceparent)),
+            _ => self.sequels.extend([(task, hold)]),
         }
-        let brief = Brief::new(database, &task, flow, saga.clone(), traceparent.to_owned(), None);
-        let work = brief.map_or(Work::Nothing, |brief| Work::Step(brief.into()));
-        let mut job = Job::new(task, Arc::clone(worker), work, hold);
-        job.pledge = pledge;
-        self.jobs.push(job);
         true
+    }
+
+    /// As [`take`](Self::take), for a step whose task and view are not stored. The worker must be local and quick.
+    pub(crate) fn borrow(&mut self, task: Task, saga: &Saga, traceparent: &str) -> bool {
+        let worker = self.runner.registry.worker(&task.worker);
+        let may_borrow = worker.is_some_and(|worker| !worker.is_external() && worker.is_quick.load(Relaxed));
+        let Some(hold) = may_borrow.then(|| self.hold(&task, false)).flatten() else { return false };
+        let (mut job, pledge) = (self.job(task, hold, saga, traceparent), Pledge::default());
+        job.pledge = Some(pledge.clone());
+        self.jobs.push(job);
+        self.pledges.push(((saga.flow.clone(), saga.id.clone()), pledge));
+        true
+    }
+
+    fn hold(&self, task: &Task, is_stored: bool) -> Option<Hold> {
+        let worker = self.runner.registry.worker(&task.worker).filter(|_| self.dispatcher.is_some())?;
+        self.runner.leases.hold_if_free(task, worker, self.runner.share(worker), is_stored)
+    }
+
+    /// The job of a step itself, which needs nothing but the view.
+    fn job(&self, task: Task, hold: Hold, saga: &Saga, traceparent: &str) -> Job {
+        let worker = Arc::clone(self.runner.worker_of(&task));
+        let brief = match worker.role {
+            Role::Step { flow, .. } => {
+                Brief::new(&self.runner.database, &task, flow, saga.clone(), traceparent.to_owned(), None)
+            }
+            _ => None,
+        };
+        Job::new(task, worker, brief.map_or(Work::Nothing, |brief| Work::Step(brief.into())), hold)
     }
 
     /// Commits `tx`, and then lets the jobs begin.
     pub(crate) async fn commit(mut self, mut tx: Session) -> sqlx::Result<Pledges> {
-        self.jobs.extend(job::load(&mut tx, self.runner, self.sequels).await?);
+        let (tasks, holds) = self.sequels;
+        self.jobs.extend(job::load(&mut tx, self.runner, tasks, holds).await?);
         let Some(dispatcher) = self.dispatcher.filter(|_| !self.jobs.is_empty()) else {
             return tx.commit().await.map(|()| Pledges::new());
         };

@@ -71,10 +71,14 @@ pub(crate) enum Verdict {
     },
 }
 
-/// Reads what the attempts at the `held` tasks need.
-pub(super) async fn load(tx: &mut PgConnection, runner: &Runner, held: Vec<(Task, Hold)>) -> sqlx::Result<Vec<Job>> {
+/// Reads what the attempts at `tasks` need. Each has the hold that is at its place in `holds`.
+pub(super) async fn load(
+    tx: &mut PgConnection,
+    runner: &Runner,
+    tasks: Vec<Task>,
+    holds: Vec<Hold>,
+) -> sqlx::Result<Vec<Job>> {
     let Runner { database, registry, .. } = runner;
-    let (tasks, holds): (Vec<_>, Vec<_>) = held.into_iter().unzip();
     let lanes: Vec<_> = tasks.iter().filter(|task| task.saga.is_none()).map(|task| task.id).collect();
     let mut work = HashMap::new();
     work.extend(queue::heads(tx, &lanes).await?.into_iter().map(|(id, head)| (id, Work::Record(head))));
