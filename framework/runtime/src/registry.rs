@@ -5,7 +5,10 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
-    sync::{Arc, atomic::AtomicBool},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use amends_core::{
@@ -226,6 +229,10 @@ impl Worker {
     /// Whether its attempts call someone else, outside any transaction.
     pub(crate) fn is_external(&self) -> bool {
         self.code().is_some_and(|code| code.terms.external)
+    }
+
+    pub(crate) fn is_quick_and_local(&self) -> bool {
+        self.is_quick.load(Relaxed) && !self.is_external()
     }
 
     pub(crate) fn code(&self) -> Option<&Code> {

@@ -54,7 +54,7 @@ const FILLING: Duration = Duration::from_millis(20);
 const LULL: Duration = Duration::from_millis(3);
 /// The most tasks that a quick worker holds. A record can be a megabyte, and a saga's input far less.
 const RECORDS_PER_WORKER: usize = 64;
-const STEPS_PER_WORKER: usize = 256;
+const STEPS_PER_WORKER: usize = 512;
 
 pub(crate) struct Runner {
     database: Database,

@@ -55,7 +55,7 @@ impl<'a> Handover<'a> {
     /// As [`take`](Self::take), for a step whose task and view are not stored. The worker must be local and quick.
     pub(crate) fn borrow(&mut self, task: Task, saga: &Saga, traceparent: &str) -> bool {
         let worker = self.runner.registry.worker(&task.worker);
-        let may_borrow = worker.is_some_and(|worker| !worker.is_external() && worker.is_quick.load(Relaxed));
+        let may_borrow = worker.is_some_and(|worker| worker.is_quick_and_local());
         let Some(hold) = may_borrow.then(|| self.hold(&task, false)).flatten() else { return false };
         let (mut job, pledge) = (self.job(task, hold, saga, traceparent), Pledge::default());
         job.pledge = Some(pledge.clone());

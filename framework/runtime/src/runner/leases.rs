@@ -28,6 +28,8 @@ struct State {
     counts: HashMap<String, usize>,
     /// The workers for which the last claim found fewer tasks than they had room for.
     caught_up: HashSet<String>,
+    /// While a claim is under way, the workers that have let a lease go since it began.
+    claim: Option<HashSet<String>>,
 }
 
 struct Held {
@@ -56,10 +58,10 @@ impl Leases {
         Arc::new(Self { state: Mutex::default(), released })
     }
 
-    /// From now until [`end_claim`](Self::end_claim), all the room that the workers have is the claim's.
+    /// From now until [`end_claim`](Self::end_claim), the room that the workers have is the claim's.
     pub(super) fn begin_claim(&self) -> Holdings {
-        let State { held, counts, caught_up } = &mut *self.state.lock();
-        caught_up.clear();
+        let State { held, counts, claim, .. } = &mut *self.state.lock();
+        *claim = Some(HashSet::new());
         Holdings {
             leases: held.keys().copied().collect(),
             counts: counts.clone(),
@@ -68,7 +70,11 @@ impl Leases {
     }
 
     pub(super) fn end_claim(&self, caught_up: HashSet<String>) {
-        self.state.lock().caught_up = caught_up;
+        let mut state = self.state.lock();
+        if state.claim.take().is_some_and(|freed| !freed.is_subset(&caught_up)) {
+            self.released.notify_one();
+        }
+        state.caught_up = caught_up;
     }
 
     /// How many `worker` has.
@@ -81,6 +87,7 @@ impl Leases {
     }
 
     /// Holds a task that has not been claimed, unless it would pass older ones or take `worker` past its `share`.
+    /// A worker that is quick and local need not leave its room to a claim, since it soon works off any excess.
     pub(super) fn hold_if_free(
         self: &Arc<Self>,
         task: &Task,
@@ -89,7 +96,8 @@ impl Leases {
         is_stored: bool,
     ) -> Option<Hold> {
         let mut state = self.state.lock();
-        let has_room = state.counts.get(&worker.name).is_none_or(|&count| count < share);
+        let has_room = state.counts.get(&worker.name).is_none_or(|&count| count < share)
+            && (state.claim.is_none() || worker.is_quick_and_local());
         (has_room && state.caught_up.contains(&worker.name)).then(|| self.add(&mut state, task, worker, is_stored))
     }
 
@@ -120,9 +128,12 @@ impl Leases {
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        let State { held, counts, caught_up } = &mut *self.leases.state.lock();
+        let State { held, counts, caught_up, claim } = &mut *self.leases.state.lock();
         let Some(Held { worker, suspect, is_a_lane, .. }) = held.remove(&self.lease) else { return };
         counts.entry(worker.name.clone()).and_modify(|count| *count -= 1);
+        if let Some(freed) = claim {
+            freed.insert(worker.name.clone());
+        }
         if suspect || is_a_lane || !caught_up.contains(&worker.name) {
             self.leases.released.notify_one();
         }
