@@ -7,6 +7,7 @@
 mod flow;
 mod json;
 mod key;
+mod moment;
 mod name;
 pub mod rules;
 mod saga;

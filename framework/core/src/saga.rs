@@ -28,8 +28,12 @@ pub struct Saga {
     /// The saga's id within its flow.
     pub id: SagaId,
     /// When it began, by the clock of the starter's database.
+    #[serde(with = "crate::moment")]
+    #[schemars(with = "Timestamp")]
     pub started_at: Timestamp,
     /// When it is overdue.
+    #[serde(with = "crate::moment")]
+    #[schemars(with = "Timestamp")]
     pub deadline: Timestamp,
     /// Whom it is for, as an id that on-call can search by.
     #[serde(default, skip_serializing_if = "is_default")]

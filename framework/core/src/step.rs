@@ -29,6 +29,8 @@ pub struct StepRecord {
     /// Where the step stands.
     pub state: StepState,
     /// When its current phase began or, if none is under way, when the last one ended.
+    #[serde(with = "crate::moment")]
+    #[schemars(with = "Timestamp")]
     pub since: Timestamp,
     /// How far that phase has got.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -33,6 +33,8 @@ pub struct Entry {
     /// Sorts causes before their effects, whatever the services' clocks say.
     pub clock: u64,
     /// When it happened, by the clock of the owner's database.
+    #[serde(with = "crate::moment")]
+    #[schemars(with = "Timestamp")]
     pub at: Timestamp,
     /// What kind of thing happened.
     pub happening: Happening,
