@@ -35,7 +35,7 @@ async fn on_call_finds_a_cancellation_in_doubt_and_retries_it_by_keyboard() -> R
 
     page.follow("trip / hotel compensation: attempts spent").await?;
     page.sees("Export as CSV").await?;
-    page.by_keyboard(".queue td a").await?;
+    page.by_keyboard(".queue td a[href^='/cases/']").await?;
     let shown = page.sees("FL-7006 was counteracted by FL-X7008").await?;
     for words in [
         "In doubt: the compensation of hotel (HT-7007)",
@@ -57,6 +57,8 @@ async fn on_call_finds_a_cancellation_in_doubt_and_retries_it_by_keyboard() -> R
     assert_eq!((scene.keys(Hotel, Cancel).await?, scene.count(Hotel, Cancel).await?), (vec![key; 4], 1));
 
     page.fill("#find", "HT-7007\n").await?;
+    // The case's page tells of the retry too, so wait until it has been left.
+    page.sees(&format!("{id} trip v1")).await?;
     assert_has(&page.sees("retry by on-call").await?, &format!("{id} trip v1"));
     let edges = "return [...document.querySelectorAll('.graph .order title')].map(one => one.textContent).join()";
     assert_eq!(page.script(edges).await?, "flight is undone after hotel,hotel is undone after car");
