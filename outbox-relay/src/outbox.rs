@@ -222,15 +222,27 @@ mod tests {
     use super::*;
     use crate::lease::Lease;
 
+    /// A new database with the schema, and the relay's connections to it.
+    async fn installed(label: &str) -> anyhow::Result<(ScratchDatabase, Database)> {
+        let scratch = ScratchDatabase::create(&std::env::var("DATABASE_URL")?, label).await?;
+        let database = Database::connect(&DatabaseSettings::new(scratch.url())?).await?;
+        schema::AMENDS.migrate(&database).await?;
+        Ok((scratch, database))
+    }
+
     fn publish(count: i64) -> Query<'static, Postgres, PgArguments> {
         sqlx::query("SELECT count(amends.publish('topic', 'k', 'test', '')) FROM generate_series(1, $1)").bind(count)
     }
 
-    /// Passes the next batch, and returns its ids.
-    async fn batch(term: &Term<'_>, cursor: &mut Cursor) -> anyhow::Result<Vec<i64>> {
+    async fn next_pages(term: &Term<'_>, cursor: &mut Cursor) -> anyhow::Result<Pages> {
         let Survey { snapshot, stretches, .. } = survey(term, cursor).await?;
         cursor.sending = snapshot;
-        let (mut pages, mut ids) = (Pages::new(term.database, cursor, stretches), Vec::new());
+        Ok(Pages::new(term.database, cursor, stretches))
+    }
+
+    /// Passes the next batch, and returns its ids.
+    async fn batch(term: &Term<'_>, cursor: &mut Cursor) -> anyhow::Result<Vec<i64>> {
+        let (mut pages, mut ids) = (next_pages(term, cursor).await?, Vec::new());
         while let Some(page) = pages.next().await? {
             ids.extend(page.iter().map(|event| event.id));
         }
@@ -242,9 +254,7 @@ mod tests {
     /// A survey brings up to 256 rows itself. What it has only sampled must not pass for the whole batch.
     #[tokio::test]
     async fn a_batch_is_whole_whether_or_not_it_comes_with_its_survey() -> anyhow::Result<()> {
-        let scratch = ScratchDatabase::create(&std::env::var("DATABASE_URL")?, "few").await?;
-        let database = Database::connect(&DatabaseSettings::new(scratch.url())?).await?;
-        schema::AMENDS.migrate(&database).await?;
+        let (scratch, database) = installed("few").await?;
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
         let term = Term { database: &database, lease: &lease, patience: DEADLINE };
         let (mut cursor, mut last) = (Cursor::load(&term).await?, 0);
@@ -266,9 +276,7 @@ mod tests {
     /// The relay holds the page that it is sending and the next, so this is what bounds its memory.
     #[tokio::test]
     async fn a_backlog_comes_in_pages_bounded_in_rows_and_bytes() -> anyhow::Result<()> {
-        let scratch = ScratchDatabase::create(&std::env::var("DATABASE_URL")?, "pages").await?;
-        let database = Database::connect(&DatabaseSettings::new(scratch.url())?).await?;
-        schema::AMENDS.migrate(&database).await?;
+        let (scratch, database) = installed("pages").await?;
         let backlog = "
             SELECT count(amends.publish('topic', 'k', 'test', repeat('x', CASE WHEN n > 20000 THEN 900000 ELSE 1 END)))
             FROM generate_series(1, 20030) n";
@@ -277,9 +285,7 @@ mod tests {
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
         let term = Term { database: &database, lease: &lease, patience: DEADLINE };
         let mut cursor = Cursor::load(&term).await?;
-        let Survey { snapshot, stretches, .. } = survey(&term, &cursor).await?;
-        cursor.sending = snapshot;
-        let (mut pages, mut ids) = (Pages::new(&database, &cursor, stretches), Vec::new());
+        let (mut pages, mut ids) = (next_pages(&term, &mut cursor).await?, Vec::new());
         while let Some(page) = pages.next().await? {
             let bytes: usize = page.iter().filter_map(|event| event.payload.as_ref()).map(Vec::len).sum();
             assert!(page.len() <= 4096 && bytes <= 3_000_000, "a page of {} rows and {bytes} bytes", page.len());
@@ -291,9 +297,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_backlog_has_the_rows_that_committed_late_and_crosses_any_gap_in_the_ids() -> anyhow::Result<()> {
-        let scratch = ScratchDatabase::create(&std::env::var("DATABASE_URL")?, "late").await?;
-        let database = Database::connect(&DatabaseSettings::new(scratch.url())?).await?;
-        schema::AMENDS.migrate(&database).await?;
+        let (scratch, database) = installed("late").await?;
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
         let term = Term { database: &database, lease: &lease, patience: DEADLINE };
         let mut cursor = Cursor::load(&term).await?;
