@@ -174,13 +174,12 @@ impl Saga {
         if !self.is_about(other) {
             return Err(SagaError::AnotherSaga(self.id.clone()));
         }
-        let mut is_news = !other.cancels.is_subset(&self.cancels) || !other.links.is_subset(&self.links);
+        let is_news = !self.includes(other);
         self.cancels.extend(other.cancels.iter().cloned());
         self.links.extend(other.links.iter().cloned());
         for (name, theirs) in &other.steps {
             if self.steps.get(name) < Some(theirs) {
                 self.steps.insert(name.clone(), Arc::clone(theirs));
-                is_news = true;
             }
         }
         Ok(is_news)
