@@ -9,7 +9,7 @@ use std::sync::{
 };
 
 use amends_base::Session;
-use amends_core::{Phase, Saga, SagaId};
+use amends_core::{Flow, Phase, Saga, SagaId};
 use tokio::sync::mpsc;
 
 use super::{
@@ -17,7 +17,11 @@ use super::{
     job::{self, Job, Work},
     leases::Hold,
 };
-use crate::{flow::Brief, registry::Role, tasks::Task};
+use crate::{
+    flow::Brief,
+    registry::{Role, Worker},
+    tasks::Task,
+};
 
 pub(crate) struct Handover<'a> {
     runner: &'a Runner,
@@ -44,9 +48,13 @@ impl<'a> Handover<'a> {
 
     /// Takes `task` if its worker has room, and returns whether it did.
     pub(crate) fn take(&mut self, task: Task, saga: &Saga, traceparent: &str) -> bool {
-        let Some(hold) = self.hold(&task, true) else { return false };
+        let Some((worker, flow)) = self.step_worker(&task) else { return false };
+        let Some(hold) = self.hold(&task, worker, true) else { return false };
         match task.step() {
-            Some((_, Phase::Forward)) => self.jobs.push(self.job(task, hold, saga, traceparent)),
+            Some((_, Phase::Forward)) => {
+                let work = self.work(&task, flow, saga, traceparent);
+                self.jobs.push(Job::new(task, Arc::clone(worker), work, hold));
+            }
             _ => self.sequels.extend([(task, hold)]),
         }
         true
@@ -54,31 +62,31 @@ impl<'a> Handover<'a> {
 
     /// As [`take`](Self::take), for a step whose task and view are not stored. The worker must be local and quick.
     pub(crate) fn borrow(&mut self, task: Task, saga: &Saga, traceparent: &str) -> bool {
-        let worker = self.runner.registry.worker(&task.worker);
-        let may_borrow = worker.is_some_and(|worker| worker.is_quick_and_local());
-        let Some(hold) = may_borrow.then(|| self.hold(&task, false)).flatten() else { return false };
-        let (mut job, pledge) = (self.job(task, hold, saga, traceparent), Pledge::default());
+        let quick = self.step_worker(&task).filter(|(worker, _)| worker.is_quick_and_local());
+        let Some((worker, flow)) = quick else { return false };
+        let Some(hold) = self.hold(&task, worker, false) else { return false };
+        let (work, pledge) = (self.work(&task, flow, saga, traceparent), Pledge::default());
+        let mut job = Job::new(task, Arc::clone(worker), work, hold);
         job.pledge = Some(pledge.clone());
         self.jobs.push(job);
         self.pledges.push(((saga.flow.clone(), saga.id.clone()), pledge));
         true
     }
 
-    fn hold(&self, task: &Task, is_stored: bool) -> Option<Hold> {
+    /// The worker of `task` and its flow, if it is a step's and the dispatcher runs.
+    fn step_worker(&self, task: &Task) -> Option<(&'a Arc<Worker>, &'static Flow)> {
         let worker = self.runner.registry.worker(&task.worker).filter(|_| self.dispatcher.is_some())?;
+        if let Role::Step { flow, .. } = worker.role { Some((worker, flow)) } else { None }
+    }
+
+    fn hold(&self, task: &Task, worker: &Arc<Worker>, is_stored: bool) -> Option<Hold> {
         self.runner.leases.hold_if_free(task, worker, self.runner.share(worker), is_stored)
     }
 
-    /// The job of a step itself, which needs nothing but the view.
-    fn job(&self, task: Task, hold: Hold, saga: &Saga, traceparent: &str) -> Job {
-        let worker = Arc::clone(self.runner.worker_of(&task));
-        let brief = match worker.role {
-            Role::Step { flow, .. } => {
-                Brief::new(&self.runner.database, &task, flow, saga.clone(), traceparent.to_owned(), None)
-            }
-            _ => None,
-        };
-        Job::new(task, worker, brief.map_or(Work::Nothing, |brief| Work::Step(brief.into())), hold)
+    /// The work of a step itself, which needs nothing but the view.
+    fn work(&self, task: &Task, flow: &'static Flow, saga: &Saga, traceparent: &str) -> Work {
+        let brief = Brief::new(&self.runner.database, task, flow, saga.clone(), traceparent.to_owned(), None);
+        brief.map_or(Work::Nothing, |brief| Work::Step(brief.into()))
     }
 
     /// Commits `tx`, and then lets the jobs begin.

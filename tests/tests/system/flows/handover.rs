@@ -8,7 +8,7 @@ use super::Shop;
 use crate::Result;
 
 impl Shop {
-    /// A saga whose undo was stored under a lease, and is running. One that meets a claim is not, so it can take some tries.
+    /// A saga whose undo was stored under a lease, and is running. On a busy machine it can take some tries.
     async fn handed_over(&self) -> Result<String> {
         let watch = "
             CREATE TABLE born_leased (saga text, phase text);
