@@ -5,9 +5,8 @@ use std::process::ExitCode;
 use clap::Parser;
 use outbox_relay::commands::Cli;
 
-// It serves librdkafka too. An event takes a dozen small allocations, and with glibc's allocator
-// those are a quarter of the relay's work.
-#[cfg(target_os = "linux")]
+// An event takes a dozen small allocations, at which glibc's allocator is slow. librdkafka keeps that one:
+// serving its many threads too would save a tenth of the CPU, and cost a sixth more memory.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -18,7 +18,8 @@ CREATE TABLE amends.outbox (
     key        bytea,
     type       text NOT NULL,
     payload    bytea,
-    headers    jsonb
+    -- Not jsonb, which the relay would only have to print again.
+    headers    json
 ) WITH (autovacuum_vacuum_scale_factor = 0.02);
 CREATE INDEX outbox_xid ON amends.outbox (xid, id);
 
@@ -30,7 +31,7 @@ CREATE TABLE amends.scheduled (
     key      bytea,
     type     text NOT NULL,
     payload  bytea,
-    headers  jsonb
+    headers  json
 ) WITH (autovacuum_vacuum_scale_factor = 0.02);
 CREATE INDEX scheduled_due ON amends.scheduled (due_at, place);
 CREATE INDEX scheduled_key ON amends.scheduled (key, topic, due_at);
@@ -260,7 +261,7 @@ CREATE TABLE amends.parked (
     key        bytea,
     type       text NOT NULL,
     payload    bytea,
-    headers    jsonb,
+    headers    json,
     key_hash   bytea GENERATED ALWAYS AS (sha256(key)) STORED,
     -- waiting: for its topic or its turn. refused: by Kafka. behind: earlier rows of its key.
     state      text NOT NULL CHECK (state IN ('waiting', 'refused', 'behind')),
@@ -410,3 +411,11 @@ CREATE TABLE amends.pauses (
     probe_at    timestamptz,
     PRIMARY KEY (service, flow, step)
 );
+
+-- Statistics ------------------------------------------------------------------------------------
+
+-- No plan reads these, and sorting them would be most of the work of each ANALYZE.
+ALTER TABLE amends.outbox
+    ALTER event_id SET STATISTICS 0, ALTER key SET STATISTICS 0, ALTER payload SET STATISTICS 0, ALTER headers SET STATISTICS 0;
+ALTER TABLE amends.sagas ALTER view SET STATISTICS 0, ALTER traceparent SET STATISTICS 0;
+ALTER TABLE amends.ledger ALTER key SET STATISTICS 0, ALTER entry SET STATISTICS 0, ALTER receipt SET STATISTICS 0;

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-const BRISK: usize = 5;
+/// This many things at once are a sign of load.
+pub(crate) const BRISK: usize = 5;
 const FOR_EACH: Duration = Duration::from_millis(1);
 
 /// Until when a batch of `size` that `began` then is worth waiting for, if at all. That is at most `longest`.

@@ -8,6 +8,7 @@ mod code;
 mod context;
 mod contract;
 mod declare;
+mod encoded;
 mod endings;
 mod ledger;
 #[doc(hidden)]

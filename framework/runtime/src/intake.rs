@@ -5,8 +5,10 @@
 
 mod consumer;
 mod deferred;
+mod extent;
 mod lent;
 mod librdkafka;
+mod packed;
 mod recreation;
 mod route;
 mod store;
@@ -77,20 +79,20 @@ impl Intake {
         lent: &mut Lent,
     ) -> Result<Infallible, Restart> {
         let mut audit = Audit::new(&self.store.database, &self.store.registry.service, &self.kafka);
-        let mut records = Vec::new();
+        let mut batch = Batch::default();
         loop {
-            audit.before(consumer, &records).await?;
-            let (began, mut batch) = (Instant::now(), Batch::of(&self.store.registry, &records));
-            lent.recall(&mut batch, &records, began);
-            let covered = deferred.exchange(&mut batch, &records, began);
+            audit.before(consumer, &batch.extent).await?;
+            let began = Instant::now();
+            let fill_until = filling::until(batch.extent.records, began, FILLING).filter(|_| !batch.extent.is_full());
+            lent.recall(&mut batch, began);
+            let covered = deferred.exchange(&mut batch, began);
             let Kept { loans, .. } = self.store.keep(batch).await;
             consumer.mark_as_kept(lent.cover(loans, covered, Instant::now()));
-            if !consumer::is_full(&records)
-                && let Some(until) = filling::until(records.len(), began, FILLING)
-            {
+            if let Some(until) = fill_until {
                 sleep_until(until).await;
             }
-            records = consumer.next_batch(deferred.due().into_iter().chain(lent.due()).min()).await?;
+            let due = deferred.due().into_iter().chain(lent.due()).min();
+            batch = consumer.next_batch(&self.store.registry, due).await?;
         }
     }
 }

@@ -5,6 +5,10 @@ use std::process::ExitCode;
 use amends_tests::supplier::{Manner, serve};
 use clap::Parser;
 
+// As in a project from `amends new`.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 struct Cli {
     service: String,

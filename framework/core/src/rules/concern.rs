@@ -3,9 +3,10 @@
 use super::{
     Owner, advance,
     situation::{Run, Situation},
+    status,
 };
 use crate::{
-    Flow, StepState, Terms,
+    Flow, Saga, StepState, Terms,
     wire::{Happening, SagaChanged},
 };
 
@@ -16,6 +17,8 @@ pub enum Concern {
     None,
     /// It must be stored, but leaves the service no move. Later news may well say it all again.
     Later,
+    /// The same, but it tells of the end, so no later news is to be expected.
+    Last,
     /// It may leave the service a move, or be the end that the starter waits for.
     Now,
 }
@@ -24,9 +27,16 @@ pub enum Concern {
 pub fn concern(flow: &Flow, news: &SagaChanged, service: &str) -> Concern {
     let SagaChanged { saga, entries, again, .. } = news;
     let is_starter = service == flow.starter();
+    let has_only_begun = !entries.is_empty() && entries.iter().all(|entry| entry.happening == Happening::Intent);
+    let later = || if status(flow, saga).has_ended() { Concern::Last } else { Concern::Later };
 
-    if *again || !saga.goes_well() {
+    if *again {
         return Concern::Now;
+    }
+    if !saga.goes_well() {
+        // Whatever led to a beginning has had news of its own.
+        let can_wait = has_only_begun || (!is_starter && is_out_of(flow, saga, service));
+        return if can_wait { later() } else { Concern::Now };
     }
     if is_starter && saga.steps.is_empty() {
         // It has stored its own start, and need hear of it only if that leaves it a move or a timer.
@@ -36,7 +46,7 @@ pub fn concern(flow: &Flow, news: &SagaChanged, service: &str) -> Concern {
         return if is_idle { Concern::None } else { Concern::Now };
     }
     // No rule tells a step that has just begun from one that has not, and its owner will speak of it again.
-    if !is_starter && !entries.is_empty() && entries.iter().all(|entry| entry.happening == Happening::Intent) {
+    if !is_starter && has_only_begun {
         return Concern::None;
     }
 
@@ -54,5 +64,11 @@ pub fn concern(flow: &Flow, news: &SagaChanged, service: &str) -> Concern {
         true => !situation.pivot_won && open().any(stands_between),
         false => own().next().is_none() || open().any(stands_between),
     };
-    if can_wait { Concern::Later } else { Concern::Now }
+    if can_wait { later() } else { Concern::Now }
+}
+
+/// Whether each step of `service` has never happened or has been undone, as its own record says.
+fn is_out_of(flow: &Flow, saga: &Saga, service: &str) -> bool {
+    let is_over = |run: &Run<'_>| run.record.state.never_happened() || run.record.state == StepState::Compensated;
+    Situation::new(flow, saga).runs.iter().filter(|run| run.step.owner() == service).all(is_over)
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Signature;
-use crate::{Evidence, Saga, StepState, Timestamp, is_default};
+use crate::{Evidence, Flow, Json, Saga, StepState, Timestamp, is_default};
 
 /// News of a saga. It carries the sender's whole view, so a receiver can act on this event alone.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -107,6 +107,20 @@ pub enum Happening {
 impl SagaChanged {
     /// The most entries that fit one event beside the largest view.
     pub const MAX_ENTRIES: usize = 8;
+
+    /// The JSON of the event with these parts. Its sender has encoded the `view` already, to store it.
+    pub fn encode(flow: &Flow, view: &Json, entries: &[Entry], again: bool) -> Vec<u8> {
+        #[derive(Serialize)]
+        struct Parts<'a> {
+            saga: &'a Json,
+            participants: BTreeSet<&'a str>,
+            entries: &'a [Entry],
+            #[serde(skip_serializing_if = "is_default")]
+            again: bool,
+        }
+        let parts = Parts { saga: view, participants: flow.participants().collect(), entries, again };
+        serde_json::to_vec(&parts).expect("the framework's own data always encodes")
+    }
 }
 
 impl fmt::Display for Happening {

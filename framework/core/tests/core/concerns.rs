@@ -7,12 +7,16 @@ use amends_core::{
     rules::{self, Concern, Owner, Status},
     wire::{Entry, SagaChanged},
 };
-use proptest::{option, prelude::*, sample::select};
+use proptest::{
+    option,
+    prelude::*,
+    sample::{Index, select},
+};
 
 use crate::{
     NOW,
     properties::{flows, runner},
-    start, succeeded,
+    rejected, start, succeeded,
     world::{external, terms_of, trip},
 };
 
@@ -24,21 +28,28 @@ struct Play<'a> {
     put_off: Vec<(&'a str, Saga)>,
     /// What each receiver made of each event, such as `hotel:done car Now`.
     verdicts: Vec<String>,
+    /// The step that is rejected.
+    doomed: &'a str,
 }
 
 impl<'a> Play<'a> {
     fn begin(flow: &'a Flow) -> Self {
         let views = flow.participants().map(|service| (service, start(flow))).collect();
-        let mut play = Self { flow, views, urgent: VecDeque::new(), put_off: Vec::new(), verdicts: Vec::new() };
+        let (urgent, put_off, verdicts) = Default::default();
+        let mut play = Self { flow, views, urgent, put_off, verdicts, doomed: "" };
         play.announce(flow.starter(), Vec::new());
         play
     }
 
-    /// Delivers up to `most` pieces of urgent news. Every attempt that follows succeeds.
+    /// Delivers up to `most` pieces of urgent news. Every attempt that follows succeeds, unless it is doomed.
     fn run(&mut self, most: usize) {
         for _ in 0..most {
             let Some((service, news)) = self.urgent.pop_front() else { return };
-            self.views.get_mut(service).unwrap().merge(&news).unwrap();
+            // What was put off is stored with the news that matters.
+            let earlier = self.put_off.extract_if(.., |(receiver, _)| *receiver == service).map(|(_, news)| news);
+            for news in earlier.chain([news]) {
+                self.views.get_mut(service).unwrap().merge(&news).unwrap();
+            }
             while self.advance(service) | self.attempt(service) {}
         }
     }
@@ -56,7 +67,8 @@ impl<'a> Play<'a> {
         let Some((step, phase)) = active.map(|(step, record)| (step.to_owned(), record.state.phase().unwrap())) else {
             return false;
         };
-        let entry = rules::conclude(self.flow, view, (&step, phase), succeeded(), None, NOW);
+        let outcome = if step == self.doomed { rejected() } else { succeeded() };
+        let entry = rules::conclude(self.flow, view, (&step, phase), outcome, None, NOW);
         self.announce(service, vec![entry.unwrap()])
     }
 
@@ -68,11 +80,15 @@ impl<'a> Play<'a> {
             self.verdicts.push(format!("{what} {service} {concern:?}"));
             match concern {
                 Concern::Now => self.urgent.push_back((service, news.saga.clone())),
-                Concern::Later => self.put_off.push((service, news.saga.clone())),
+                Concern::Later | Concern::Last => self.put_off.push((service, news.saga.clone())),
                 Concern::None => {}
             }
         }
         true
+    }
+
+    fn verdicts_on(&self, event: &str) -> Vec<&str> {
+        self.verdicts.iter().filter_map(|line| line.strip_prefix(event)).collect()
     }
 
     fn status(&self, service: &str) -> Status {
@@ -113,9 +129,39 @@ fn along_a_chain_only_the_next_owner_acts_at_once() {
     let flow = Flow::try_from(trip()).unwrap();
     let mut play = Play::begin(&flow);
     play.run(usize::MAX);
-    let of = |event: &str| -> Vec<_> { play.verdicts.iter().filter_map(|line| line.strip_prefix(event)).collect() };
+    let of = |event| play.verdicts_on(event);
     assert_eq!(of("start "), ["car Later", "email Later", "flight Now", "hotel Later", "pay Later", "starter None"]);
     assert_eq!(of("hotel:running "), ["car None", "email None", "flight None", "pay None", "starter Later"]);
     assert_eq!(of("hotel:done "), ["car Now", "email Later", "flight Later", "pay Later", "starter Later"]);
     assert_eq!(of("pay:done "), ["car Later", "email Now", "flight Later", "hotel Later", "starter Now"]);
+    assert_eq!(of("email:done "), ["car Last", "flight Last", "hotel Last", "pay Last", "starter Now"]);
+}
+
+#[test]
+fn a_recovery_waits_for_no_news_that_is_put_off_and_those_who_are_done_with_it_put_it_off() {
+    let flow = Flow::try_from(trip()).unwrap();
+    let mut play = Play { doomed: "pay", ..Play::begin(&flow) };
+    play.run(usize::MAX);
+    assert_eq!(play.status("starter"), Status::Compensated);
+    let of = |event| play.verdicts_on(event);
+    assert_eq!(of("pay:failed "), ["car Now", "email Now", "flight Now", "hotel Now", "starter Now"]);
+    assert_eq!(of("hotel:compensating "), ["car Later", "email Later", "flight Later", "pay Later", "starter Later"]);
+    assert_eq!(of("hotel:compensated "), ["car Later", "email Now", "flight Now", "pay Later", "starter Now"]);
+    assert_eq!(of("flight:compensated "), ["car Last", "email Last", "hotel Last", "pay Last", "starter Now"]);
+}
+
+#[test]
+fn in_any_flow_with_any_step_rejected_the_news_that_was_put_off_leads_to_no_move() {
+    let property = |(flow, doomed): (Flow, Index)| {
+        let mut play = Play { doomed: doomed.get(flow.steps()).name(), ..Play::begin(&flow) };
+        play.run(usize::MAX);
+        let announced = play.verdicts.len();
+        play.urgent.extend(play.put_off.drain(..));
+        play.run(usize::MAX);
+        prop_assert_eq!(&play.verdicts[announced..], &[] as &[String], "{:#?}", play.verdicts);
+        let is_at_rest = |status: Status| status.has_ended() || status == Status::InterventionRequired;
+        prop_assert!(play.views.keys().all(|service| is_at_rest(play.status(service))));
+        Ok(())
+    };
+    runner().run(&(flows(), any::<Index>()), property).unwrap();
 }

@@ -6,7 +6,7 @@ use amends_core::{
 use uuid::Uuid;
 
 use crate::{
-    NOW, declare,
+    NOW, declare, succeeded,
     world::{World, external},
 };
 
@@ -68,4 +68,16 @@ fn the_largest_view_fits_one_record() {
     let event = SagaChanged { saga: world.saga, entries, participants: items.into_iter().collect(), again: true };
     // What is left is for the most that people can write in those entries.
     assert!(serde_json::to_vec(&event).unwrap().len() + SagaChanged::MAX_ENTRIES * 8 * 1024 < RECORD_LIMIT);
+}
+
+#[test]
+fn news_made_from_an_encoded_view_is_the_same_event() {
+    let mut world = World::trip();
+    let entry = rules::conclude(&world.flow, &mut world.saga, ("flight", Phase::Forward), succeeded(), None, NOW);
+    for (entries, again) in [(Vec::new(), false), (vec![entry.unwrap()], true)] {
+        let encoded = SagaChanged::encode(&world.flow, &Json::of(&world.saga).unwrap(), &entries, again);
+        let participants = world.flow.participants().map(str::to_owned).collect();
+        let event = SagaChanged { saga: world.saga.clone(), participants, entries, again };
+        assert_eq!(String::from_utf8(encoded).unwrap(), serde_json::to_string(&event).unwrap());
+    }
 }

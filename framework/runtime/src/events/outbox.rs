@@ -5,7 +5,11 @@ use std::{collections::BTreeMap, fmt, time::Duration};
 use sqlx::{PgConnection, Postgres, postgres::PgArguments, query::QueryScalar, types::Json};
 use uuid::Uuid;
 
-use crate::{Error, Event, sql::Bundle, trace};
+use crate::{
+    Error, Event,
+    sql::{Bundle, column},
+    trace,
+};
 
 /// Publishes `event` if `tx` commits, and returns the event's id.
 pub async fn publish<E: Event>(tx: &mut PgConnection, event: &E) -> Result<Uuid, Error> {
@@ -36,7 +40,7 @@ pub struct Outgoing {
 impl Outgoing {
     /// Encodes `event`. Inside a handler or step it joins the trace of what caused it.
     pub fn new<E: Event>(event: &E) -> Result<Self, Error> {
-        Self::in_trace(event, trace::creating(E::TOPIC))
+        Ok(Self::encoded::<E>(event.key(), serde_json::to_vec(event)?, trace::creating(E::TOPIC)))
     }
 
     /// Sends it to `topic`, not to the topic of its type.
@@ -66,11 +70,10 @@ impl Outgoing {
         Self::new(message).expect("the framework's messages always encode")
     }
 
-    pub(crate) fn in_trace<E: Event>(event: &E, traceparent: String) -> Result<Self, Error> {
-        let payload = serde_json::to_vec(event)?;
-        let outgoing =
-            Self { topic: E::TOPIC.to_owned(), key: event.key(), kind: E::TYPE, payload, headers: BTreeMap::new() };
-        Ok(outgoing.header("content-type", "application/json").header("traceparent", traceparent))
+    pub(crate) fn encoded<E: Event>(key: Option<String>, payload: Vec<u8>, traceparent: String) -> Self {
+        Self { topic: E::TOPIC.to_owned(), key, kind: E::TYPE, payload, headers: BTreeMap::new() }
+            .header("content-type", "application/json")
+            .header("traceparent", traceparent)
     }
 
     pub(crate) fn by(self, service: &str) -> Self {
@@ -106,13 +109,17 @@ pub(crate) fn add_events(writes: &mut Bundle, service: &str, events: Vec<Outgoin
     if events.is_empty() {
         return;
     }
-    let (topics, keys, kinds, payloads, headers): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (events.into_iter())
-        .map(|event| event.by(service))
-        .map(|event| (event.topic, event.key, event.kind, event.payload, Json(event.headers)))
-        .collect();
+    let events: Vec<_> = events.into_iter().map(|event| event.by(service)).collect();
     let publish = "
         INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
-        SELECT gen_random_uuid(), topic, convert_to(key, 'UTF8'), type, payload, headers
-        FROM unnest($1::text[], $2::text[], $3::text[], $4::bytea[], $5::jsonb[]) e (topic, key, type, payload, headers)";
-    writes.add(publish).bind(topics).bind(keys).bind(kinds).bind(payloads).bind(headers);
+        SELECT unnest($1::uuid[]), unnest($2::text[]), unnest($3::bytea[]), unnest($4::text[]), unnest($5::bytea[]),
+               unnest($6::text[])::json";
+    writes
+        .add(publish)
+        .bind(column(&events, |_| Uuid::new_v4()))
+        .bind(column(&events, |event| &*event.topic))
+        .bind(column(&events, |event| event.key.as_deref().map(str::as_bytes)))
+        .bind(column(&events, |event| event.kind))
+        .bind(column(&events, |event| &*event.payload))
+        .bind(column(&events, |event| serde_json::to_string(&event.headers).expect("text always encodes")));
 }

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// A record, and where in Kafka it was.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Received {
     pub(crate) topic: String,
     pub(crate) partition: i32,

@@ -1,9 +1,15 @@
 //! Waiting for sagas to end.
 //!
 //! An instance that records an end from news or from a step tells its own waiters at once. For any
-//! other end they share a poll, which asks after a saga less often the longer it takes.
+//! other end they share a poll, which asks after a saga less often the longer it takes, and seldom
+//! while this instance records all the ends itself.
 
-use std::{collections::HashMap, convert::Infallible, time::Duration};
+use std::{
+    collections::HashMap,
+    convert::Infallible,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    time::Duration,
+};
 
 use amends_base::Database;
 use amends_core::{Saga, SagaId, Timestamp};
@@ -17,11 +23,15 @@ use super::ledger;
 
 const SHORTEST_POLL: Duration = Duration::from_millis(50);
 const LONGEST_POLL: Duration = Duration::from_millis(500);
+/// After this many ends in a row that the poll did not bring, it is taken to be of little use.
+const STREAK: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Endings {
     awaited: Mutex<HashMap<Name, Awaited>>,
     newcomer: Notify,
+    /// How many waits this instance has ended since the poll last ended one.
+    streak: AtomicUsize,
 }
 
 /// A flow's name, and a saga's id.
@@ -54,14 +64,9 @@ impl Endings {
         wait.end.wait_for(Option::is_some).await.ok()?.clone()
     }
 
-    /// Passes on ends that have been committed.
+    /// Passes on ends that this instance has committed.
     pub(crate) fn tell(&self, ends: Vec<End>) {
-        let awaited = self.awaited();
-        for (view, now) in ends {
-            if let Some(Awaited { end, .. }) = awaited.get(&(view.flow.clone(), view.id.clone())) {
-                end.send_replace(Some((view, now)));
-            }
-        }
+        self.streak.fetch_add(self.pass_on(ends), Relaxed);
     }
 
     /// Looks for the ends that this instance has not seen recorded.
@@ -71,17 +76,30 @@ impl Endings {
                 self.newcomer.notified().await;
             }
             sleep(SHORTEST_POLL).await;
-            let due = self.take_due();
+            let due = self.take_due(Instant::now());
             let sagas = due.iter().map(|(flow, id)| (flow.as_str(), id.as_str())).collect();
             // In an outage the waits run out, and each then meets the error for itself.
-            self.tell(ledger::ended(database, service, sagas).await.unwrap_or_default());
+            if self.pass_on(ledger::ended(database, service, sagas).await.unwrap_or_default()) > 0 {
+                self.streak.store(0, Relaxed);
+            }
         }
     }
 
-    fn take_due(&self) -> Vec<Name> {
-        let (now, mut awaited) = (Instant::now(), self.awaited());
+    /// Returns how many of `ends` were news to a waiter.
+    fn pass_on(&self, ends: Vec<End>) -> usize {
+        let awaited = self.awaited();
+        let pass_on = |(view, now): End| {
+            let Awaited { end, .. } = awaited.get(&(view.flow.clone(), view.id.clone()))?;
+            Some(end.send_replace(Some((view, now))))
+        };
+        ends.into_iter().filter_map(pass_on).filter(Option::is_none).count()
+    }
+
+    fn take_due(&self, now: Instant) -> Vec<Name> {
+        let mut awaited = self.awaited();
+        let shortest = if self.streak.load(Relaxed) < STREAK { Duration::ZERO } else { LONGEST_POLL };
         let postpone = |(name, awaited): (&Name, &mut Awaited)| {
-            awaited.ask_at = now + (now - awaited.since).min(LONGEST_POLL);
+            awaited.ask_at = now + (now - awaited.since).clamp(shortest, LONGEST_POLL);
             name.clone()
         };
         awaited.iter_mut().filter(|(_, awaited)| awaited.ask_at <= now).map(postpone).collect()
@@ -100,5 +118,28 @@ impl Drop for Wait<'_> {
         if awaited.get(&self.name).is_some_and(|awaited| awaited.end.is_closed()) {
             awaited.remove(&self.name);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    /// How often a saga is asked after in its first 450 ms.
+    fn questions(endings: &Endings) -> usize {
+        let mut wait = Box::pin(endings.of("flow", "slow".parse().unwrap()));
+        assert!((&mut wait).now_or_never().is_none());
+        let began = endings.awaited().values().next().unwrap().since;
+        (1..=9).map(|polls| endings.take_due(began + SHORTEST_POLL * polls).len()).sum()
+    }
+
+    #[test]
+    fn a_saga_is_asked_after_seldom_while_the_instance_records_every_end_itself() {
+        let endings = Endings::default();
+        assert_eq!(questions(&endings), 4);
+        endings.streak.store(STREAK, Relaxed);
+        assert_eq!(questions(&endings), 1);
     }
 }

@@ -3,9 +3,9 @@
 use amends_base::Database;
 use amends_core::{Json, Key, Saga, SagaError, Timestamp, rules::Status, wire::Entry};
 use serde::{Serialize, de::DeserializeOwned};
-use sqlx::PgConnection;
+use sqlx::{FromRow, PgConnection, Row, postgres::PgRow};
 
-use super::End;
+use super::{End, encoded::Encoded};
 use crate::{
     Outgoing,
     sql::{Bundle, column},
@@ -22,9 +22,8 @@ pub(super) struct Stored {
 
 /// A view to store, with the history that goes with the change.
 pub(super) struct View<'a> {
-    pub(super) saga: &'a Saga,
+    pub(super) encoded: Encoded<'a>,
     pub(super) status: Status,
-    pub(super) traceparent: &'a str,
     pub(super) heard_at: Timestamp,
     pub(super) review_at: Option<Timestamp>,
     pub(super) is_stored: bool,
@@ -52,22 +51,24 @@ pub(super) async fn lock(tx: &mut PgConnection, service: &str, mut sagas: Vec<(&
     // Everyone locks in one order.
     sagas.sort_unstable();
     sagas.dedup();
+    // The last row is read once all the locks are held.
     let lock = "
-        SELECT clock_timestamp(), EXISTS (SELECT FROM amends.pauses WHERE service = $1 AND since IS NOT NULL),
-               (SELECT max(horizon) FROM amends.horizons), s.view, s.traceparent, s.heard_at, s.review_at, s.ended_at IS NOT NULL
-        FROM unnest($2::text[], $3::text[]) wanted (flow, id) LEFT JOIN LATERAL (
+        SELECT s.view, s.traceparent, s.heard_at, s.review_at, s.ended_at IS NOT NULL
+        FROM unnest($2::text[], $3::text[]) wanted (flow, id), LATERAL (
             SELECT * FROM amends.sagas WHERE id = wanted.id AND flow = wanted.flow AND service = $1 FOR UPDATE
-        ) s ON true";
-    type Moment = Option<Timestamp>;
-    type Row = (Timestamp, bool, Moment, Option<String>, Option<String>, Moment, Moment, bool);
+        ) s
+        UNION ALL
+        SELECT NULL, NULL, clock_timestamp(), (SELECT max(horizon) FROM amends.horizons),
+               EXISTS (SELECT FROM amends.pauses WHERE service = $1 AND since IS NOT NULL)";
     let (flows, ids): (Vec<_>, Vec<_>) = sagas.into_iter().unzip();
-    let rows: Vec<Row> = sqlx::query_as(lock).bind(service).bind(flows).bind(ids).fetch_all(tx).await?;
-    let &(now, has_pauses, horizon, ..) = rows.last().ok_or(sqlx::Error::RowNotFound)?;
-    let stored = rows.into_iter().filter_map(|(_, _, _, view, traceparent, heard_at, review_at, has_ended)| {
-        let (traceparent, heard_at) = traceparent.zip(heard_at)?;
-        Some(parse(&view?).map(|saga| Stored { saga, traceparent, heard_at, review_at, has_ended }))
-    });
-    Ok(Locked { views: stored.collect::<sqlx::Result<_>>()?, now, has_pauses, horizon })
+    let mut rows = sqlx::query(lock).bind(service).bind(flows).bind(ids).fetch_all(tx).await?;
+    let last = rows.pop().ok_or(sqlx::Error::RowNotFound)?;
+    let stored = |row: &PgRow| {
+        let (view, traceparent, heard_at, review_at, has_ended) = FromRow::from_row(row)?;
+        Ok(Stored { saga: parse(view)?, traceparent, heard_at, review_at, has_ended })
+    };
+    let views = rows.iter().map(stored).collect::<sqlx::Result<_>>()?;
+    Ok(Locked { views, now: last.try_get(2)?, horizon: last.try_get(3)?, has_pauses: last.try_get(4)? })
 }
 
 /// Reads one view without locking it.
@@ -171,8 +172,7 @@ pub(super) async fn is_behind_horizon(tx: &mut PgConnection, service: &str, saga
 pub(super) async fn begin(
     tx: &mut PgConnection,
     service: &str,
-    saga: &Saga,
-    traceparent: &str,
+    Encoded { saga, json, traceparent }: &Encoded<'_>,
     announcement: Outgoing,
 ) -> sqlx::Result<bool> {
     let begin = "
@@ -183,7 +183,7 @@ pub(super) async fn begin(
         SELECT amends.publish($1, $2, $3, $4, $5) FROM begun";
     let begin = announcement.call(begin).bind(service);
     let begin = begin.bind(&saga.flow).bind(i64::from(saga.version)).bind(saga.id.as_str());
-    let begin = begin.bind(Status::Running.to_string()).bind(print(saga)).bind(traceparent).bind(saga.started_at);
+    let begin = begin.bind(Status::Running.to_string()).bind(json.as_str()).bind(traceparent).bind(saga.started_at);
     Ok(!begin.fetch_all(tx).await?.is_empty())
 }
 
@@ -198,8 +198,9 @@ pub(super) async fn write(
     macro_rules! insert {
         () => {
             "INSERT INTO amends.sagas (service, flow, version, id, status, view, traceparent, started_at, heard_at, review_at, ended_at)
-             SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[],
-                                      $8::timestamptz[], $9::timestamptz[], $10::timestamptz[], $11::timestamptz[])"
+             SELECT $1, unnest($2::text[]), unnest($3::bigint[]), unnest($4::text[]), unnest($5::text[]), unnest($6::text[]),
+                    unnest($7::text[]), unnest($8::timestamptz[]), unnest($9::timestamptz[]), unnest($10::timestamptz[]),
+                    unnest($11::timestamptz[])"
         };
     }
     // Unlike an update, it has no plan to get wrong.
@@ -214,46 +215,49 @@ pub(super) async fn write(
         writes
             .add(sql)
             .bind(service)
-            .bind(column(views, |view| &*view.saga.flow))
-            .bind(column(views, |view| i64::from(view.saga.version)))
-            .bind(column(views, |view| view.saga.id.as_str()))
+            .bind(column(views, |view| &*view.encoded.saga.flow))
+            .bind(column(views, |view| i64::from(view.encoded.saga.version)))
+            .bind(column(views, |view| view.encoded.saga.id.as_str()))
             .bind(column(views, |view| view.status.to_string()))
-            .bind(column(views, |view| print(view.saga)))
-            .bind(column(views, |view| view.traceparent))
-            .bind(column(views, |view| view.saga.started_at))
+            .bind(column(views, |view| view.encoded.json.as_str()))
+            .bind(column(views, |view| view.encoded.traceparent))
+            .bind(column(views, |view| view.encoded.saga.started_at))
             .bind(column(views, |view| view.heard_at))
             .bind(column(views, |view| view.review_at))
             .bind(column(views, |view| view.status.has_ended().then_some(view.heard_at)));
     }
     append(&mut writes, service, views);
-    if !new.is_empty() {
+    // Of the new sagas of a flow, only the oldest need be held against its horizon.
+    let mut oldest: Vec<_> = new.iter().map(|view| view.encoded.saga).collect();
+    oldest.sort_unstable_by_key(|saga| (&saga.flow, saga.started_at));
+    oldest.dedup_by_key(|saga| &saga.flow);
+    if !oldest.is_empty() {
         // The horizon is read by a later statement than the lock, so that it shows a clean-up which that waited for.
         let too_old = "
-            SELECT id FROM unnest($2::text[], $3::text[], $4::timestamptz[]) new (flow, id, started_at)
+            SELECT flow FROM unnest($2::text[], $3::timestamptz[]) new (flow, started_at)
             WHERE started_at <= (SELECT horizon FROM amends.horizons WHERE stream = $1 || '/' || flow) LIMIT 1";
         writes
             .ask(too_old)
             .bind(service)
-            .bind(column(&new, |view| &*view.saga.flow))
-            .bind(column(&new, |view| view.saga.id.as_str()))
-            .bind(column(&new, |view| view.saga.started_at));
+            .bind(column(&oldest, |saga| &*saga.flow))
+            .bind(column(&oldest, |saga| saga.started_at));
     }
     let too_old = writes.run(tx).await?;
-    match new.iter().find(|view| too_old.as_deref() == Some(view.saga.id.as_str())) {
-        Some(view) => Err(sqlx::Error::decode(SagaError::BehindHorizon(view.saga.id.clone()))),
+    match oldest.iter().find(|saga| too_old.as_ref() == Some(&saga.flow)) {
+        Some(saga) => Err(sqlx::Error::decode(SagaError::BehindHorizon(saga.id.clone()))),
         None => Ok(()),
     }
 }
 
 fn append(writes: &mut Bundle, service: &str, views: &[View<'_>]) {
-    let lines: Vec<_> = views.iter().flat_map(|view| view.lines.iter().map(|line| (view.saga, line))).collect();
+    let lines: Vec<_> = views.iter().flat_map(|view| view.lines.iter().map(|line| (view.encoded.saga, line))).collect();
     if lines.is_empty() {
         return;
     }
     let append = "
         INSERT INTO amends.ledger (service, flow, saga, step, version, happening, state, key, reference, entry, receipt)
-        SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[], $6::text[], $7::text[], $8::text[],
-                                 $9::text[], $10::text[], $11::text[])";
+        SELECT $1, unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::bigint[]), unnest($6::text[]),
+               unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]), unnest($11::text[])";
     writes
         .add(append)
         .bind(service)

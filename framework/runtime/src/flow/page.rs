@@ -10,7 +10,7 @@ use amends_core::{
     wire::{Action, Decision, Entry, Happening},
 };
 use uuid::Uuid;
-pub(super) use writes::{Writes, announcements};
+pub(super) use writes::Writes;
 
 use super::ledger::{Line, Stored};
 use crate::{

@@ -18,8 +18,8 @@ use tokio::{
 
 use super::{
     Endings, Saga, Started, checked,
+    encoded::Encoded,
     ledger::{self, View},
-    page::announcements,
 };
 use crate::{Error, Flow, events::add_events, sql::Bundle, trace};
 
@@ -147,9 +147,9 @@ async fn start_together(service: &str, database: &Database, group: &mut Vec<Requ
     let (mut views, mut events, mut writes) = (Vec::new(), Vec::new(), Bundle::default());
     for Request { flow, saga, traceparent, .. } in group {
         (saga.started_at, saga.deadline) = (now, later(now, flow.deadline()));
-        events.extend(announcements(flow, service, saga, &[], false, traceparent));
-        let status = Status::Running;
-        views.push(View { saga, status, traceparent, heard_at: now, review_at: None, is_stored: false, lines: &[] });
+        let (encoded, status) = (Encoded::of(saga, traceparent), Status::Running);
+        events.push(encoded.announcement(flow));
+        views.push(View { encoded, status, heard_at: now, review_at: None, is_stored: false, lines: &[] });
     }
     add_events(&mut writes, service, events);
     match ledger::write(&mut tx, service, &views, writes).await {

@@ -14,8 +14,8 @@ use sqlx::PgConnection;
 
 use super::{
     Saga, checked,
+    encoded::Encoded,
     ledger::{self, Stored, View},
-    page::announcements,
     versions,
 };
 use crate::{Error, Flow, Outgoing, sql::Bundle, trace};
@@ -97,7 +97,8 @@ pub(super) async fn start<F: Flow>(
     }
 
     let traceparent = trace::creating(&step_topic(flow.starter()));
-    if ledger::begin(tx, flow.starter(), &saga, &traceparent, announcement(flow, &saga, &traceparent)).await? {
+    let view = Encoded::of(&saga, &traceparent);
+    if ledger::begin(tx, flow.starter(), &view, announcement(flow, &view)).await? {
         for (other_flow, other) in &others {
             store(tx, other_flow, other, now).await?;
         }
@@ -155,15 +156,16 @@ async fn lock<F: Flow>(
 
 async fn store(tx: &mut PgConnection, flow: &amends_core::Flow, stored: &Stored, now: Timestamp) -> Result<(), Error> {
     let Stored { saga, traceparent, review_at, .. } = stored;
-    let status = rules::status(flow, saga);
-    let view = View { saga, status, traceparent, heard_at: now, review_at: *review_at, is_stored: true, lines: &[] };
+    let (encoded, status) = (Encoded::of(saga, traceparent), rules::status(flow, saga));
+    let announcement = announcement(flow, &encoded);
+    let view = View { encoded, status, heard_at: now, review_at: *review_at, is_stored: true, lines: &[] };
     ledger::write(tx, flow.starter(), &[view], Bundle::default()).await?;
-    announcement(flow, saga, traceparent).publish(tx).await.map(drop)
+    announcement.publish(tx).await.map(drop)
 }
 
 /// It goes through `amends.publish`, since the caller's role may have no right to the outbox.
-fn announcement(flow: &amends_core::Flow, saga: &amends_core::Saga, traceparent: &str) -> Outgoing {
-    announcements(flow, flow.starter(), saga, &[], false, traceparent).swap_remove(0).by(flow.starter())
+fn announcement(flow: &amends_core::Flow, view: &Encoded<'_>) -> Outgoing {
+    view.announcement(flow).by(flow.starter())
 }
 
 async fn flow_of<F: Flow>(

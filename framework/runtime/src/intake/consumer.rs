@@ -19,11 +19,9 @@ use rdkafka::{
 use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
-use super::{deferred::Offsets, librdkafka};
+use super::{extent::Offsets, librdkafka, route::Batch};
 use crate::{events::queue::Received, registry::Registry};
 
-const BATCH_RECORDS: usize = 500;
-const BATCH_BYTES: usize = 4 * 1024 * 1024;
 /// How long a question to the broker may take.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -58,7 +56,9 @@ impl Consumer {
             ("auto.offset.reset", "earliest"),
             ("topic.metadata.refresh.interval.ms", "3000"),
             ("queued.max.messages.kbytes", "4096"),
-            ("fetch.queue.backoff.ms", "10"),
+            // While the intake has that many to get on with, the next fetch is left to fill.
+            ("queued.min.messages", "32"),
+            ("fetch.queue.backoff.ms", "25"),
         ];
         // The newer protocol leaves these to the broker, and refuses a client that sets them.
         if settings.get("group.protocol").is_none_or(|protocol| protocol.eq_ignore_ascii_case("classic")) {
@@ -90,24 +90,19 @@ impl Consumer {
     }
 
     /// Waits for a record, `until` then or for a second, and returns it with those that have come behind it.
-    pub(super) async fn next_batch(&self, until: Option<Instant>) -> Result<Vec<Arc<Received>>, Restart> {
-        let (mut records, mut bytes) = (Vec::new(), 0);
+    pub(super) async fn next_batch(&self, registry: &Registry, until: Option<Instant>) -> Result<Batch, Restart> {
+        let mut batch = Batch::default();
         let mut next =
             timeout_at(until.unwrap_or_else(|| Instant::now() + Duration::from_secs(1)), self.client.recv()).await.ok();
         while let Some(result) = next {
             match result {
-                Ok(message) => {
-                    let received = self.own(&message);
-                    bytes += size(&received.record);
-                    records.push(received.into());
-                }
+                Ok(message) => batch.add(registry, self.own(&message)),
                 Err(KafkaError::MessageConsumptionFatal(error)) => return Err(Restart(error.to_string())),
                 Err(error) => note(&error),
             }
-            let has_room = records.len() < BATCH_RECORDS && bytes < BATCH_BYTES;
-            next = has_room.then(|| self.client.recv().now_or_never()).flatten();
+            next = (!batch.extent.is_full()).then(|| self.client.recv().now_or_never()).flatten();
         }
-        Ok(records)
+        Ok(batch)
     }
 
     /// Lets `offsets` be committed.
@@ -198,11 +193,6 @@ impl ClientContext for LastError {
 
 impl ConsumerContext for LastError {}
 
-/// Whether a batch ended for lack of room, and not of records.
-pub(super) fn is_full(batch: &[Arc<Received>]) -> bool {
-    batch.len() >= BATCH_RECORDS || batch.iter().map(|received| size(&received.record)).sum::<usize>() >= BATCH_BYTES
-}
-
 /// Logs an error that leaves the consumer usable, unless the audit reports that kind better.
 fn note(error: &KafkaError) {
     use RDKafkaErrorCode::{AllBrokersDown, BrokerTransportFailure, Resolve, UnknownTopicOrPartition};
@@ -212,9 +202,4 @@ fn note(error: &KafkaError) {
     ) {
         tracing::warn!(%error, "the consumer met an error, and goes on");
     }
-}
-
-fn size(record: &Record) -> usize {
-    let headers = record.headers.iter().flat_map(|header| [Some(&header.name), header.value.as_ref()]);
-    headers.chain([record.key.as_ref(), record.payload.as_ref()]).flatten().map(|bytes| bytes.len()).sum()
 }

@@ -5,21 +5,20 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    sync::Arc,
     time::Duration,
 };
 
 use amends_core::SagaId;
 use tokio::time::Instant;
 
-use super::route::{Batch, Heard};
-use crate::events::queue::Received;
+use super::{
+    extent::Offsets,
+    route::{Batch, Heard},
+};
+use crate::filling::BRISK;
 
 const LONGEST: Duration = Duration::from_secs(1);
-const MOST_BYTES: usize = 512 * 1024;
-
-/// The offset of the last record of each topic and partition.
-pub(super) type Offsets = HashMap<(String, i32), i64>;
+const MOST_BYTES: usize = 1024 * 1024;
 
 #[derive(Default)]
 pub(super) struct Deferred {
@@ -42,12 +41,13 @@ impl Deferred {
         self.rounds.front().map(|round| round.due)
     }
 
-    /// Takes what can wait out of `batch`, which is made of `records`, and puts in what has waited
+    /// Takes what can wait out of `batch`, and puts in what has waited
     /// long enough or is about the same sagas. Returns the offsets that storing `batch` will have covered.
-    pub(super) fn exchange(&mut self, batch: &mut Batch, records: &[Arc<Received>], now: Instant) -> Offsets {
+    pub(super) fn exchange(&mut self, batch: &mut Batch, now: Instant) -> Offsets {
+        // Nothing will say an end again, so they wait only if they are too few to be worth a write.
+        if batch.ends.len() < BRISK { &mut batch.can_wait } else { &mut batch.news }.append(&mut batch.ends);
         let sagas = batch.can_wait.drain(..).filter_map(|heard| self.add(heard)).collect();
-        let offsets = records.iter().map(|last| ((last.topic.clone(), last.partition), last.offset)).collect();
-        self.rounds.push_back(Round { due: now + LONGEST, sagas, offsets });
+        self.rounds.push_back(Round { due: now + LONGEST, sagas, offsets: batch.extent.offsets() });
 
         let related: Vec<_> = batch.news.iter().flat_map(|heard| self.take_beside(heard)).collect();
         batch.news.extend(related);
@@ -98,12 +98,12 @@ impl Deferred {
 }
 
 fn bytes(news: &[Heard]) -> usize {
-    news.iter().filter_map(|heard| heard.received.record.payload.as_deref()).map(<[u8]>::len).sum()
+    news.iter().map(|heard| heard.record.size()).sum()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::route::tests::heard, *};
+    use super::{super::route::tests::batch_of, *};
 
     /// Passes one record of `bytes` about saga `id` through, and returns the sagas to store and the offset then covered.
     fn pass(
@@ -112,10 +112,11 @@ mod tests {
         can_wait: bool,
         now: Instant,
     ) -> (Vec<String>, Option<i64>) {
-        let (heard, mut batch) = (heard(offset, id, bytes), Batch::default());
-        let received = Arc::clone(&heard.received);
-        if can_wait { &mut batch.can_wait } else { &mut batch.news }.push(heard);
-        let covered = deferred.exchange(&mut batch, &[received], now);
+        let mut batch = batch_of(offset, id, bytes);
+        if can_wait {
+            batch.can_wait.append(&mut batch.news);
+        }
+        let covered = deferred.exchange(&mut batch, now);
         (batch.news.iter().map(|heard| heard.news.saga.id.to_string()).collect(), covered.into_values().next())
     }
 
@@ -143,14 +144,24 @@ mod tests {
         let (deferred, now) = (&mut Deferred::default(), Instant::now());
         assert_eq!(pass(deferred, (1, "a", 1), true, now), (vec![], None));
         let mut batch = Batch { commanded: vec!["a".parse().unwrap()], ..Batch::default() };
-        deferred.exchange(&mut batch, &[], now);
+        deferred.exchange(&mut batch, now);
         assert_eq!((batch.news.len(), deferred.due()), (1, None));
+    }
+
+    #[test]
+    fn ends_wait_only_while_they_are_few() {
+        for (ends, stored) in [(BRISK - 1, 0), (BRISK, BRISK)] {
+            let ends = (0..ends).flat_map(|id| batch_of(1, &id.to_string(), 1).news).collect();
+            let (mut deferred, mut batch) = (Deferred::default(), Batch { ends, ..Batch::default() });
+            deferred.exchange(&mut batch, Instant::now());
+            assert_eq!((batch.news.len(), deferred.due().is_some()), (stored, stored == 0));
+        }
     }
 
     #[test]
     fn the_oldest_news_goes_when_too_much_waits() {
         let (deferred, now) = (&mut Deferred::default(), Instant::now());
-        assert_eq!(pass(deferred, (1, "a", MOST_BYTES), true, now), (vec![], None));
-        assert_eq!(pass(deferred, (2, "b", 1), true, now), (vec!["a".to_owned()], Some(1)));
+        assert_eq!(pass(deferred, (1, "a", MOST_BYTES / 2), true, now), (vec![], None));
+        assert_eq!(pass(deferred, (2, "b", MOST_BYTES / 2), true, now), (vec!["a".to_owned()], Some(1)));
     }
 }

@@ -5,7 +5,6 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    sync::Arc,
     time::Duration,
 };
 
@@ -13,13 +12,10 @@ use amends_core::SagaId;
 use tokio::time::Instant;
 
 use super::{
-    deferred::Offsets,
+    extent::{Extent, Offsets, Partition, Stretch},
     route::{Batch, Heard},
 };
-use crate::{
-    events::queue::Received,
-    runner::{Pledge, Pledges},
-};
+use crate::runner::{Pledge, Pledges};
 
 /// Nothing is lent from a partition for this long after it is taken up. An attempt at lent news is on
 /// no record, so one that kills its process must be met again the usual way, where it is counted.
@@ -43,7 +39,7 @@ pub(super) struct Loan {
 pub(super) struct Lent {
     rounds: VecDeque<Round>,
     /// Since when each partition has been read without a break, and its next offset.
-    reading: HashMap<(String, i32), (Instant, i64)>,
+    reading: HashMap<Partition, (Instant, i64)>,
 }
 
 /// One batch's loans, with the offsets that wait for them and for all earlier ones.
@@ -76,10 +72,10 @@ impl Lent {
         self.rounds.front().map(|_| Instant::now() + if is_awaited { LOOK_CLOSELY } else { LOOK_EVERY })
     }
 
-    /// Puts into `batch`, which is made of `records`, the news that has come back, takes out what
+    /// Puts into `batch` the news that has come back, takes out what
     /// should wait for a loan, and says whether any of it may be lent.
-    pub(super) fn recall(&mut self, batch: &mut Batch, records: &[Arc<Received>], now: Instant) {
-        batch.may_lend = self.are_familiar(records, now) && batch.commanded.is_empty();
+    pub(super) fn recall(&mut self, batch: &mut Batch, now: Instant) {
+        batch.may_lend = self.is_familiar(&batch.extent, now) && batch.commanded.is_empty();
         for Round { began, loans, .. } in &mut self.rounds {
             loans.retain_mut(|Loan { saga, news, later, pledge }| {
                 let is_called_in = *began + LONGEST <= now || batch.commanded.contains(saga);
@@ -112,13 +108,11 @@ impl Lent {
         self.rounds.into_iter().flat_map(|round| round.loans).flat_map(|loan| loan.news.into_iter().chain(loan.later))
     }
 
-    fn are_familiar(&mut self, records: &[Arc<Received>], now: Instant) -> bool {
-        let mut are_all = !records.is_empty();
-        for run in records.chunk_by(|one, next| (&one.topic, one.partition) == (&next.topic, next.partition)) {
-            let (first, last) = (&run[0], &run[run.len() - 1]);
-            let (since, next) =
-                self.reading.entry((first.topic.clone(), first.partition)).or_insert((now, first.offset));
-            (*since, *next) = (if *next == first.offset { *since } else { now }, last.offset + 1);
+    fn is_familiar(&mut self, extent: &Extent, now: Instant) -> bool {
+        let mut are_all = extent.records > 0;
+        for Stretch { partition, first, last } in &extent.stretches {
+            let (since, next) = self.reading.entry(partition.clone()).or_insert((now, *first));
+            (*since, *next) = (if next == first { *since } else { now }, last + 1);
             are_all &= *since + PROBATION <= now;
         }
         are_all
@@ -127,7 +121,7 @@ impl Lent {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::route::tests::heard, *};
+    use super::{super::route::tests::batch_of, *};
 
     /// Passes one record about `saga` through, lending it under `pledge`. Returns whether it might be lent,
     /// how much news is to be stored, and the offset covered.
@@ -137,14 +131,12 @@ mod tests {
         pledge: Option<&Pledge>,
         now: Instant,
     ) -> (bool, usize, Option<i64>) {
-        let heard = heard(offset, saga, 1);
-        let (records, name) =
-            ([Arc::clone(&heard.received)], (heard.news.saga.flow.clone(), heard.news.saga.id.clone()));
-        let mut batch = Batch { news: vec![heard], ..Batch::default() };
-        lent.recall(&mut batch, &records, now);
+        let mut batch = batch_of(offset, saga, 1);
+        let name = (batch.news[0].news.saga.flow.clone(), batch.news[0].news.saga.id.clone());
+        lent.recall(&mut batch, now);
         let (may_lend, stored) = (batch.may_lend, batch.news.len());
         let loans = Loan::all(batch.news, pledge.map(|pledge| (name, pledge.clone())).into_iter().collect());
-        let covered = lent.cover(loans, [(("topic".to_owned(), 0), offset)].into(), now);
+        let covered = lent.cover(loans, batch.extent.offsets(), now);
         (may_lend, stored, covered.into_values().next())
     }
 

@@ -3,21 +3,21 @@
 //! librdkafka goes on from its old offset in the new topic, and so skips the first records. Each
 //! partition's topic id is therefore kept in Postgres, and a change rewinds the group.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use amends_base::{Check, Database};
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::consumer::{Consumer, Restart, TopicIds};
-use crate::events::queue::Received;
+use super::{
+    consumer::{Consumer, Restart, TopicIds},
+    extent::{Extent, Partition},
+};
 
 /// Under traffic: less time than a topic takes to be made again and fetched from.
 const FRESH_FOR: Duration = Duration::from_millis(400);
 /// With no traffic, or no answer.
 const RELAXED: Duration = Duration::from_secs(3);
-
-type Partition = (String, i32);
 
 pub(super) struct Audit<'a> {
     database: &'a Database,
@@ -34,14 +34,15 @@ impl<'a> Audit<'a> {
         Self { database, service, kafka, agreed: HashMap::new(), last: None, answered: false }
     }
 
-    /// Makes sure that `records` follow on from what was read before. It also keeps the health
+    /// Makes sure that the records of `extent` follow on from what was read before. It also keeps the health
     /// check true to whether Kafka and the topics are there.
-    pub(super) async fn before(&mut self, consumer: &Consumer, records: &[Arc<Received>]) -> Result<(), Restart> {
-        let is_new = |record: &Arc<Received>| !self.agreed.contains_key(&(record.topic.clone(), record.partition));
-        let good_for = match records {
+    pub(super) async fn before(&mut self, consumer: &Consumer, extent: &Extent) -> Result<(), Restart> {
+        let good_for = match &extent.stretches[..] {
             [] => RELAXED,
             _ if !self.answered => RELAXED,
-            _ if records.iter().any(is_new) => Duration::ZERO,
+            stretches if stretches.iter().any(|stretch| !self.agreed.contains_key(&stretch.partition)) => {
+                Duration::ZERO
+            }
             _ => FRESH_FOR,
         };
         if self.last.is_some_and(|last| last.elapsed() < good_for) {

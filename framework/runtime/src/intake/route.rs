@@ -8,6 +8,7 @@ use amends_core::{
     wire::{COMMANDS_TOPIC, Command, STEP_TOPICS, SagaChanged, Target},
 };
 
+use super::{extent::Extent, packed::Packed};
 use crate::{
     Delivery, Event,
     events::{
@@ -21,11 +22,14 @@ use crate::{
 /// Records, sorted by what is to be done with them. Those that ask nothing of the service are left out.
 #[derive(Default)]
 pub(super) struct Batch {
+    pub(super) extent: Extent,
     pub(super) queued: Vec<Routed>,
     /// Merging is the same done once or twice, so these need no place in the inbox.
     pub(super) news: Vec<Heard>,
     /// News that leaves the service no move.
     pub(super) can_wait: Vec<Heard>,
+    /// The same, of sagas that have ended.
+    pub(super) ends: Vec<Heard>,
     /// The sagas that commands are about. An operator has seen news of each, and must not be judged by an older view.
     pub(super) commanded: Vec<SagaId>,
     /// Whether news that starts a local step may be left for that step's commit to store.
@@ -34,14 +38,13 @@ pub(super) struct Batch {
 
 pub(super) struct Heard {
     pub(super) news: News,
-    pub(super) received: Arc<Received>,
+    pub(super) record: Packed,
 }
 
 impl Batch {
-    pub(super) fn of(registry: &Registry, records: &[Arc<Received>]) -> Self {
-        let mut batch = Self::default();
-        records.iter().for_each(|received| batch.add(registry, received));
-        batch
+    pub(super) fn add(&mut self, registry: &Registry, received: Received) {
+        self.extent.add(&received);
+        self.route(registry, &received.into());
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -52,13 +55,13 @@ impl Batch {
     /// case. Returns whether there was any.
     pub(super) fn queue_news(&mut self, registry: &Registry) -> bool {
         let any = !self.news.is_empty();
-        self.queued.extend(self.news.drain(..).map(|Heard { news, received }| {
-            Routed::unordered(registry.news_worker(&news.saga.flow, news.saga.version), &received)
+        self.queued.extend(self.news.drain(..).map(|Heard { news, record }| {
+            Routed::unordered(registry.news_worker(&news.saga.flow, news.saga.version), &record.unpack().into())
         }));
         any
     }
 
-    fn add(&mut self, registry: &Registry, received: &Arc<Received>) {
+    fn route(&mut self, registry: &Registry, received: &Arc<Received>) {
         let Received { topic, record, .. } = &**received;
         let (envelope, before) = (record.envelope(), self.queued.len());
         for (worker, events) in registry.handlers() {
@@ -113,9 +116,10 @@ impl Batch {
                 let list = match rules::concern(flow, &event, &registry.service) {
                     Concern::None => return,
                     Concern::Later => &mut self.can_wait,
+                    Concern::Last => &mut self.ends,
                     Concern::Now => &mut self.news,
                 };
-                list.push(Heard { news: News::new(event, &received.record), received: Arc::clone(received) });
+                list.push(Heard { news: News::new(event, &received.record), record: Packed::of(received) });
             }
             _ if check_name("flow name", &saga.flow).is_err() => {
                 self.queued.push(Routed::unordered(registry.name(registry::SAGA_NEWS), received));
@@ -135,13 +139,16 @@ pub(super) mod tests {
 
     use super::*;
 
-    /// The start of saga `id`, in a record of `bytes`.
-    pub(in crate::intake) fn heard(offset: i64, id: &str, bytes: usize) -> Heard {
+    /// A batch of one piece of news: the start of saga `id`, with a payload of `bytes`.
+    pub(in crate::intake) fn batch_of(offset: i64, id: &str, bytes: usize) -> Batch {
         let steps = vec![StepDeclaration::new(StepKind::Pivot, "step", "owner", &[])];
         let flow = Declaration { steps, ..Declaration::new("flow", 1, "starter") }.try_into().unwrap();
         let saga = Saga::start(&flow, id.parse().unwrap(), Json::null(), [].into(), Timestamp::UNIX_EPOCH).unwrap();
         let record = Record { key: None, headers: Vec::new(), payload: Some(vec![0; bytes].as_slice().into()) };
         let news = News::new(SagaChanged { saga, participants: [].into(), entries: Vec::new(), again: false }, &record);
-        Heard { news, received: Arc::new(Received { topic: "topic".to_owned(), partition: 0, offset, record }) }
+        let received = Received { topic: "topic".to_owned(), partition: 0, offset, record };
+        let mut batch = Batch { news: vec![Heard { news, record: Packed::of(&received) }], ..Batch::default() };
+        batch.extent.add(&received);
+        batch
     }
 }

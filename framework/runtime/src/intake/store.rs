@@ -45,7 +45,7 @@ impl Store {
     /// Stores `batch`, however long that takes.
     pub(super) async fn keep(&self, mut batch: Batch) -> Kept {
         let (mut collisions, mut kept) = (0, Kept::default());
-        let spans = batch.news.iter().map(|heard| trace::processing(&self.registry.service, &heard.received));
+        let spans = batch.news.iter().map(|heard| trace::processing(&self.registry.service, &heard.record.unpack()));
         let _spans: Vec<_> = spans.take_while(|span| !span.is_disabled()).collect();
         while !batch.is_empty() {
             let store = async {
@@ -78,8 +78,9 @@ impl Store {
     /// Stores one record at once, and returns whether it may have made work. It commits only if told to.
     #[cfg(feature = "stepping")]
     pub(crate) async fn keep_one(&self, received: crate::events::queue::Received, commit: bool) -> sqlx::Result<bool> {
-        let mut batch = Batch::of(&self.registry, &[received.into()]);
-        batch.news.append(&mut batch.can_wait);
+        let mut batch = Batch::default();
+        batch.add(&self.registry, received);
+        batch.news.extend(batch.can_wait.drain(..).chain(batch.ends.drain(..)));
         if commit {
             return Ok(self.keep(batch).await.may_have_made_work);
         }

@@ -14,6 +14,10 @@ use amends_test::ScratchDatabase;
 use anyhow::ensure;
 use clap::Parser;
 
+// As in a project from `amends new`, since this process is also the starter.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 #[command(name = "./dev bench")]
 struct Cli {

@@ -1,10 +1,10 @@
 //! What is written for a page. Its tasks and its cases are not kept by hand: they follow from the records of the service's steps.
 
-use std::sync::Arc;
+use std::{cell::LazyCell, sync::Arc};
 
 use amends_core::{
-    Flow, Link, Phase, Saga, SagaId, StepRecord, rules,
-    wire::{CaseClosed, CaseOpened, Entry, Resolution, SagaChanged, StuckStep, Subject, step_topic},
+    Link, Phase, Saga, SagaId, StepRecord, rules,
+    wire::{CaseClosed, CaseOpened, Entry, Resolution, StuckStep, Subject},
 };
 use uuid::Uuid;
 
@@ -14,6 +14,7 @@ use crate::{
     digest::derived_id,
     flow::{
         Counted, End,
+        encoded::Encoded,
         ledger::{Line, View},
     },
     tasks::Planned,
@@ -39,17 +40,10 @@ impl Page<'_> {
         let Self { registry, flow, saga, traceparent, lines, .. } = self;
         let (status, review_at) = (rules::status(flow, saga), self.review_at);
         let review_has_moved = review_at != self.before.as_ref().and_then(|before| before.review_at);
+        let view = LazyCell::new(|| Encoded::of(saga, traceparent));
         if self.heard_at.is_none() || review_has_moved {
-            let heard_at = self.heard_at.unwrap_or(self.now);
-            writes.views.push(View {
-                saga,
-                status,
-                traceparent,
-                heard_at,
-                review_at,
-                is_stored: self.before.is_some(),
-                lines,
-            });
+            let (heard_at, is_stored) = (self.heard_at.unwrap_or(self.now), self.before.is_some());
+            writes.views.push(View { encoded: view.clone(), status, heard_at, review_at, is_stored, lines });
         }
         if review_has_moved || self.is_reviewed {
             let worker = registry.review_worker(flow);
@@ -65,14 +59,7 @@ impl Page<'_> {
 
         if self.has_news || self.is_retold() || !lines.is_empty() {
             let entries: Vec<_> = history.into_iter().chain(lines.iter().map(|line| line.entry.clone())).collect();
-            writes.events.extend(announcements(
-                flow,
-                &registry.service,
-                saga,
-                &entries,
-                self.retell == Some(true),
-                traceparent,
-            ));
+            writes.events.extend(view.announcements(flow, &registry.service, &entries, self.retell == Some(true)));
         }
         let step_of = |line: &Line| Some((flow.name(), flow.step(&line.entry.step)?.name(), line.entry.happening));
         writes.counted.extend(lines.iter().filter_map(step_of));
@@ -135,27 +122,4 @@ impl Page<'_> {
     fn case(&self, step: &str, phase: Phase) -> Uuid {
         derived_id::<str>(&["case", &self.saga.key(step, phase).to_string(), &self.saga.started_at.to_rfc3339()])
     }
-}
-
-/// The events in which `service` tells the others of its view, and of `entries`.
-pub(in crate::flow) fn announcements(
-    flow: &Flow,
-    service: &str,
-    saga: &Saga,
-    entries: &[Entry],
-    again: bool,
-    traceparent: &str,
-) -> Vec<Outgoing> {
-    let event = |(place, entries): (usize, &[Entry])| {
-        let participants = flow.participants().map(str::to_owned).collect();
-        let news =
-            SagaChanged { saga: saga.clone(), participants, entries: entries.to_vec(), again: again && place == 0 };
-        Outgoing::in_trace(&news, traceparent.to_owned()).expect("a view always encodes").to(step_topic(service))
-    };
-    entries
-        .chunks(SagaChanged::MAX_ENTRIES)
-        .chain(entries.is_empty().then_some(entries))
-        .enumerate()
-        .map(event)
-        .collect()
 }
