@@ -16,6 +16,8 @@ const BRISK_WHEN_RUNG: usize = 6;
 const BEHIND: usize = 512;
 const FILLING: Duration = Duration::from_millis(4);
 const FILLING_WHEN_RUNG: Duration = Duration::from_millis(20);
+/// A look that was rung for and finds this many waits twice as long.
+const CROWDED: usize = 32;
 
 pub(crate) struct Pace {
     /// Changes when a service says that it has published.
@@ -41,7 +43,7 @@ impl Pace {
             (BEHIND.., _) | (1..BRISK, false) => {}
             (BRISK.., false) => sleep(FILLING).await,
             (BRISK_WHEN_RUNG.., true) => {
-                sleep(FILLING_WHEN_RUNG).await;
+                sleep(if events < CROWDED { FILLING_WHEN_RUNG } else { 2 * FILLING_WHEN_RUNG }).await;
                 self.ring_within(FILLING_WHEN_RUNG).await;
             }
             _ => self.ring_within(poll_interval(self.last_surprise.elapsed())).await,

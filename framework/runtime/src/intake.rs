@@ -31,7 +31,7 @@ use self::{
 use crate::filling;
 
 /// The longest that a batch is left to fill. Each group of steps, and each page of the relay, is as large as the batch that led to it.
-const FILLING: Duration = Duration::from_millis(30);
+const FILLING: Duration = Duration::from_millis(50);
 
 pub(crate) struct Intake {
     store: Store,
