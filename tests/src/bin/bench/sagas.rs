@@ -18,7 +18,7 @@ pub(crate) struct Options {
     /// How many trips to time [default: 20000, or 1000 one at a time]
     #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
     sagas: Option<u64>,
-    /// How many to keep in flight [default: 1536, or 512 with --external]
+    /// How many to keep in flight [default: 1536, or 1024 with --external]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     concurrency: Option<u16>,
     /// Make each step a call, with an intent before it and a receipt after
@@ -31,7 +31,7 @@ pub(crate) struct Options {
 
 pub(crate) async fn measure(postgres: &str, kafka: KafkaSettings, options: Options) -> anyhow::Result<Value> {
     let Options { sagas, concurrency, external, own_transactions } = options;
-    let concurrency = concurrency.unwrap_or(if external { 512 } else { 1536 });
+    let concurrency = concurrency.unwrap_or(if external { 1024 } else { 1536 });
     let sagas = sagas.unwrap_or(if concurrency == 1 { 1000 } else { 20_000 });
     let mut agency = Agency::open(postgres, kafka, Manner { external, ..Manner::default() }).await?;
     agency.starts_alone = own_transactions;
