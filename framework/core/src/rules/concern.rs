@@ -34,8 +34,9 @@ pub fn concern(flow: &Flow, news: &SagaChanged, service: &str) -> Concern {
         return Concern::Now;
     }
     if !saga.goes_well() {
-        // Whatever led to a beginning has had news of its own.
-        let can_wait = has_only_begun || (!is_starter && is_out_of(flow, saga, service));
+        // What led to a beginning has had news of its own, unless it is a cancel or a link of the starter's.
+        let is_routine = has_only_begun && entries.iter().all(|entry| entry.service != flow.starter());
+        let can_wait = is_routine || (!is_starter && is_out_of(flow, saga, service));
         return if can_wait { later() } else { Concern::Now };
     }
     if is_starter && saga.steps.is_empty() {

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use amends_core::{
-    Cancel, CancelMode, Flow, Saga, StepState,
+    Cancel, CancelMode, Flow, Saga,
+    StepKind::Undoable,
+    StepState,
     rules::{self, Concern, Owner, Status},
     wire::{Entry, SagaChanged},
 };
@@ -14,9 +16,9 @@ use proptest::{
 };
 
 use crate::{
-    NOW,
+    NOW, declare,
     properties::{flows, runner},
-    rejected, start, succeeded,
+    rejected, start, step, succeeded,
     world::{external, terms_of, trip},
 };
 
@@ -148,6 +150,19 @@ fn a_recovery_waits_for_no_news_that_is_put_off_and_those_who_are_done_with_it_p
     assert_eq!(of("hotel:compensating "), ["car Later", "email Later", "flight Later", "pay Later", "starter Later"]);
     assert_eq!(of("hotel:compensated "), ["car Later", "email Now", "flight Now", "pay Later", "starter Now"]);
     assert_eq!(of("flight:compensated "), ["car Last", "email Last", "hotel Last", "pay Last", "starter Now"]);
+}
+
+#[test]
+fn a_cancel_that_comes_with_the_start_of_the_starters_own_undo_does_not_wait() {
+    let mut declaration = declare([step(Undoable, "own", &[]), step(Undoable, "other", &[])]);
+    declaration.steps[0].owner = "starter".to_owned();
+    let flow = Flow::try_from(declaration).unwrap();
+    let mut play = Play::begin(&flow);
+    play.run(usize::MAX);
+    let request = Cancel { mode: CancelMode::TakeBack, at: NOW, reason: String::new(), author: None };
+    rules::cancel(&flow, play.views.get_mut("starter").unwrap(), request);
+    play.advance("starter");
+    assert_eq!(play.verdicts_on("own:compensating "), ["other Now"]);
 }
 
 #[test]
