@@ -56,9 +56,8 @@ impl Consumer {
             ("auto.offset.reset", "earliest"),
             ("topic.metadata.refresh.interval.ms", "3000"),
             ("queued.max.messages.kbytes", "4096"),
-            // While the intake has that many to get on with, the next fetch is left to fill.
-            ("queued.min.messages", "32"),
-            ("fetch.queue.backoff.ms", "25"),
+            // Leave `queued.min.messages` high. While a partition backs off, a fetch of idle ones can keep it waiting.
+            ("fetch.queue.backoff.ms", "10"),
         ];
         // The newer protocol leaves these to the broker, and refuses a client that sets them.
         if settings.get("group.protocol").is_none_or(|protocol| protocol.eq_ignore_ascii_case("classic")) {
