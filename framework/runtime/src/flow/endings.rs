@@ -87,12 +87,13 @@ impl Endings {
 
     /// Returns how many of `ends` were news to a waiter.
     fn pass_on(&self, ends: Vec<End>) -> usize {
-        let awaited = self.awaited();
-        let pass_on = |(view, now): End| {
-            let Awaited { end, .. } = awaited.get(&(view.flow.clone(), view.id.clone()))?;
-            Some(end.send_replace(Some((view, now))))
-        };
-        ends.into_iter().filter_map(pass_on).filter(Option::is_none).count()
+        let (awaited, mut news) = (self.awaited(), 0);
+        for (view, now) in ends {
+            if let Some(Awaited { end, .. }) = awaited.get(&(view.flow.clone(), view.id.clone())) {
+                news += usize::from(end.send_replace(Some((view, now))).is_none());
+            }
+        }
+        news
     }
 
     fn take_due(&self, now: Instant) -> Vec<Name> {

@@ -3,7 +3,7 @@
 use amends_base::Database;
 use amends_core::{Json, Key, Saga, SagaError, Timestamp, rules::Status, wire::Entry};
 use serde::{Serialize, de::DeserializeOwned};
-use sqlx::{FromRow, PgConnection, Row, postgres::PgRow};
+use sqlx::{FromRow, PgConnection, postgres::PgRow};
 
 use super::{End, encoded::Encoded};
 use crate::{
@@ -51,7 +51,7 @@ pub(super) async fn lock(tx: &mut PgConnection, service: &str, mut sagas: Vec<(&
     // Everyone locks in one order.
     sagas.sort_unstable();
     sagas.dedup();
-    // The last row is read once all the locks are held.
+    // A row for each view, and a last one with none that says how things stand. Its clock is read once all are locked.
     let lock = "
         SELECT s.view, s.traceparent, s.heard_at, s.review_at, s.ended_at IS NOT NULL
         FROM unnest($2::text[], $3::text[]) wanted (flow, id), LATERAL (
@@ -63,12 +63,15 @@ pub(super) async fn lock(tx: &mut PgConnection, service: &str, mut sagas: Vec<(&
     let (flows, ids): (Vec<_>, Vec<_>) = sagas.into_iter().unzip();
     let mut rows = sqlx::query(lock).bind(service).bind(flows).bind(ids).fetch_all(tx).await?;
     let last = rows.pop().ok_or(sqlx::Error::RowNotFound)?;
+    let (None, _, now, horizon, has_pauses): (Option<&str>, Option<&str>, _, _, _) = FromRow::from_row(&last)? else {
+        return Err(sqlx::Error::RowNotFound);
+    };
     let stored = |row: &PgRow| {
         let (view, traceparent, heard_at, review_at, has_ended) = FromRow::from_row(row)?;
         Ok(Stored { saga: parse(view)?, traceparent, heard_at, review_at, has_ended })
     };
     let views = rows.iter().map(stored).collect::<sqlx::Result<_>>()?;
-    Ok(Locked { views, now: last.try_get(2)?, horizon: last.try_get(3)?, has_pauses: last.try_get(4)? })
+    Ok(Locked { views, now, has_pauses, horizon })
 }
 
 /// Reads one view without locking it.

@@ -88,7 +88,8 @@ impl Sagas {
     /// Returns the saga as soon as it has ended, or as it stands once `limit` has passed. Its
     /// [`status`](Saga::status) says which. Waiting holds no connection, and giving up does nothing to the saga.
     ///
-    /// A saga that has not been started by then is an error.
+    /// An end that another instance records is seen up to half a second late.
+    /// A saga that has not been started within `limit` is an error.
     pub async fn wait<F: Flow>(&self, id: impl Display, limit: Duration) -> Result<Saga<F>, Error> {
         let (flow, id) = (checked::<F>()?, SagaId::try_from(id.to_string())?);
         // It may have been started in the caller's transaction, of whose commit the relay has had no word.

@@ -45,7 +45,8 @@ impl Deferred {
     /// long enough or is about the same sagas. Returns the offsets that storing `batch` will have covered.
     pub(super) fn exchange(&mut self, batch: &mut Batch, now: Instant) -> Offsets {
         // Nothing will say an end again, so they wait only if they are too few to be worth a write.
-        if batch.ends.len() < BRISK { &mut batch.can_wait } else { &mut batch.news }.append(&mut batch.ends);
+        let place = if batch.ends.len() < BRISK { &mut batch.can_wait } else { &mut batch.news };
+        place.append(&mut batch.ends);
         let sagas = batch.can_wait.drain(..).filter_map(|heard| self.add(heard)).collect();
         self.rounds.push_back(Round { due: now + LONGEST, sagas, offsets: batch.extent.offsets() });
 

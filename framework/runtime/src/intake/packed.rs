@@ -35,7 +35,8 @@ impl Packed {
         let mut next = || {
             let (length, after) = rest.split_first_chunk()?;
             rest = after;
-            rest.split_off(..usize::from_ne_bytes(*length)).map(Bytes::from)
+            let length = Some(usize::from_ne_bytes(*length)).filter(|&length| length != ABSENT)?;
+            rest.split_off(..length).map(Bytes::from)
         };
         let topic = String::from_utf8_lossy(&next().unwrap_or_default()).into_owned();
         let (key, payload) = (next(), next());

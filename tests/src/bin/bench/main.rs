@@ -62,7 +62,7 @@ async fn main() -> ExitCode {
 }
 
 async fn run(cli: Cli) -> anyhow::Result<()> {
-    let (postgres, kafka) = (std::env::var("DATABASE_URL")?, cli.kafka.resolve()?);
+    let (postgres, kafka) = (amends_tests::from_dev("DATABASE_URL")?, cli.kafka.resolve()?);
     let figures = match cli.subject {
         Subject::Sagas(options) => sagas::measure(&postgres, kafka, options).await?,
         Subject::Growth { only } => growth::measure(&postgres, kafka, &only).await?,
