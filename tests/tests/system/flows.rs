@@ -294,3 +294,24 @@ async fn a_step_that_its_owner_has_forgotten_is_not_taken_for_done() -> Result {
     shop.rig.expect(complaint, ["true"]).await?;
     shop.rig.expect("SELECT FROM amends.sagas WHERE service = 'depot'", []).await
 }
+
+/// The saga may end before the service gets to its own announcement, which is only of open ones.
+#[tokio::test]
+async fn a_service_that_hears_an_open_saga_told_again_tells_its_own_history() -> Result {
+    let shop = Shop::open("--attempts 1").await?;
+    shop.start(Order, "1", [("pack", Act::Fail("jammed".to_owned()))]).await?;
+    shop.reaches("1", Status::InterventionRequired).await?;
+
+    let last = shop.rig.read("shop.saga-steps")?.pop().and_then(|seen| seen.payload).unwrap();
+    let news = serde_json::to_vec(&amends::SagaChanged {
+        again: true,
+        entries: Vec::new(),
+        ..serde_json::from_slice(&last)?
+    })?;
+    shop.rig.produce("shop.saga-steps", [Raw::event("again", news).header("ce_type", "amends.saga.changed")]).await?;
+    // Once as it happened, and once in answer. An announcement of the depot's own would say `again`.
+    let told = "
+        SELECT count(*) > 1 FROM amends.outbox, encode(payload, 'escape') news
+        WHERE topic = 'depot.saga-steps' AND news ~ 'escalation' AND news !~ '\"again\"'";
+    shop.rig.expect(told, ["true"]).await
+}

@@ -16,7 +16,7 @@ pub struct SagaChanged {
     /// What the sender just did to its steps. A start and a cancel have none.
     #[serde(default)]
     pub entries: Vec<Entry>,
-    /// Whether it is old news, told again after a loss. A receiver for whom the saga has ended tells its own part too.
+    /// Whether it is old news, told again after a loss. A receiver tells its own part too, if it has one or the saga has ended.
     #[serde(default, skip_serializing_if = "is_default")]
     pub again: bool,
 }

@@ -87,8 +87,9 @@ impl<'a> Book<'a> {
             return Ok(());
         };
         page.merge(saga).map_err(sqlx::Error::decode)?;
-        // Those for whom it is still open tell of it unasked.
-        if *is_retold && rules::status(flow, &page.saga).has_ended() {
+        // Those for whom it is open tell of it unasked. But it may end before they get to it, and their history with it.
+        let has_history = page.saga.owned_by(flow, &self.registry.service).next().is_some();
+        if *is_retold && (has_history || rules::status(flow, &page.saga).has_ended()) {
             page.retell(false);
         }
         Ok(())
