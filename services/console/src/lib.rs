@@ -22,7 +22,14 @@ use amends_core::wire::CONSOLE as SERVICE;
 
 use crate::config::Config;
 
-const SCHEMA: Schema = Schema { name: "console", migrations: &[include_str!("../migrations/0001_console.sql")] };
+const SCHEMA: Schema = Schema {
+    name: "console",
+    migrations: &[
+        include_str!("../migrations/0001_console.sql"),
+        include_str!("../migrations/0002_replays_and_alerts.sql"),
+        include_str!("../migrations/0003_forms_and_erasure.sql"),
+    ],
+};
 
 /// What can be set about a console, besides what can about any service.
 #[derive(Default, clap::Args)]

@@ -1,0 +1,1 @@
+-- Replays, bulks and alerts.

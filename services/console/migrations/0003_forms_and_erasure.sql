@@ -1,0 +1,1 @@
+-- Forms, erasure and the audit log.
