@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 
-use amends_core::text::error_chain;
+use amends_core::text::{MAX_ERROR_BYTES, error_chain, one_line};
 use axum::{
     Router,
     http::{StatusCode, header::CONTENT_TYPE},
@@ -63,7 +63,7 @@ impl Health {
         scrapes
     }
 
-    /// The three routes. `/readyz` names each failing check, and the log has the cause.
+    /// The three routes. `/readyz` has a line for each failing check, as `name: cause`.
     pub fn routes(&self) -> Router {
         let (ready, metrics) = (self.clone(), self.clone());
         let open_metrics = [(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
@@ -78,7 +78,7 @@ impl Health {
         if troubles.is_empty() {
             return (StatusCode::OK, "ready\n".to_owned());
         }
-        let line = |(name, trouble)| format!("{name}: {}\n", if trouble == STARTING { STARTING } else { "failing" });
+        let line = |(name, cause): (_, &String)| format!("{name}: {}\n", one_line(cause, MAX_ERROR_BYTES));
         (StatusCode::SERVICE_UNAVAILABLE, troubles.iter().map(line).collect())
     }
 
@@ -105,6 +105,8 @@ impl Check {
     }
 
     /// Notes that it does not work. A cause is logged once, not each time that it is met.
+    ///
+    /// `/readyz` shows `cause` to anyone who asks, so it must hold no secret.
     pub fn fail(&self, cause: &str) {
         if self.health.troubles.lock().insert(self.name, cause.to_owned()).as_deref() != Some(cause) {
             tracing::warn!(check = self.name, "{cause}");

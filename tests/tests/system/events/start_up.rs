@@ -83,7 +83,9 @@ async fn a_service_is_not_ready_until_its_topics_exist_and_creates_none() -> Res
     let rig = Rig::bare(Servers::shared()?).await?;
     let (service, url) = rig.serve(rig.launch("fixture jobs")).await?;
     becomes(true, async || Ok(service.log().contains("amends topics apply"))).await?;
-    assert_eq!(get(&format!("{url}/readyz")).await?, (503, "kafka-consumer: failing\n".to_owned()));
+    let (status, causes) = get(&format!("{url}/readyz")).await?;
+    assert_eq!(status, 503);
+    assert_has(&causes, "kafka-consumer: cannot read topic");
 
     let manifest = rig.folder.path().join("topics.toml");
     let apply = |text: &str| {
