@@ -114,9 +114,11 @@ pub(crate) async fn obey(
 /// Reports the cases that the relay has opened again, since it takes no commands itself.
 pub(crate) async fn announce_unsent(tx: &mut PgConnection, registry: &Registry) -> sqlx::Result<()> {
     let list = "
-        SELECT case_id, event_id, left(topic, 249), error, refused_at, source FROM amends.parked, amends.installation
+        SELECT case_id, event_id, topic, error, refused_at, source FROM amends.parked, amends.installation
         WHERE case_id IS NOT NULL FOR SHARE OF parked";
-    let opened = |(case, event, topic, error, at, service)| {
+    let opened = |(case, event, mut topic, error, at, service): (_, _, String, _, _, _)| {
+        // In a SQL_ASCII database, `left` would cut a character in two.
+        topic.truncate(topic.floor_char_boundary(249));
         let subject = Subject::Unsent { event, topic };
         CaseReport::Opened(CaseOpened { case, version: 1, service, at, attempts: 1, error, subject, again: true })
     };
