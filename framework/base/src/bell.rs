@@ -41,6 +41,7 @@ impl Bell {
             tokio::task::yield_now().await;
             self.0.notified().now_or_never();
             let notify = async {
+                // `NOTIFY` takes no snapshot and writes no row, so it is the same at every isolation level.
                 let mut session = database.session().await?;
                 session.execute(sqlx::AssertSqlSafe(format!("NOTIFY {CHANNEL}"))).await?;
                 session.give_back();

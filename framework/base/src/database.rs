@@ -5,6 +5,8 @@
 //! half-way is closed. And a pool has a limit to wait at, while here each loop holds at most one
 //! connection, so nothing can wait for a second.
 
+mod server;
+
 use std::{
     io,
     ops::{Deref, DerefMut},
@@ -12,14 +14,14 @@ use std::{
     time::Duration,
 };
 
-use amends_core::text::error_chain;
 use parking_lot::{Mutex, MutexGuard};
+use server::{Server, is_writable};
 use sqlx::{
-    Connection, Executor, FromRow, PgConnection, PgPool, Postgres, Row,
+    Connection, Executor, FromRow, PgConnection, PgPool, Postgres,
     postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow},
     query::{Query, QueryAs},
 };
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 
 use crate::{DatabaseSettings, SettingError};
 
@@ -46,9 +48,7 @@ pub const CONFLICT_CLASS: &str = "40";
 pub struct Database(Arc<Shared>);
 
 struct Shared {
-    options: PgConnectOptions,
-    /// Whether no pooler stands in between.
-    is_direct: bool,
+    server: Server,
     idle: Mutex<Vec<PgConnection>>,
 }
 
@@ -62,31 +62,39 @@ impl Database {
     /// Connects once, to learn that the settings work. A server that is still starting gets
     /// [`DEADLINE`] to answer.
     pub async fn connect(settings: &DatabaseSettings) -> Result<Self, SettingError> {
-        let give_up = Instant::now() + DEADLINE;
-        loop {
-            match bounded(suitable_options(settings.options())).await {
-                Ok((options, is_direct)) => {
-                    return Ok(Self(Arc::new(Shared { options, is_direct, idle: Mutex::default() })));
-                }
-                Err(error) if is_outage(&error) && Instant::now() < give_up => sleep(Duration::from_millis(250)).await,
-                Err(error) => {
-                    let problem = format!("does not work: cannot connect to {settings}: {}", error_chain(&error));
-                    return Err(SettingError::new("DATABASE_URL", problem));
-                }
-            }
+        Ok(Self(Arc::new(Shared { server: Server::probe(settings).await?, idle: Mutex::default() })))
+    }
+
+    /// The database's encoding, as Postgres names it.
+    pub fn encoding(&self) -> &str {
+        &self.0.server.encoding
+    }
+
+    /// Refuses a database that cannot store every character. Whoever consumes from Kafka needs that, or one
+    /// record would hold up all the others. `SQL_ASCII` stores any bytes that it is given.
+    pub fn require_unicode(&self) -> Result<(), SettingError> {
+        match self.encoding() {
+            "UTF8" | "SQL_ASCII" => Ok(()),
+            other => Err(SettingError::new(
+                "DATABASE_URL",
+                format!(
+                    "leads to a database whose encoding is {other}, which cannot store every record: move it to one \
+                     made with `CREATE DATABASE name ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0`"
+                ),
+            )),
         }
     }
 
     /// An ordinary pool, for an application's own work. It lends no connection that has gone
     /// silent, or that a failover has left read-only.
     pub fn pool(&self) -> PgPool {
-        let pool = PgPoolOptions::new().test_before_acquire(false).before_acquire(|connection, _| {
-            Box::pin(async move {
-                let answer = timeout(DEADLINE / 5, connection.fetch_one("SHOW transaction_read_only")).await;
-                Ok(answer.map_err(io::Error::from)??.try_get::<&str, _>(0)? == "off")
-            })
-        });
-        pool.connect_lazy_with(self.0.options.clone())
+        let mut pool = PgPoolOptions::new()
+            .test_before_acquire(false)
+            .before_acquire(|connection, _| Box::pin(within(DEADLINE / 5, is_writable(connection))));
+        if self.0.server.must_be_writable {
+            pool = pool.after_connect(|connection, _| Box::pin(server::require_writable(connection)));
+        }
+        pool.connect_lazy_with(self.0.server.applications.clone())
     }
 
     /// Begins a transaction under [`OWN_SETTINGS`].
@@ -100,7 +108,8 @@ impl Database {
         self.bounded(self.begin_with(begin)).await
     }
 
-    /// Begins a transaction with statements of the caller's, which must not hold a user's text.
+    /// Begins a transaction with statements of the caller's, which must not hold a user's text. They should
+    /// name the isolation level, since behind a pooler the database's default applies.
     pub async fn begin_with(&self, statements: &str) -> sqlx::Result<Session> {
         loop {
             let had_idle = !self.idle().is_empty();
@@ -118,14 +127,14 @@ impl Database {
         let idle = self.idle().pop();
         let connection = match idle {
             Some(connection) => connection,
-            None => PgConnection::connect_with(&self.0.options).await?,
+            None => self.0.server.connect().await?,
         };
         Ok(Session { connection, database: self.clone() })
     }
 
     /// Runs `work`, and ends it with an error if it is not done by [`DEADLINE`].
     pub async fn bounded<T>(&self, work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
-        let result = bounded(work).await;
+        let result = within(DEADLINE, work).await;
         if result.as_ref().is_err_and(is_outage) {
             self.forget_idle();
         }
@@ -165,7 +174,7 @@ impl Database {
 
     /// Runs a query that changes nothing and needs no settings, in one round trip where it can. It has no deadline.
     pub async fn glance(&self, query: Query<'_, Postgres, PgArguments>) -> sqlx::Result<Vec<PgRow>> {
-        if !self.0.is_direct {
+        if !self.0.server.is_read_committed {
             let mut tx = self.begin().await?;
             let rows = query.fetch_all(&mut *tx).await?;
             return tx.commit().await.map(|()| rows);
@@ -183,7 +192,7 @@ impl Database {
 
     /// How to open a connection that keeps its session, if one can be had.
     pub(crate) fn direct_options(&self) -> Option<&PgConnectOptions> {
-        self.0.is_direct.then_some(&self.0.options)
+        self.0.server.is_direct.then_some(&self.0.server.own)
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<PgConnection>> {
@@ -250,26 +259,7 @@ pub fn has_state(error: &sqlx::Error, prefixes: &[&str]) -> bool {
     state.is_some_and(|state| prefixes.iter().any(|prefix| state.starts_with(prefix)))
 }
 
-async fn bounded<T>(work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
-    let late = || io::Error::new(io::ErrorKind::TimedOut, format!("no answer within {DEADLINE:?}"));
-    timeout(DEADLINE, work).await.unwrap_or_else(|_| Err(late().into()))
-}
-
-/// Turns named statements off if a pooler stands in between. In transaction mode it may hand one
-/// client another's statement of the same name, and unnamed ones are safe inside a transaction.
-///
-/// A pooler shows itself by refusing or dropping a start-up parameter that Postgres would take.
-async fn suitable_options(direct: &PgConnectOptions) -> sqlx::Result<(PgConnectOptions, bool)> {
-    const PARAMETER_ARRIVED: &str = "SELECT FROM pg_settings WHERE name = 'extra_float_digits' AND source = 'client'";
-    let pooled = direct.clone().extra_float_digits(None).statement_cache_capacity(0);
-    let (connection, is_direct) = match PgConnection::connect_with(direct).await {
-        Ok(mut connection) => {
-            let arrived = connection.fetch_optional(PARAMETER_ARRIVED).await?;
-            (connection, arrived.is_some())
-        }
-        Err(error) if has_state(&error, &["08P01"]) => (PgConnection::connect_with(&pooled).await?, false),
-        Err(error) => return Err(error),
-    };
-    connection.close().await?;
-    Ok((if is_direct { direct.clone() } else { pooled }, is_direct))
+async fn within<T>(limit: Duration, work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+    let late = || io::Error::new(io::ErrorKind::TimedOut, format!("no answer within {limit:?}"));
+    timeout(limit, work).await.unwrap_or_else(|_| Err(late().into()))
 }

@@ -10,6 +10,7 @@ pub mod schema;
 pub mod settings;
 pub mod telemetry;
 pub mod terminal;
+mod tunnel;
 
 pub use bell::Bell;
 pub use database::{Database, Session};

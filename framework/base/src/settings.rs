@@ -3,9 +3,18 @@
 mod database;
 mod kafka;
 
-use std::{fmt::Display, net::SocketAddr, path::Path, time::Duration};
+use std::{
+    fmt::Display,
+    io,
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
-use clap::Parser;
+use clap::{
+    Parser,
+    builder::{OsStringValueParser, TypedValueParser},
+};
 pub use database::{DatabaseArgs, DatabaseSettings};
 pub use kafka::{KafkaArgs, KafkaSettings};
 use url::Url;
@@ -68,11 +77,9 @@ impl Args {
     }
 
     fn resolve_on(&self, database: DatabaseSettings) -> Result<Settings, SettingError> {
-        let listen = given(&self.listen).map(|address| {
-            let problem = format!("is `{address}`, which is not an address such as 127.0.0.1:8080");
-            address.parse().map_err(|_| SettingError::new("AMENDS_LISTEN", problem))
-        });
-        Ok(Settings { database, kafka: self.kafka.resolve()?, listen: listen.transpose()? })
+        let listen = given(&self.listen).map(listen_address);
+        let listen = listen.transpose().map_err(|problem| SettingError::new("AMENDS_LISTEN", problem))?;
+        Ok(Settings { database, kafka: self.kafka.resolve()?, listen })
     }
 
     fn from_env() -> Result<Self, SettingError> {
@@ -88,38 +95,75 @@ impl SettingError {
     }
 }
 
-/// The secret `name`, given as `value` or in `file`. A file's byte-order mark and last line break
-/// are not part of it, and a blank value is none.
+/// The secret `name`, given as `value` or in `file`. A byte-order mark and white space around it are not
+/// part of it, and a blank value or file name is none.
 pub fn secret(name: &str, value: Option<&str>, file: Option<&Path>) -> Result<Option<String>, SettingError> {
-    let wrong = |problem: String| SettingError::new(format!("{name}_FILE"), problem);
-    match (value.map(str::trim).filter(|value| !value.is_empty()), file) {
-        (Some(_), Some(_)) => Err(wrong(format!("and {name} are both set: keep one"))),
-        (value, None) => Ok(value.map(str::to_owned)),
-        (None, Some(file)) => {
-            let text = std::fs::read_to_string(file).map_err(|error| wrong(format!("cannot be read: {error}")))?;
-            match text.trim_start_matches('\u{feff}').trim_matches(['\r', '\n']) {
-                "" => Err(wrong("names an empty file".to_owned())),
-                text => Ok(Some(text.to_owned())),
-            }
-        }
-    }
+    Ok(secret_with_spaces(name, value, file)?.map(|secret| secret.trim().to_owned()))
+}
+
+/// Reads the value of a `_FILE` setting. clap's own parser refuses an empty one.
+pub fn file_name() -> impl TypedValueParser<Value = PathBuf> {
+    OsStringValueParser::new().map(|name| name.to_str().map_or_else(|| (&name).into(), |name| pasted(name).into()))
 }
 
 /// Reads an `http` or `https` URL.
 pub fn http_url(text: &str) -> Option<Url> {
-    Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    Url::parse(pasted(text)).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 /// Reads a duration. The error reads on from the setting's name.
 pub fn duration(text: &str) -> Result<Duration, &'static str> {
-    let duration = humantime::parse_duration(text.trim()).ok();
+    let duration = humantime::parse_duration(pasted(text)).ok();
     let duration = duration.filter(|&duration| duration <= Duration::from_hours(100 * 365 * 24));
     duration.ok_or("must be a duration under a century, such as 90s, 12h or 7d")
 }
 
 /// An empty variable, as templates and compose files leave behind, counts as unset.
 fn given(value: &Option<String>) -> Option<&str> {
-    value.as_deref().map(str::trim).filter(|value| !value.is_empty())
+    value.as_deref().map(pasted).filter(|value| !value.is_empty())
+}
+
+/// `text` without what pasting leaves around a value. `docker run --env-file`, for one, keeps quotes.
+pub fn pasted(text: &str) -> &str {
+    let text = text.trim_start_matches('\u{feff}').trim();
+    let inside = |(open, close)| text.strip_prefix::<char>(open)?.strip_suffix::<char>(close);
+    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')].into_iter().find_map(inside).map_or(text, str::trim)
+}
+
+/// `text` without a byte-order mark and line breaks around it. A password may end in a space or a quote.
+fn without_line_breaks(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}').trim_matches(['\r', '\n'])
+}
+
+fn secret_with_spaces(name: &str, value: Option<&str>, file: Option<&Path>) -> Result<Option<String>, SettingError> {
+    let wrong = |problem: &str| SettingError::new(format!("{name}_FILE"), problem);
+    let value = value.map(without_line_breaks).filter(|value| !value.trim().is_empty());
+    let Some(file) = file.filter(|file| !file.as_os_str().is_empty()) else { return Ok(value.map(str::to_owned)) };
+    if value.is_some() {
+        return Err(wrong(&format!("and {name} are both set: keep one")));
+    }
+    match std::fs::read_to_string(file) {
+        Ok(text) if without_line_breaks(&text).trim().is_empty() => Err(wrong("names an empty file")),
+        // UTF-16 with no byte-order mark is valid UTF-8, and full of NULs.
+        Ok(text) if !text.contains('\0') => Ok(Some(without_line_breaks(&text).to_owned())),
+        Err(error) if error.kind() != io::ErrorKind::InvalidData => Err(wrong(&format!("cannot be read: {error}"))),
+        _ => Err(wrong("names a file that is not UTF-8 text: save it as UTF-8")),
+    }
+}
+
+/// The error reads on from the setting's name.
+fn listen_address(text: &str) -> Result<SocketAddr, String> {
+    if let Ok(port) = text.parse::<u16>() {
+        return Err(format!("is only a port: write 127.0.0.1:{port} for this machine alone, or :{port} for everyone"));
+    }
+    let text = text.to_lowercase();
+    let address = text.trim_start_matches("http://").trim_end_matches('/');
+    let address = match address.rsplit_once(':') {
+        Some(("" | "*", port)) => format!("0.0.0.0:{port}"),
+        Some(("localhost", port)) => format!("127.0.0.1:{port}"),
+        _ => address.to_owned(),
+    };
+    address.parse().map_err(|_| "must be an IP address and a port, such as 127.0.0.1:8080, [::1]:8080 or :8080".into())
 }
 
 #[cfg(test)]
@@ -149,6 +193,15 @@ mod tests {
             let error = KafkaSettings::new("kafka:9092").unwrap().set(property, "hunter2").unwrap_err().to_string();
             assert!(error.starts_with("AMENDS_KAFKA_S") && !error.contains("hunter2"), "{error}");
         }
+    }
+
+    #[test]
+    fn an_address_to_listen_on_is_read_as_people_write_it() {
+        let written = [(":80", "0.0.0.0:80"), ("*:80", "0.0.0.0:80"), ("http://LocalHost:80/", "127.0.0.1:80")];
+        for (text, address) in written.into_iter().chain([("[::]:80", "[::]:80")]) {
+            assert_eq!(listen_address(text).unwrap().to_string(), address);
+        }
+        assert!(listen_address("80").unwrap_err().contains("127.0.0.1:80 for this machine alone"));
     }
 
     #[test]

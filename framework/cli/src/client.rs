@@ -2,7 +2,7 @@ use std::{path::PathBuf, time::Duration};
 
 use amends_base::{
     SettingError,
-    settings::{http_url, secret},
+    settings::{file_name, http_url, secret},
 };
 use amends_core::{
     text::{MAX_ERROR_BYTES, one_line},
@@ -39,7 +39,7 @@ pub(crate) struct ClientArgs {
     #[arg(long, env = "AMENDS_TOKEN", hide_env_values = true, global = true)]
     token: Option<String>,
     /// A file that holds the token
-    #[arg(long, env = "AMENDS_TOKEN_FILE", value_name = "FILE", global = true)]
+    #[arg(long, env = "AMENDS_TOKEN_FILE", value_name = "FILE", value_parser = file_name(), global = true)]
     token_file: Option<PathBuf>,
 }
 

@@ -1,7 +1,6 @@
 use amends_base::DatabaseSettings;
 use anyhow::Context;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, PgPool, postgres::PgPoolOptions};
-use url::Url;
 
 use crate::{clean_up, unique};
 
@@ -9,7 +8,7 @@ use crate::{clean_up, unique};
 pub struct ScratchDatabase {
     server: DatabaseSettings,
     name: String,
-    url: Url,
+    url: String,
     pool: PgPool,
 }
 
@@ -19,15 +18,8 @@ impl ScratchDatabase {
     pub async fn create(server_url: &str, label: &str) -> anyhow::Result<Self> {
         let server = DatabaseSettings::new(server_url)?;
         let name = unique(&label.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
-        let mut url = Url::parse(server_url.trim())?;
-        url.set_path(&name);
-        // A `dbname` parameter would win over the path, and lead back to the caller's own database.
-        let parameters: Vec<_> = url.query_pairs().into_owned().filter(|(name, _)| name != "dbname").collect();
-        url.query_pairs_mut().clear().extend_pairs(parameters);
-        if url.query() == Some("") {
-            url.set_query(None);
-        }
-        let pool = PgPoolOptions::new().connect_lazy_with(DatabaseSettings::new(url.as_str())?.options().clone());
+        let url = DatabaseSettings::sibling_url(server_url, &name)?;
+        let pool = PgPoolOptions::new().connect_lazy_with(DatabaseSettings::new(&url)?.options().clone());
         let created = run(&server, format!(r#"CREATE DATABASE "{name}""#)).await;
         created.with_context(|| format!("cannot create a database through DATABASE_URL ({server})"))?;
         Ok(Self { server, name, url, pool })
@@ -40,7 +32,7 @@ impl ScratchDatabase {
 
     /// What to give a process as `DATABASE_URL`.
     pub fn url(&self) -> &str {
-        self.url.as_str()
+        &self.url
     }
 
     /// A pool on it.

@@ -1,3 +1,6 @@
+mod brokers;
+mod links;
+
 use std::{collections::BTreeMap, fmt, path::Path};
 
 use amends_core::check_name;
@@ -6,11 +9,11 @@ use rdkafka::{
     config::RDKafkaLogLevel,
     error::{KafkaError, RDKafkaErrorCode},
 };
-use url::Url;
 
-use super::{SettingError, given, secret};
+use super::{SettingError, given, pasted, secret_with_spaces, without_line_breaks};
 
 const PREFIX: &str = "AMENDS_KAFKA_";
+const PROTOCOL: &str = "security.protocol";
 
 /// Properties that the promises rest on: their names, the values that agree with ours, and the reason.
 const FIXED: &[(&[&str], &[&str], &str)] = &[
@@ -38,6 +41,8 @@ const FIXED: &[(&[&str], &[&str], &str)] = &[
 #[derive(Clone)]
 pub struct KafkaSettings {
     brokers: String,
+    /// The `security.protocol` that the brokers were written with.
+    protocol: Option<&'static str>,
     /// Empty, or the namespace and a dot.
     prefix: String,
     properties: BTreeMap<String, String>,
@@ -56,19 +61,14 @@ pub struct KafkaArgs {
 }
 
 impl KafkaSettings {
-    /// Reads a list of `HOST:PORT`, separated by commas.
+    /// Reads a list of `HOST:PORT`, separated by commas. A prefix such as `SASL_SSL://` sets `security.protocol`.
     pub fn new(brokers: &str) -> Result<Self, SettingError> {
         // Set up by librdkafka, OpenSSL would free its state at exit, under any client's thread that still runs.
         openssl_sys::init();
-        let is_address = |broker: &str| {
-            Url::parse(&format!("kafka://{broker}"))
-                .is_ok_and(|url| url.has_host() && url.path().is_empty() && !broker.contains('@'))
-        };
-        let brokers: Vec<_> = brokers.split(',').map(str::trim).collect();
-        if !brokers.iter().all(|broker| is_address(broker)) {
-            return Err(SettingError::new("KAFKA_BROKERS", "is not a list such as kafka-1:9092,kafka-2:9092"));
-        }
-        Ok(Self { brokers: brokers.join(","), prefix: String::new(), properties: BTreeMap::new() })
+        let (brokers, protocol) =
+            brokers::parse(brokers).map_err(|problem| SettingError::new("KAFKA_BROKERS", problem))?;
+        let properties = protocol.iter().map(|protocol| (PROTOCOL.to_owned(), protocol.to_lowercase())).collect();
+        Ok(Self { brokers, protocol, prefix: String::new(), properties })
     }
 
     /// Puts `namespace` and a dot before every topic and consumer group, on the broker only.
@@ -87,11 +87,22 @@ impl KafkaSettings {
             let agrees = ours.iter().any(|ours| ours.eq_ignore_ascii_case(value));
             return if agrees { Ok(()) } else { Err(wrong(format!("cannot be changed: {reason}"))) };
         }
+        if let Some(written) =
+            self.protocol.filter(|written| property == PROTOCOL && !written.eq_ignore_ascii_case(value))
+        {
+            return Err(wrong(format!("differs from the {written}:// in KAFKA_BROKERS: keep one")));
+        }
+        // librdkafka takes any mechanism here, and later knows it only in capitals.
+        let value = &if property.starts_with("sasl.mechanism") { value.to_uppercase() } else { value.to_owned() };
         // librdkafka's own message quotes the value.
         match ClientConfig::new().set(property, value).create_native_config() {
             Ok(_) => {}
             Err(KafkaError::ClientConfig(_, message, ..)) if message.starts_with("No such") => {
                 return Err(wrong(format!("names `{property}`, which is no librdkafka property")));
+            }
+            Err(KafkaError::ClientConfig(_, message, ..)) if message.starts_with("Java") => {
+                let cure = "use SASL_USERNAME and SASL_PASSWORD, and SSL_CA_LOCATION with a file in PEM";
+                return Err(wrong(format!("is for Java's client: after {PREFIX}, {cure}")));
             }
             Err(_) => return Err(wrong(format!("has a value that librdkafka does not take for `{property}`"))),
         }
@@ -104,7 +115,7 @@ impl KafkaSettings {
         self.properties.get(property).map(String::as_str)
     }
 
-    /// The bootstrap servers.
+    /// The bootstrap servers, each with its protocol if one was written, so that no copy falls back to plaintext.
     pub fn brokers(&self) -> &str {
         &self.brokers
     }
@@ -159,11 +170,16 @@ impl KafkaSettings {
         reason.split(" (after ").next().filter(|_| !is_summary)
     }
 
-    /// As [`set`](Self::set), for a variable such as `AMENDS_KAFKA_SASL_USERNAME`.
+    /// As [`set`](Self::set), for a variable such as `AMENDS_KAFKA_SASL_USERNAME`. It passes over those that
+    /// Kubernetes and Docker set to describe a neighbour.
     pub fn set_from_variable(&mut self, variable: &str, value: &str) -> Result<(), SettingError> {
+        if links::describes_a_neighbour(variable, value) {
+            return Ok(());
+        }
         let (variable, from_file) = match variable.strip_suffix("_FILE") {
             Some(variable) => {
-                (variable, secret(variable, std::env::var(variable).ok().as_deref(), Some(Path::new(value)))?)
+                let also = std::env::var(variable).ok();
+                (variable, secret_with_spaces(variable, also.as_deref(), Some(Path::new(pasted(value))))?)
             }
             None => (variable, None),
         };
@@ -171,7 +187,9 @@ impl KafkaSettings {
             name if name == "log_level" => name,
             name => name.replace('_', "."),
         };
-        self.set(&property, from_file.as_deref().unwrap_or(value))
+        let is_secret = ["password", "secret", "passphrase"].iter().any(|end| property.ends_with(end));
+        let value = from_file.as_deref().unwrap_or(value);
+        self.set(&property, if is_secret { without_line_breaks(value) } else { pasted(value) })
     }
 }
 
@@ -187,7 +205,8 @@ impl KafkaArgs {
         let mut settings = KafkaSettings::new(given(&self.kafka_brokers).ok_or_else(missing)?)?;
         settings.prefix = self.prefix()?;
         for (variable, value) in std::env::vars_os() {
-            if let Some(variable) = variable.to_str().filter(|name| name.starts_with(PREFIX) && !value.is_empty()) {
+            let is_blank = value.to_str().is_some_and(|value| pasted(value).is_empty());
+            if let Some(variable) = variable.to_str().filter(|name| name.starts_with(PREFIX) && !is_blank) {
                 let value = value.to_str().ok_or_else(|| SettingError::new(variable, "is not UTF-8"))?;
                 settings.set_from_variable(variable, value)?;
             }

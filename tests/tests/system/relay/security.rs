@@ -1,8 +1,13 @@
 //! TLS, SASL, secrets in files, and the least privilege that will do.
 
-use std::{path::Path, process::Command};
+use std::{
+    path::Path,
+    process::{Command, Output},
+};
 
 use amends_test::free_address;
+use amends_tests::{Act, Job};
+use anyhow::Context;
 use demo::Launch;
 
 use super::{backlog_becomes, publish};
@@ -21,7 +26,9 @@ fn make_certificates(folder: &Path) -> Result {
             openssl req $key -subj /CN=$name -keyout $name.key |
                 openssl x509 -req -CA ca.crt -CAkey ca.key -CAcreateserial -extfile names -out $name.crt
         done
-        cat server.key server.crt >server.pem"#;
+        cat server.key server.crt >server.pem
+        cat stranger.crt ca.crt >bundle.crt
+        openssl rsa -in client.key -traditional -aes128 -passout pass:hunter2 -out locked.key"#;
     succeeded(Command::new("sh").args(["-ec", script]).current_dir(folder).output()?).map(drop)
 }
 
@@ -65,10 +72,12 @@ async fn kafka_is_reached_by_sasl_plain_scram_and_mutual_tls_and_its_acls_park_a
         let launch = over(line, &mutual, "ssl").with("AMENDS_KAFKA_SSL_CERTIFICATE_LOCATION", &file("client.crt"));
         launch.with("AMENDS_KAFKA_SSL_KEY_PEM_FILE", &file("client.key"))
     };
+    let by_prefix = by_password("outbox-relay doctor", "plain").with("AMENDS_KAFKA_SECURITY_PROTOCOL", "");
+    succeeded(by_prefix.with("KAFKA_BROKERS", &format!("SASL_SSL://{sasl}")).to_command().output()?)?;
     let ways = ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"].map(|mechanism| by_password("outbox-relay", mechanism));
     let _service = rig.spawn(&by_password("fixture jobs", "SCRAM-SHA-512"))?;
     for (count, launch) in (1..).zip(ways.into_iter().chain([by_certificate("outbox-relay")])) {
-        rig.publish([amends_tests::Job::new("secured", Default::default())]).await?;
+        rig.publish([Job::new("secured", Act::Succeed)]).await?;
         let mut relay = rig.spawn(&launch)?;
         rig.expect("SELECT count(*) FROM effects", [&count.to_string()]).await?;
         relay.signal(amends_test::Signal::SIGTERM)?;
@@ -154,4 +163,88 @@ async fn the_manuals_grants_are_enough_over_mutual_tls_to_postgres() -> Result {
         ["true"],
     )
     .await
+}
+
+/// A Postgres with TLS, whose role `relay` needs a client certificate.
+struct Secured {
+    rig: Rig,
+    _postgres: OwnPostgres,
+}
+
+impl Secured {
+    async fn start() -> Result<Self> {
+        let postgres = OwnPostgres::start().await?;
+        let rig = Rig::on(Servers::with_postgres(&postgres)?).await?;
+        make_certificates(rig.folder.path())?;
+        let file = |name: &str| rig.folder.path().join(name);
+        postgres.require_tls(&file("ca.crt"), &file("server.crt"), &file("server.key")).await?;
+        rig.sql("CREATE ROLE relay LOGIN SUPERUSER").await?;
+        Ok(Self { rig, _postgres: postgres })
+    }
+
+    /// Runs a command among the certificates, on a system that trusts only `system_roots`.
+    fn connect(&self, parameters: &str, system_roots: &str, variables: &[(&str, &str)]) -> Result<Output> {
+        let launch = self.rig.launch("outbox-relay status").with("SSL_CERT_FILE", system_roots);
+        let launch = launch.with("DATABASE_URL", &format!("{}?{parameters}", self.rig.database.url()));
+        Ok(launch.with_all(variables).to_command().current_dir(self.rig.folder.path()).output()?)
+    }
+}
+
+#[tokio::test]
+async fn postgres_is_never_reached_with_less_verification_than_was_asked_for() -> Result {
+    let secured = Secured::start().await?;
+    let unverified = [
+        ("sslMode=verify-full&sslrootcert=stranger.crt", "stranger.crt"),
+        ("sslmode=require&sslrootcert=stranger.crt", "stranger.crt"),
+        ("sslrootcert=stranger.crt", "stranger.crt"),
+        ("sslaccept=strict", "stranger.crt"),
+        ("sslrootcert=system", "stranger.crt"),
+        // The file takes the place of the system's authorities.
+        ("sslmode=verify-ca&sslrootcert=stranger.crt", "ca.crt"),
+        ("sslmode=verify-full&sslrootcert=ca.crt&host=localhost&hostaddr=127.0.0.1", "ca.crt"),
+    ];
+    for (parameters, system_roots) in unverified {
+        let printed = failed(secured.connect(parameters, system_roots, &[])?).context(parameters)?;
+        assert_has(&printed, "certificate verify failed");
+    }
+    for (parameters, name) in [("channel_binding=require", "`channel_binding`"), ("sslmod=verify-full", "`sslmod`")] {
+        assert_has(&failed(secured.connect(parameters, "ca.crt", &[])?)?, name);
+    }
+    for (name, value) in [("PGSSLMODE", "verify-fll"), ("PGCHANNELBINDING", "require")] {
+        assert_has(&failed(secured.connect("", "ca.crt", &[(name, value)])?)?, name);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn postgres_is_verified_by_a_bundle_or_by_the_systems_authorities() -> Result {
+    let secured = Secured::start().await?;
+    let verified = [
+        ("sslmode=verify-full&sslrootcert=bundle.crt", "stranger.crt"),
+        ("sslmode=verify-ca&sslrootcert=bundle.crt&host=localhost&hostaddr=127.0.0.1", "stranger.crt"),
+        ("sslrootcert=system", "ca.crt"),
+        ("sslmode=verify-full", "ca.crt"),
+        ("sslmode=require", "stranger.crt"),
+        ("user=relay&sslmode=allow&sslcert=client.crt&sslkey=locked.key&sslpassword=hunter2", "stranger.crt"),
+    ];
+    for (parameters, system_roots) in verified {
+        succeeded(secured.connect(parameters, system_roots, &[])?).context(parameters)?;
+    }
+    for (roots, system_roots) in [("bundle.crt", "stranger.crt"), ("system", "ca.crt")] {
+        succeeded(secured.connect("", system_roots, &[("PGSSLMODE", "verify-full"), ("PGSSLROOTCERT", roots)])?)?;
+    }
+
+    // A service's handlers and the application's pool are verified too, and outlive their connections.
+    let (rig, bundle) = (&secured.rig, secured.rig.folder.path().join("bundle.crt"));
+    let url =
+        format!("{}?sslmode=verify-full&sslrootcert={}&application_name=secured", rig.database.url(), bundle.display());
+    let start = |line| rig.spawn(&rig.launch(line).with("DATABASE_URL", &url));
+    let _running = (start("outbox-relay")?, start("fixture jobs")?);
+    rig.publish([Job { padding: "x".repeat(900_000).into(), ..Job::new("large", Act::Succeed) }]).await?;
+    rig.effects(["large"]).await?;
+    let theirs = "FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = 'secured'";
+    rig.expect(&format!("SELECT bool_and(ssl) {theirs}"), ["true"]).await?;
+    rig.sql(&format!("SELECT pg_terminate_backend(pid) {theirs}")).await?;
+    rig.publish([Job::new("later", Act::Succeed)]).await?;
+    rig.effects(["large", "later"]).await
 }
