@@ -2,15 +2,16 @@
 
 mod adopt;
 mod doctor;
+mod migrate;
 mod parked;
 mod replay;
 
 use amends_base::{Database, Health, health, process, schema, settings, telemetry, terminal};
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use clap::{Parser, Subcommand};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Options, Relay, status::Status};
+use crate::{Options, Relay, one_row, status::Status};
 
 const AS_PUBLISHED: &str = "A topic goes by the name that it was published to, without AMENDS_NAMESPACE";
 
@@ -29,11 +30,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Install or upgrade the schema `amends`
-    Migrate {
-        /// Print the SQL for a database without the schema, and connect to nothing
-        #[arg(long)]
-        print: bool,
-    },
+    Migrate(migrate::Migrate),
     /// Show what is waiting, and which relay leads
     Status {
         /// Print one JSON object
@@ -57,13 +54,7 @@ impl Cli {
         telemetry::install("outbox-relay")?;
         let Some(command) = &self.command else { return self.relay().await };
         match command {
-            Command::Migrate { print: true } => terminal::print(schema::AMENDS.script(0))?,
-            Command::Migrate { print: false } => {
-                let database = Database::connect(&self.settings.database.resolve()?).await?;
-                let applied = schema::AMENDS.migrate(&database).await.context("cannot install the schema `amends`")?;
-                let verb = if applied == 0 { "was already" } else { "is now" };
-                terminal::print(format!("The schema `amends` {verb} at version {}.", schema::AMENDS.version()))?;
-            }
+            Command::Migrate(migrate) => migrate.run(&self.settings).await?,
             Command::Status { json } => print_status(&self.outbox().await?, *json).await?,
             Command::Parked(command) => command.run(&self.outbox().await?).await?,
             Command::Replay(replay) => replay.run(&self.outbox().await?, &self.settings.kafka.resolve()?).await?,
@@ -97,6 +88,9 @@ impl Cli {
         let database = Database::connect(&settings).await?;
         let current = schema::AMENDS.is_current(&database).await?;
         ensure!(current, "the schema `amends` is missing or out of date in {settings}: run `outbox-relay migrate`");
+        if !one_row::missing(&database).await?.is_empty() {
+            one_row::restore(&database).await?;
+        }
         Ok(database)
     }
 }
@@ -104,7 +98,8 @@ impl Cli {
 async fn print_status(database: &Database, json: bool) -> anyhow::Result<()> {
     let status = Status::read(database).await?;
     let topics = parked::by_topic(database).await?;
-    let (scheduled,): (i64,) = database.fetch_one(sqlx::query_as("SELECT count(*) FROM amends.scheduled")).await?;
+    let not_yet_due = sqlx::query_as("SELECT count(*) FROM amends.scheduled WHERE due_at > now()");
+    let (scheduled,): (i64,) = database.fetch_one(not_yet_due).await?;
     if json {
         let mut object = serde_json::to_value(&status)?;
         object["scheduled"] = scheduled.into();

@@ -1,9 +1,11 @@
 //! How far the outbox has been sent, and what becomes of that when the database moves.
 
-use amends_core::Timestamp;
 use sqlx::PgConnection;
 
-use crate::term::{Term, TermError};
+use crate::{
+    one_row,
+    term::{Term, TermError},
+};
 
 /// SQL: whether the cursor `c` was saved in this cluster, so that its transaction ids mean something.
 macro_rules! is_native {
@@ -21,7 +23,15 @@ macro_rules! has_passed {
     };
 }
 
-pub(crate) use {has_passed, is_native};
+/// SQL: text that changes, or turns NULL, whenever the server may have forgotten transaction ids: at a
+/// restart, a failover and a crash recovery. A pooler can hide each of them.
+macro_rules! server_epoch {
+    () => {
+        "(SELECT epoch || ' ' || extract(epoch FROM pg_postmaster_start_time()) FROM amends.server_epoch)"
+    };
+}
+
+pub(crate) use {has_passed, is_native, server_epoch};
 
 /// The leader's place in the outbox. The stored copy may lag, which costs duplicates at worst.
 #[derive(Debug, Clone, sqlx::FromRow)]
@@ -32,14 +42,15 @@ pub(crate) struct Cursor {
     pub(crate) sending: String,
     pub(crate) through_id: i64,
     pub(crate) highest_id: i64,
-    /// Snapshots that are not yet stored are good only while this server runs. After a failover,
-    /// which a pooler can hide, their transaction ids may be issued again.
-    pub(crate) server_started: Timestamp,
+    /// Snapshots that are not yet stored are good only within this [`server_epoch`]. After it, their
+    /// transaction ids may be issued again.
+    pub(crate) server_epoch: String,
 }
 
 impl Cursor {
     /// Reads the stored cursor, first making it fit this cluster if it comes from another.
     pub(crate) async fn load(term: &Term<'_>) -> Result<Self, TermError> {
+        one_row::restore(term.database).await?;
         let mut tx = term.begin().await?;
         let (native, indexed): (bool, bool) = sqlx::query_as(concat!(
             "SELECT ",
@@ -51,15 +62,17 @@ impl Cursor {
         if !indexed {
             return Err(TermError::Restoring);
         }
-        let stored = "
-            SELECT sent::text, sending::text, through_id, highest_id, pg_postmaster_start_time() AS server_started
-            FROM amends.relay_cursor";
+        let stored = concat!(
+            "SELECT sent::text, sending::text, through_id, highest_id, ",
+            server_epoch!(),
+            " AS server_epoch FROM amends.relay_cursor"
+        );
         let mut cursor: Self = sqlx::query_as(stored).fetch_one(&mut *tx).await?;
         if !native {
             cursor.naturalize(&mut tx).await?;
+            term.lease.fence(&mut tx).await?;
+            cursor.save(&mut tx).await?;
         }
-        term.lease.fence(&mut tx).await?;
-        cursor.save(&mut tx).await?;
         tx.commit().await?;
         Ok(cursor)
     }
@@ -78,14 +91,23 @@ impl Cursor {
 
     /// Stores the cursor. The caller has fenced `tx`.
     pub(crate) async fn save(&self, tx: &mut PgConnection) -> Result<(), TermError> {
-        let save = "
-            UPDATE amends.relay_cursor
-            SET sent = $1::text::pg_snapshot, sending = $2::text::pg_snapshot, through_id = $3, highest_id = $4,
-                saved_at = DEFAULT, saved_by = DEFAULT, cluster = DEFAULT
-            WHERE pg_postmaster_start_time() = $5";
-        let save = sqlx::query(save).bind(&self.sent).bind(&self.sending).bind(self.through_id).bind(self.highest_id);
-        let saved = save.bind(self.server_started).execute(tx).await?.rows_affected();
-        if saved == 1 { Ok(()) } else { Err(TermError::Restarted) }
+        let save = concat!(
+            "UPDATE amends.relay_cursor
+             SET sent = $1::text::pg_snapshot, sending = $2::text::pg_snapshot, through_id = $3, highest_id = $4,
+                 saved_at = DEFAULT, saved_by = DEFAULT, cluster = DEFAULT
+             WHERE $5 = ",
+            server_epoch!()
+        );
+        let save = async |tx: &mut PgConnection| {
+            let save = sqlx::query(save).bind(&self.sent).bind(&self.sending).bind(self.through_id);
+            save.bind(self.highest_id).bind(&self.server_epoch).execute(tx).await.map(|done| done.rows_affected() == 1)
+        };
+        if save(tx).await? {
+            return Ok(());
+        }
+        // If only its row has gone, what is in memory spares everything from being sent again.
+        one_row::restore_in(tx).await?;
+        if save(tx).await? { Ok(()) } else { Err(TermError::Restarted) }
     }
 
     /// Restamps the rows so that a snapshot of this cluster divides them as the foreign cursor did.

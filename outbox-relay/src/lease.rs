@@ -6,7 +6,7 @@ use amends_base::Database;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use crate::term::TermError;
+use crate::{one_row, term::TermError};
 
 const LENGTH: Duration = Duration::from_secs(6);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
@@ -17,33 +17,45 @@ pub(crate) struct Lease {
 }
 
 impl Lease {
-    /// Takes the lease if it is free, has run out, or was this relay's.
-    pub(crate) async fn acquire(database: &Database, relay: &str) -> sqlx::Result<Option<Self>> {
+    /// Takes the lease if it is free, has run out, or was this relay's. One that ends later than any
+    /// relay asks for, as after the clock was set back, counts as run out.
+    pub(crate) async fn acquire(database: &Database, relay: &str) -> Result<Option<Self>, TermError> {
         let token = Uuid::new_v4();
         let take = "
-            UPDATE amends.relay_lease SET relay = $1, token = $2, expires_at = clock_timestamp() + $3
-            WHERE expires_at < clock_timestamp() OR relay = $1";
-        let taken = database.execute(sqlx::query(take).bind(relay).bind(token).bind(LENGTH)).await?;
-        Ok((taken == 1).then_some(Self { token }))
+            WITH taken AS (
+                UPDATE amends.relay_lease SET relay = $1, token = $2, expires_at = clock_timestamp() + $3
+                WHERE expires_at NOT BETWEEN clock_timestamp() AND clock_timestamp() + 2 * $3 OR relay = $1
+                RETURNING true
+            )
+            SELECT EXISTS (TABLE taken), EXISTS (TABLE amends.relay_lease)";
+        let (is_taken, has_row): (bool, bool) =
+            database.fetch_one(sqlx::query_as(take).bind(relay).bind(token).bind(LENGTH)).await?;
+        if !has_row {
+            one_row::restore(database).await?;
+        }
+        Ok(is_taken.then_some(Self { token }))
     }
 
     /// Renews the lease for as long as it can, and then says why it cannot.
     pub(crate) async fn keep(&self, database: &Database) -> TermError {
-        let renew = "UPDATE amends.relay_lease SET expires_at = clock_timestamp() + $2 WHERE token = $1";
+        let renew = "
+            WITH renewed AS (
+                UPDATE amends.relay_lease SET expires_at = clock_timestamp() + $2 WHERE token = $1 RETURNING token
+            )
+            SELECT coalesce((TABLE renewed), (SELECT nullif(token, $1) FROM amends.relay_lease))";
         loop {
             tokio::time::sleep(RENEW_EVERY).await;
-            match database.execute(sqlx::query(renew).bind(self.token).bind(LENGTH)).await {
-                Ok(0) => return TermError::Deposed,
-                Ok(_) => {}
-                Err(error) => return error.into(),
+            let renewed = database.fetch_one(sqlx::query_as(renew).bind(self.token).bind(LENGTH)).await;
+            if let Err(error) = renewed.map_err(TermError::from).and_then(|(holder,)| self.is_held_by(holder)) {
+                return error;
             }
         }
     }
 
     /// Makes sure that this term lasts until `tx` ends.
     pub(crate) async fn fence(&self, tx: &mut PgConnection) -> Result<(), TermError> {
-        let held = sqlx::query("SELECT FROM amends.relay_lease WHERE token = $1 FOR UPDATE").bind(self.token);
-        held.fetch_optional(tx).await?.map(drop).ok_or(TermError::Deposed)
+        let holder = sqlx::query_scalar("SELECT token FROM amends.relay_lease FOR UPDATE").fetch_optional(tx).await?;
+        self.is_held_by(holder.flatten())
     }
 
     pub(crate) async fn release(&self, database: &Database) -> sqlx::Result<()> {
@@ -54,5 +66,13 @@ impl Lease {
     /// Keeps the leader from writing until `tx` ends.
     pub(crate) async fn hold_leader_off(tx: &mut PgConnection) -> sqlx::Result<()> {
         sqlx::query("SELECT FROM amends.relay_lease FOR UPDATE").execute(tx).await.map(drop)
+    }
+
+    fn is_held_by(&self, holder: Option<Uuid>) -> Result<(), TermError> {
+        match holder {
+            Some(token) if token == self.token => Ok(()),
+            Some(_) => Err(TermError::Deposed),
+            None => Err(TermError::LeaseCleared),
+        }
     }
 }

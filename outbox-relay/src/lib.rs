@@ -2,6 +2,8 @@
 //!
 //! The `outbox-relay` binary is the usual way to run it. `amends::Service::relay` runs it inside a service.
 
+mod adopted;
+mod bypass;
 #[doc(hidden)]
 pub mod commands;
 mod cursor;
@@ -9,13 +11,16 @@ mod kafka;
 mod leader;
 mod lease;
 mod metrics;
+mod one_row;
 mod outbox;
 mod pace;
 mod parked;
+mod readiness;
 mod relay;
 mod retention;
 mod scheduled;
 mod status;
 mod term;
+mod unpark;
 
 pub use relay::{Options, Relay};

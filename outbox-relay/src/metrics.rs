@@ -1,6 +1,7 @@
 use std::{convert::Infallible, sync::atomic::AtomicU64, time::Duration};
 
 use amends_base::{Database, Health};
+use amends_core::Timestamp;
 use chrono::TimeDelta;
 use prometheus_client::metrics::{
     counter::Counter,
@@ -11,7 +12,7 @@ use prometheus_client::metrics::{
 };
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::status::Status;
+use crate::{kafka::Fate, outbox::Event, status::Status};
 
 #[derive(Clone)]
 pub(crate) struct Metrics {
@@ -54,7 +55,7 @@ impl Metrics {
         registry.register("sent", "Events that Kafka acknowledged", sent);
         registry.register("publish_latency_seconds", "From the publish to Kafka's acknowledgement", latency);
         registry.register("errors", "Errors from Postgres and Kafka, and refusals of events", errors);
-        registry.register("pending", "Committed events that are neither sent nor parked", pending);
+        registry.register("pending", "Committed events that are due, and neither sent nor parked", pending);
         registry.register("oldest_pending_seconds", "Age of the oldest pending event", oldest_pending);
         registry.register("parked", "Events held back by a refusal or a missing topic", parked);
         registry.register("oldest_parked_seconds", "Age of the oldest parked event", oldest_parked);
@@ -65,8 +66,10 @@ impl Metrics {
         self.errors.get_or_create(&[("kind", kind)]).inc();
     }
 
-    /// Counts acknowledged events, each with its age. One that was parked has none.
-    pub(crate) fn count_sent(&self, ages: impl Iterator<Item = Option<TimeDelta>>) {
+    /// Counts the acknowledged of `events`, and their ages at `now`. Those that were parked are given no `now`.
+    pub(crate) fn count_sent(&self, events: &[Event], fates: &[Fate], now: Option<Timestamp>) {
+        let sent = events.iter().zip(fates).filter(|(_, fate)| **fate == Fate::Sent);
+        let ages = sent.map(|(event, _)| now.map(|now| now - event.created_at));
         let observe =
             |age: &Option<TimeDelta>| age.iter().for_each(|age| self.latency.observe(age.as_seconds_f64().max(0.0)));
         self.sent.inc_by(ages.inspect(observe).count() as u64);

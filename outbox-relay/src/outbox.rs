@@ -3,7 +3,7 @@
 //! A cursor on the id would lose rows that commit late, and waiting for the oldest transaction
 //! would stall behind any open one. This does neither.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use amends_base::Database;
 use amends_core::Timestamp;
@@ -12,7 +12,8 @@ use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
 use crate::{
-    cursor::Cursor,
+    bypass::Blocked,
+    cursor::{Cursor, server_epoch},
     term::{Term, TermError},
 };
 
@@ -92,15 +93,17 @@ impl FromRow<'_, PgRow> for Event {
 }
 
 /// Finds the rows that the cursor has not passed: the rest of its batch if it is in one, or else
-/// all that are committed now.
-pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor) -> Result<Survey, TermError> {
+/// all that the snapshot `upto` sees, which by default is the present one.
+pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor, upto: Option<&str>) -> Result<Survey, TermError> {
     let Cursor { sent, sending, through_id, highest_id, .. } = cursor;
-    let survey = "
-        SELECT (event).id, (event).created_at, (event).event_id, (event).topic, (event).key, (event).type, (event).payload,
-               (event).headers::text, first, last, bytes, snapshot, scheduled_are_due,
-               pg_postmaster_start_time() AS server_started, clock_timestamp() AS now
-        FROM amends.survey($1::text::pg_snapshot, coalesce($2::text::pg_snapshot, pg_current_snapshot()), $3, $4, $5)";
-    let survey = sqlx::query(survey).bind(sent).bind((*through_id > 0).then_some(sending));
+    let survey = concat!(
+        "SELECT (event).id, (event).created_at, (event).event_id, (event).topic, (event).key, (event).type, (event).payload,
+               (event).headers::text, first, last, bytes, snapshot, scheduled_are_due, clock_timestamp() AS now, ",
+        server_epoch!(),
+        " AS server_epoch
+        FROM amends.survey($1::text::pg_snapshot, coalesce($2::text::pg_snapshot, pg_current_snapshot()), $3, $4, $5)"
+    );
+    let survey = sqlx::query(survey).bind(sent).bind(if *through_id > 0 { Some(sending.as_str()) } else { upto });
     let rows = term.database.glance(survey.bind(through_id).bind(highest_id).bind(PAGE_ROWS)).await?;
 
     let Some(row) = rows.last() else { return Err(sqlx::Error::RowNotFound.into()) };
@@ -112,8 +115,7 @@ pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor) -> Result<Survey, T
     } else {
         VecDeque::new()
     };
-    let server_started: Timestamp = row.try_get("server_started")?;
-    if server_started != cursor.server_started {
+    if row.try_get::<Option<&str>, _>("server_epoch")? != Some(&cursor.server_epoch) {
         return Err(TermError::Restarted);
     }
     let (snapshot, scheduled_are_due) = (row.try_get("snapshot")?, row.try_get("scheduled_are_due")?);
@@ -123,6 +125,13 @@ pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor) -> Result<Survey, T
 /// The pages of one batch, read one ahead of the caller.
 pub(crate) struct Pages {
     next: Option<Next>,
+}
+
+/// Which rows of a batch are wanted. This only spares Postgres from sending the others: some may come.
+#[derive(Clone, Default)]
+pub(crate) struct Filter {
+    pub(crate) blocked: Arc<Blocked>,
+    pub(crate) wants_blocked: bool,
 }
 
 enum Next {
@@ -142,18 +151,18 @@ struct Reader {
 
 impl Pages {
     /// Begins to read the rows of `batch` that lie in `stretches`.
-    pub(crate) fn new(database: &Database, batch: &Cursor, stretches: VecDeque<Stretch>) -> Self {
-        Self::ahead(Reader { database: database.clone(), batch: batch.clone(), stretches })
+    pub(crate) fn new(database: &Database, batch: &Cursor, stretches: VecDeque<Stretch>, filter: Filter) -> Self {
+        Self::ahead(Reader { database: database.clone(), batch: batch.clone(), stretches }, filter)
     }
 
-    /// The next page. It may be empty, if its rows have been discarded.
-    pub(crate) async fn next(&mut self) -> sqlx::Result<Option<Vec<Event>>> {
+    /// The next page, which may be empty. `filter` is for the one after it.
+    pub(crate) async fn next(&mut self, filter: Filter) -> sqlx::Result<Option<Vec<Event>>> {
         let (page, reader) = match self.next.take() {
             None => return Ok(None),
             Some(Next::Here(page)) => return Ok(Some(page)),
             Some(Next::Reading(reading)) => reading.await.map_err(std::io::Error::from)??,
         };
-        *self = Self::ahead(reader);
+        *self = Self::ahead(reader, filter);
         Ok(Some(page))
     }
 
@@ -161,9 +170,9 @@ impl Pages {
         self.next.is_some()
     }
 
-    fn ahead(mut reader: Reader) -> Self {
+    fn ahead(mut reader: Reader, filter: Filter) -> Self {
         let next = reader.stretches.pop_front().map(|stretch| match stretch.events.is_empty() {
-            true => Next::Reading(AbortOnDropHandle::new(tokio::spawn(reader.read(stretch)))),
+            true => Next::Reading(AbortOnDropHandle::new(tokio::spawn(reader.read(stretch, filter)))),
             false => Next::Here(stretch.events),
         });
         Self { next }
@@ -171,12 +180,14 @@ impl Pages {
 }
 
 impl Reader {
-    async fn read(mut self, stretch: Stretch) -> Read {
+    async fn read(mut self, stretch: Stretch, filter: Filter) -> Read {
         macro_rules! rows {
             () => {
                 "amends.outbox o WHERE o.id BETWEEN $3 AND $4
                  AND NOT pg_visible_in_snapshot(o.xid, (SELECT $5::text::pg_snapshot))
-                 AND pg_visible_in_snapshot(o.xid, (SELECT $6::text::pg_snapshot))"
+                 AND pg_visible_in_snapshot(o.xid, (SELECT $6::text::pg_snapshot))
+                 AND $7 = (o.topic IN (SELECT unnest($8::text[]))
+                           OR o.key IS NOT NULL AND (o.topic, o.key) IN (SELECT unnest($9::text[]), unnest($10::bytea[])))"
             };
         }
         let whole = concat!(
@@ -184,16 +195,16 @@ impl Reader {
             rows!(),
             " ORDER BY id"
         );
-        let page = sqlx::query_as(if stretch.bytes.is_some_and(|bytes| bytes <= PAGE_BYTES) {
-            whole
-        } else {
-            page_of!(rows!())
-        });
+        let fits = stretch.bytes.is_some_and(|bytes| bytes <= PAGE_BYTES);
+        let page = sqlx::query_as(if fits { whole } else { page_of!(rows!()) });
         // However many rows of other batches lie in a backlog's range, one read passes over only so many.
         let end = stretch.last.min(stretch.first.saturating_add(16 * PAGE_ROWS));
         let page = page.bind(PAGE_ROWS).bind(PAGE_BYTES).bind(stretch.first).bind(end);
-        let events: Vec<Event> = self.database.fetch_all(page.bind(&self.batch.sent).bind(&self.batch.sending)).await?;
+        let page = page.bind(&self.batch.sent).bind(&self.batch.sending).bind(filter.wants_blocked);
+        let (topics, (key_topics, keys)) = filter.blocked.columns();
+        let events: Vec<Event> = self.database.fetch_all(page.bind(topics).bind(key_topics).bind(keys)).await?;
         let next = match events.last() {
+            _ if fits => None,
             Some(last) => Some(last.id + 1),
             None => {
                 let next = sqlx::query_as("SELECT min(id) FROM amends.outbox WHERE id > $1").bind(end);
@@ -235,15 +246,15 @@ mod tests {
     }
 
     async fn next_pages(term: &Term<'_>, cursor: &mut Cursor) -> anyhow::Result<Pages> {
-        let Survey { snapshot, stretches, .. } = survey(term, cursor).await?;
+        let Survey { snapshot, stretches, .. } = survey(term, cursor, None).await?;
         cursor.sending = snapshot;
-        Ok(Pages::new(term.database, cursor, stretches))
+        Ok(Pages::new(term.database, cursor, stretches, Filter::default()))
     }
 
     /// Passes the next batch, and returns its ids.
     async fn batch(term: &Term<'_>, cursor: &mut Cursor) -> anyhow::Result<Vec<i64>> {
         let (mut pages, mut ids) = (next_pages(term, cursor).await?, Vec::new());
-        while let Some(page) = pages.next().await? {
+        while let Some(page) = pages.next(Filter::default()).await? {
             ids.extend(page.iter().map(|event| event.id));
         }
         ids.iter().for_each(|&id| cursor.pass(id));
@@ -286,7 +297,7 @@ mod tests {
         let term = Term { database: &database, lease: &lease, patience: DEADLINE };
         let mut cursor = Cursor::load(&term).await?;
         let (mut pages, mut ids) = (next_pages(&term, &mut cursor).await?, Vec::new());
-        while let Some(page) = pages.next().await? {
+        while let Some(page) = pages.next(Filter::default()).await? {
             let bytes: usize = page.iter().filter_map(|event| event.payload.as_ref()).map(Vec::len).sum();
             assert!(page.len() <= 4096 && bytes <= 3_000_000, "a page of {} rows and {bytes} bytes", page.len());
             ids.extend(page.iter().map(|event| event.id));

@@ -57,6 +57,17 @@ pub(crate) async fn next_waiting_topic(database: &Database, after: Option<String
     Ok(database.fetch_one::<(_,)>(sqlx::query_as(next).bind(after)).await?.0)
 }
 
+/// Those of `topics` that have waiting events.
+pub(crate) async fn waiting_among(database: &Database, topics: &[String]) -> sqlx::Result<Vec<String>> {
+    let among = "
+        SELECT ARRAY(
+            SELECT name FROM unnest($1::text[]) name, LATERAL (
+                SELECT FROM amends.parked WHERE state = 'waiting' AND topic >= name AND topic <= name ORDER BY topic, id LIMIT 1
+            ) waiting
+        )";
+    Ok(database.fetch_one::<(_,)>(sqlx::query_as(among).bind(topics)).await?.0)
+}
+
 /// The first `rows` events that wait for `topic`.
 pub(crate) async fn waiting(database: &Database, topic: &str, rows: i64) -> sqlx::Result<Vec<Event>> {
     let waiting = page_of!("amends.parked o WHERE o.state = 'waiting' AND o.topic = $3");
@@ -69,13 +80,14 @@ pub(crate) async fn park(tx: &mut PgConnection, events: &[Event], fates: &[Fate]
     if unsent.is_empty() {
         return Ok(());
     }
+    // An event may be parked already. Another event under its id is an error, and is never passed over.
     let park = "
         INSERT INTO amends.parked (id, created_at, event_id, topic, key, type, payload, headers, state)
         SELECT o.id, o.created_at, o.event_id, o.topic, o.key, o.type, o.payload, o.headers,
                coalesce((SELECT 'behind' FROM amends.parked p
                          WHERE p.topic = o.topic AND p.key_hash = sha256(o.key) LIMIT 1), 'waiting')
-        FROM amends.outbox o WHERE o.id = ANY ($1)
-        ON CONFLICT (id) DO NOTHING";
+        FROM amends.outbox o
+        WHERE o.id = ANY ($1) AND o.event_id IS DISTINCT FROM (SELECT p.event_id FROM amends.parked p WHERE p.id = o.id)";
     sqlx::query(park).bind(unsent).execute(&mut *tx).await?;
     note_refusals(tx, events, fates).await
 }
@@ -107,8 +119,20 @@ pub(crate) async fn remove(tx: &mut PgConnection, ids: &[i64], resolution: Resol
     for case in gone.iter().filter_map(|(.., case)| *case) {
         publish(tx, &CaseClosed { case, resolution }).await?;
     }
+    move_up(tx, gone.iter().filter_map(|(topic, key, _)| Some((&**topic, key.as_deref()?))).collect()).await
+}
 
-    let keys: HashSet<_> = gone.iter().filter_map(|(topic, key, _)| Some((&**topic, key.as_deref()?))).collect();
+/// Frees events that are behind nothing, because someone deleted the row ahead of them. It looks at a few
+/// rows beyond the id `after`, and returns where to go on from.
+pub(crate) async fn free_orphans(tx: &mut PgConnection, after: i64) -> sqlx::Result<i64> {
+    let next = "SELECT id, topic, key_hash FROM amends.parked WHERE id > $1 ORDER BY id LIMIT 256";
+    let rows: Vec<(i64, String, Option<Vec<u8>>)> = sqlx::query_as(next).bind(after).fetch_all(&mut *tx).await?;
+    move_up(tx, rows.iter().filter_map(|(_, topic, key)| Some((&**topic, key.as_deref()?))).collect()).await?;
+    Ok(rows.last().map_or(0, |(id, ..)| *id))
+}
+
+/// Gives their turn to the next events of each topic and key hash that has only events that are behind.
+async fn move_up(tx: &mut PgConnection, keys: HashSet<(&str, &[u8])>) -> sqlx::Result<()> {
     let each = (PAGE_ROWS / keys.len().max(1) as i64).max(1);
     let (topics, keys): (Vec<_>, Vec<_>) = keys.into_iter().unzip();
     let move_up = "

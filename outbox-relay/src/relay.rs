@@ -17,6 +17,7 @@ use crate::{
     lease::Lease,
     metrics::Metrics,
     pace::Pace,
+    readiness::Readiness,
     retention,
     term::{Term, TermError},
 };
@@ -38,6 +39,7 @@ pub struct Relay {
     postgres: Check,
     kafka: Check,
     delivery: Check,
+    readiness: Readiness,
     reaches_kafka: watch::Sender<bool>,
     health: Health,
     metrics: Metrics,
@@ -76,6 +78,7 @@ impl Relay {
             postgres: health.check("outbox"),
             kafka: health.check("kafka-producer"),
             delivery: health.check("kafka-delivery"),
+            readiness: Readiness::register(health),
             metrics: Metrics::register(health, &name),
             reaches_kafka: watch::Sender::new(false),
             health: health.clone(),
@@ -92,6 +95,7 @@ impl Relay {
         tokio::select! {
             () = self.take_turns(&shutdown) => {}
             never = self.cluster.watch(&self.kafka, &self.reaches_kafka) => match never {},
+            never = self.readiness.watch(&self.database) => match never {},
             never = self.metrics.follow_backlog(&self.database, &self.health) => match never {},
         }
     }
@@ -130,7 +134,7 @@ impl Relay {
         if !self.kafka_answers_within(STANDBY_POLL).await {
             return Ok(None);
         }
-        Ok(Lease::acquire(&self.database, &self.name).await?)
+        Lease::acquire(&self.database, &self.name).await
     }
 
     async fn lead(&self, term: &Term<'_>, shutdown: &CancellationToken) -> Result<(), TermError> {
@@ -173,7 +177,7 @@ impl Relay {
     }
 
     fn report(&self, error: &TermError) {
-        if let TermError::Deposed | TermError::CutOff = error {
+        if let TermError::Deposed | TermError::LeaseCleared | TermError::CutOff = error {
             return tracing::warn!(relay = self.name, "{error}");
         }
         self.database.forget_idle();

@@ -7,7 +7,7 @@ use crate::cursor::{has_passed, is_native};
 
 #[derive(Debug, Serialize, sqlx::FromRow)]
 pub(crate) struct Status {
-    /// Committed events that are neither sent nor parked.
+    /// Committed events that are due, and neither sent nor parked.
     pub(crate) pending: i64,
     pub(crate) oldest_pending_seconds: f64,
     pub(crate) parked: i64,
@@ -26,11 +26,11 @@ impl Status {
             " THEN pg_snapshot_xmax(c.sent) ELSE '0' END AS unseen
                  FROM amends.relay_cursor c
              )
-             SELECT pending.*, parked.*,
+             SELECT unsent.count + due.count AS pending, parked.*,
+                    greatest(date_part('epoch', now() - least(unsent.since, due.since)), 0) AS oldest_pending_seconds,
                     (SELECT relay FROM amends.relay_lease WHERE expires_at > now()) AS leader
              FROM c, LATERAL (
-                 SELECT count(*) AS pending,
-                        greatest(date_part('epoch', now() - min(o.created_at)), 0) AS oldest_pending_seconds
+                 SELECT count(*), min(o.created_at) AS since
                  FROM amends.outbox o
                  WHERE (o.xid >= c.unseen OR o.xid = ANY (ARRAY(
                            SELECT was_open FROM pg_snapshot_xip(c.sent) was_open
@@ -38,7 +38,9 @@ impl Status {
                    AND NOT ",
             has_passed!(),
             "
-             ) pending, (
+             ) unsent, (
+                 SELECT count(*), min(due_at) AS since FROM amends.scheduled WHERE due_at <= now()
+             ) due, (
                  SELECT count(*) AS parked,
                         greatest(date_part('epoch', now() - min(created_at)), 0) AS oldest_parked_seconds
                  FROM amends.parked

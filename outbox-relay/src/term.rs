@@ -19,17 +19,19 @@ pub(crate) struct Term<'a> {
 pub(crate) enum TermError {
     #[error("another relay took the lease")]
     Deposed,
+    #[error("the row of amends.relay_lease was deleted or changed, so this relay asks for the lease again")]
+    LeaseCleared,
     #[error("Kafka does not answer this relay, which leaves the lease to any that it does")]
     CutOff,
-    #[error("the database was restarted or replaced")]
+    #[error("the database was restarted, recovered from a crash or replaced")]
     Restarted,
     #[error("Postgres gave no answer within {0:?}")]
     Unanswered(Duration),
     #[error(
-        "waiting for the schema `amends`, which is missing or old: start the service, or run `outbox-relay migrate`"
+        "waiting for the schema `amends`, which is missing or old: start a service of this version, or run `outbox-relay migrate`"
     )]
     NoSchema,
-    #[error("the outbox has no indexes yet, as during a restore")]
+    #[error("the schema `amends` lacks indexes, as during a restore: `outbox-relay doctor` says more")]
     Restoring,
     #[error(transparent)]
     Postgres(#[from] sqlx::Error),

@@ -9,7 +9,7 @@ use amends_core::{
 use anyhow::ensure;
 
 use super::parked;
-use crate::{kafka::Cluster, status::Status};
+use crate::{adopted, kafka::Cluster, one_row, readiness, status::Status};
 
 /// What the relay's role needs, by table.
 const GRANTS: &[(&str, &[&str])] = &[
@@ -102,12 +102,41 @@ async fn check_postgres(
     }
     report.fine(&format!("the schema `amends` is up to date, and the role {role} has every grant that a relay needs"));
 
-    let status = Status::read(&database).await?;
-    match status.leader {
-        Some(leader) => report.fine(&format!("{leader} leads. Pending: {}", status.pending)),
-        None => report.note(&format!("no relay leads. Pending: {}", status.pending)),
+    check_outbox(&database, report, topics).await
+}
+
+/// Looks for evidence that events get into the outbox, and out of it.
+async fn check_outbox(database: &Database, report: &mut Report, topics: &mut BTreeSet<String>) -> anyhow::Result<()> {
+    for table in adopted::tables(database).await? {
+        match table.fault() {
+            Some(fault) => report.fault(&fault.finding, &fault.remedy),
+            None => {
+                report.fine(&format!("each new row of {} goes to {}<aggregatetype>", table.name, table.topic_prefix))
+            }
+        }
     }
-    for parked in parked::by_topic(&database).await? {
+    let indexed = sqlx::query_as("SELECT to_regclass('amends.outbox_xid') IS NOT NULL");
+    if let (false,) = database.fetch_one(indexed).await? {
+        report.fault(
+            "the outbox lacks the index that it is read by",
+            "let a restore finish, or else run\nCREATE INDEX CONCURRENTLY outbox_xid ON amends.outbox (xid, id);",
+        );
+    }
+    let emptied = one_row::missing(database).await?;
+    if !emptied.is_empty() {
+        report.fault(&format!("the row of {} is gone", emptied.join(" and of ")), "start a relay, which puts it back");
+        return Ok(());
+    }
+
+    let status = Status::read(database).await?;
+    match (readiness::stall(database).await?, status.leader) {
+        (Some(stall), _) => {
+            report.fault(&stall, "start a relay, or read the cause in the log or /readyz of one that runs")
+        }
+        (None, Some(leader)) => report.fine(&format!("{leader} leads. Pending: {}", status.pending)),
+        (None, None) => report.note(&format!("no relay leads. Pending: {}", status.pending)),
+    }
+    for parked in parked::by_topic(database).await? {
         report.fault(&format!("events are parked, {parked}"), "remove the cause, or see `outbox-relay parked --help`");
         topics.insert(parked.topic);
     }
@@ -124,8 +153,9 @@ async fn check_kafka(args: &settings::Args, report: &mut Report, topics: &BTreeS
     if let Some(obstacle) = no_cases {
         report.note(&format!("{obstacle}, so parked events show in `status` and the metrics but open no case"));
     }
+    let existing = cluster.topics().await?;
     for topic in topics {
-        match cluster.obstacle(topic).await? {
+        match if existing.contains(topic) { None } else { cluster.obstacle(topic).await? } {
             None => report.fine(&format!("topic `{}` exists", settings.on_broker(topic))),
             Some(obstacle) if check_topic(topic).is_err() => {
                 report.fault(

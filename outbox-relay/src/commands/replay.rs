@@ -57,7 +57,7 @@ impl Replay {
             is_wanted!("$1", "$2"),
             " GROUP BY o.topic"
         );
-        let mut tx = database.begin_with("BEGIN").await?;
+        let mut tx = database.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
         let topics: Vec<(String, i64, i64, i64)> =
             sqlx::query_as(survey).bind(since).bind(&self.topics).fetch_all(&mut *tx).await?;
         tx.commit().await?;

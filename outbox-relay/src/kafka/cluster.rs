@@ -4,6 +4,7 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use amends_base::{Check, KafkaSettings, SettingError, process::off_thread};
 use amends_core::{check_topic, text::one_line, wire::DEAD_LETTERS_TOPIC};
+use foldhash::HashSet;
 use rdkafka::{error::RDKafkaErrorCode, producer::Producer as _};
 use tokio::sync::watch;
 
@@ -49,6 +50,23 @@ impl Cluster {
         // Its reports would pile up if nobody read them.
         self.prober.unanswered();
         Ok(error.map(|error| self.describe(topic, error)))
+    }
+
+    /// The topics of the namespace that exist, and that this Kafka user may know of.
+    pub(crate) async fn topics(&self) -> Result<HashSet<String>, Unreachable> {
+        let (client, settings) = (self.prober.client(), self.settings.clone());
+        let ask = move || {
+            let metadata = client.client().fetch_metadata(None, PATIENCE).ok()?;
+            Some(
+                metadata
+                    .topics()
+                    .iter()
+                    .filter_map(|topic| settings.in_namespace(topic.name()))
+                    .map(str::to_owned)
+                    .collect(),
+            )
+        };
+        off_thread(PATIENCE * 2, ask).await.flatten().ok_or_else(|| self.unreachable())
     }
 
     /// Keeps `check` and `reachable` true to whether Kafka answers.

@@ -8,6 +8,7 @@
 use std::{sync::Arc, time::Duration};
 
 use amends_base::{Check, SettingError, telemetry};
+use amends_core::check_topic;
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use tokio::time::{Instant, sleep, timeout};
@@ -20,6 +21,8 @@ use crate::{metrics::Metrics, outbox::Event};
 
 /// A page of no more events than this is sent sooner, and in more requests.
 const FEW: usize = 4;
+/// A page with more new topics than this asks Kafka for the list of all, and not about each.
+const FEW_TOPICS: usize = 4;
 /// How long a topic that took no events is left alone.
 const CLOSED_FOR: Duration = Duration::from_secs(1);
 /// After this long with no answer the relay is not ready.
@@ -122,6 +125,11 @@ impl Sender {
         matches!(self.cluster.obstacle(topic).await, Ok(None))
     }
 
+    /// The topics that exist, or none if Kafka does not say.
+    pub(crate) async fn existing_topics(&self) -> Vec<String> {
+        self.cluster.topics().await.into_iter().flatten().collect()
+    }
+
     /// Returns the error that stopped it, if one did. What it leaves undecided may be sent again.
     async fn send_pipelined(&mut self, page: &mut Page<'_>) -> Result<Option<Code>, SettingError> {
         let manner = if page.events.len() <= FEW { Manner::Eager } else { Manner::Lingering };
@@ -212,7 +220,7 @@ impl Sender {
 
     /// Decides the events that need no attempt, and returns whether any others remain.
     async fn sift(&mut self, page: &mut Page<'_>, closed: Closed) -> bool {
-        let mut stopped = HashSet::new();
+        let (mut stopped, mut new_topics, mut has_listed) = (HashSet::new(), 0, false);
         let mut closures: HashMap<&str, Option<Arc<str>>> = HashMap::new();
         for (event, fate) in page.events.iter().zip(&mut page.fates) {
             if fate.is_none() && !stopped.is_empty() && event.lane().is_some_and(|lane| stopped.contains(&lane)) {
@@ -221,7 +229,13 @@ impl Sender {
             if fate.is_none() {
                 let closure = match closures.get(&*event.topic) {
                     Some(known) => known.clone(),
-                    None => closures.entry(&event.topic).or_insert(self.closure(&event.topic, closed).await).clone(),
+                    None => {
+                        new_topics += usize::from(!self.topics.contains_key(&event.topic));
+                        if new_topics > FEW_TOPICS && !std::mem::replace(&mut has_listed, true) {
+                            self.look_up_all(page.events).await;
+                        }
+                        closures.entry(&event.topic).or_insert(self.closure(&event.topic, closed).await).clone()
+                    }
                 };
                 *fate = closure.map(Fate::TopicClosed);
             }
@@ -230,6 +244,20 @@ impl Sender {
             }
         }
         page.fates.contains(&None)
+    }
+
+    /// Learns in one request which of the new topics of `events` exist.
+    async fn look_up_all(&mut self, events: &[Event]) {
+        let Ok(existing) = self.cluster.topics().await else { return };
+        for Event { topic, .. } in events {
+            if self.topics.contains_key(topic) || check_topic(topic).is_err() {
+                continue;
+            } else if existing.contains(topic) {
+                self.topics.insert(topic.clone(), Topic::Open);
+            } else {
+                self.close(topic, self.cluster.describe(topic, Code::UnknownTopic));
+            }
+        }
     }
 
     /// Why `topic` takes no events, if so. While Kafka is away nobody knows, and this waits.

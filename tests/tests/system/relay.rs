@@ -5,15 +5,26 @@ mod failover;
 mod operation;
 mod order;
 mod parking;
+mod recovery;
+mod scheduled;
 mod security;
 
+use std::process::{Command, Stdio};
+
 use amends_base::DatabaseSettings;
+use amends_test::eventually;
+use anyhow::ensure;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 
 use crate::{
     Result,
-    support::{Rig, Seen, becomes, get},
+    support::{Rig, Seen, becomes, get, succeeded},
 };
+
+/// SQL after which no relay can take the lease, as if its holder kept renewing it.
+const FREEZE_LEASE: &str = "
+    CREATE FUNCTION nothing() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+    CREATE TRIGGER frozen BEFORE UPDATE ON amends.relay_lease FOR EACH ROW EXECUTE FUNCTION nothing();";
 
 /// SQL that publishes events, given as `KEY:LABEL`, to `topic`. A label that ends in `!` gets 20 kB
 /// that do not compress.
@@ -60,6 +71,25 @@ async fn backlog_becomes(rig: &Rig, pending: u64, parked: u64) -> Result {
     becomes([Some(pending), Some(parked)], async || {
         let status = rig.json("outbox-relay status --json")?;
         Ok([status["pending"].as_u64(), status["parked"].as_u64()])
+    })
+    .await
+}
+
+/// Restores a dump of one database into another, which is empty.
+fn copy_database(from_url: &str, to_url: &str) -> Result {
+    let mut dump = Command::new("pg_dump").arg(from_url).stdout(Stdio::piped()).spawn()?;
+    let mut restore = Command::new("psql");
+    succeeded(restore.args(["-Xv", "ON_ERROR_STOP=1", to_url]).stdin(dump.stdout.take().unwrap()).output()?)?;
+    assert!(dump.wait()?.success());
+    Ok(())
+}
+
+/// Waits until `/readyz` of the relay at `url` says `words`.
+async fn readiness_has(url: &str, words: &str) -> Result {
+    eventually(words, async || {
+        let (status, said) = get(&format!("{url}/readyz")).await?;
+        ensure!(said.contains(words) && (status == 200) == (words == "ready"), "{status}: {said}");
+        Ok(())
     })
     .await
 }

@@ -1,5 +1,11 @@
 //! Taking over from Debezium's outbox router.
 
+mod changes;
+mod replication;
+
+use sqlx::Executor;
+
+use super::left_open;
 use crate::{
     Result,
     support::{Rig, assert_has, failed},
@@ -35,6 +41,30 @@ const DEBEZIUM: [(&str, &[Record]); 2] = [
     ),
     ("outbox.event.Customer", &[(2, "c-7", "0005", Some("{}"))]),
 ];
+
+/// Adds the table and adopts it, with a topic for its orders.
+async fn adopted(rig: Rig) -> Result<Rig> {
+    rig.sql(TABLE).await?;
+    rig.run("outbox-relay adopt outbox")?;
+    rig.topics.add("outbox.event.order", 1, &[]).await?;
+    Ok(rig)
+}
+
+/// SQL that inserts a row for one order, with the payload `number`.
+fn insert(number: &str) -> String {
+    format!("INSERT INTO outbox VALUES (gen_random_uuid(), 'order', 'k', 'Changed', '{number}')")
+}
+
+#[tokio::test]
+async fn adopted_rows_are_sent_in_the_order_that_they_were_committed_in() -> Result {
+    let rig = adopted(Rig::new().await?).await?;
+    let undone = format!("SAVEPOINT s; {}; ROLLBACK TO s", insert("0"));
+    let mut inserts_first = left_open(&rig, &format!("{}; {undone}; {}", insert("2"), insert("3"))).await?;
+    rig.sql(&insert("1")).await?;
+    inserts_first.execute("COMMIT").await?;
+    let _relay = rig.start("outbox-relay")?;
+    rig.arrive("outbox.event.order", ["1", "2", "3"]).await
+}
 
 #[tokio::test]
 async fn an_adopted_table_gives_what_debezium_gave_with_no_change_to_the_application() -> Result {
@@ -81,13 +111,18 @@ async fn a_table_that_is_not_debeziums_is_refused_and_a_name_stays_a_name() -> R
     assert_has(&failed(adopt("healed; DROP TABLE healed")?)?, "there is no table");
 
     let odd = r#""Out box; --""#;
-    rig.sql(&TABLE.replace("outbox", odd).replace("jsonb", "bytea").replace("uuid", "text")).await?;
+    rig.sql(
+        &TABLE.replace("outbox", odd).replace("jsonb", "bytea").replace("uuid", "text").replace("varchar(255)", "text"),
+    )
+    .await?;
     assert!(adopt(odd)?.status.success());
     rig.topics.add("outbox.event.raw", 1, &[]).await?;
     let _relay = rig.start("outbox-relay")?;
     rig.sql(&format!(r"INSERT INTO {odd} VALUES ('1', 'no topic!', 'k', 't', ''), ('2', 'raw', 'k', 't', '\xff00')"))
         .await?;
+    let too_long_to_index = "(SELECT string_agg(md5(n::text), '') FROM generate_series(1, 500) n)";
+    rig.sql(&format!("INSERT INTO {odd} VALUES ('3', {too_long_to_index}, 'k', 't', '')")).await?;
     let sent = rig.arrivals("outbox.event.raw", 1).await?.remove(0);
     assert_eq!((sent.header("id"), sent.payload.as_deref()), (Some("2"), Some(&[0xff, 0][..])));
-    super::backlog_becomes(&rig, 0, 1).await
+    super::backlog_becomes(&rig, 0, 2).await
 }

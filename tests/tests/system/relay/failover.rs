@@ -1,10 +1,10 @@
 //! Relays, brokers and databases that die, freeze or are replaced.
 
-use std::process::{Command, Stdio};
-
 use amends_test::{Signal, free_address};
 
-use super::{assert_in_key_order, backlog_becomes, metric_becomes, publish, publish_numbers};
+use super::{
+    FREEZE_LEASE, assert_in_key_order, backlog_becomes, copy_database, metric_becomes, publish, publish_numbers,
+};
 use crate::{
     Result,
     support::{OwnKafka, OwnPostgres, Proxy, Rig, Servers, assert_has, becomes, get, pgbouncer, succeeded},
@@ -24,11 +24,11 @@ async fn a_relay_frozen_mid_batch_is_replaced_and_fenced_when_it_thaws() -> Resu
     first.signal(Signal::SIGSTOP)?;
     metric_becomes(&second_url, "amends_relay_leader 1").await?;
     backlog_becomes(&rig, 0, 0).await?;
-    // Any write to the cursor from now on can only be the old leader's.
-    let saved = rig.rows("SELECT saved_at FROM amends.relay_cursor").await?;
+    // Only the old leader, which is still in the middle of the batch, could move the cursor back.
+    rig.sql("ALTER TABLE amends.relay_cursor ADD CONSTRAINT has_not_gone_back CHECK (highest_id >= 60000)").await?;
     first.signal(Signal::SIGCONT)?;
     metric_becomes(&first_url, "amends_relay_leader 0").await?;
-    assert_eq!(rig.rows("SELECT saved_at FROM amends.relay_cursor").await?, saved);
+    assert!(!first.log().contains("has_not_gone_back"), "{}", first.log());
 
     rig.sql(&publish_numbers("jobs", 60_000..60_100, 50)).await?;
     assert_in_key_order(&rig.arrivals("jobs", 60_100).await?);
@@ -42,7 +42,7 @@ async fn a_relay_that_has_lost_its_lease_cannot_move_the_cursor() -> Result {
     metric_becomes(&url, "amends_relay_leader 1").await?;
     // It learns of this at its next renewal, and until then goes on sending.
     let usurp = "UPDATE amends.relay_lease SET relay = 'another', token = gen_random_uuid(), expires_at = 'infinity';";
-    rig.sql(&(usurp.to_owned() + &publish("jobs", &["k:1"]))).await?;
+    rig.sql(&(usurp.to_owned() + FREEZE_LEASE + &publish("jobs", &["k:1"]))).await?;
     becomes(true, async || Ok(relay.log().contains("another relay took the lease"))).await?;
     backlog_becomes(&rig, 1, 0).await
 }
@@ -112,12 +112,7 @@ async fn survives_a_move(from: &OwnPostgres, to: &OwnPostgres) -> Result {
     rig.sql(&publish("jobs", &["k:unsent"])).await?;
 
     to.sql("postgres", "CREATE DATABASE restored").await?;
-    let mut dump = Command::new("pg_dump").arg(rig.database.url()).stdout(Stdio::piped()).spawn()?;
-    let mut restore = Command::new("psql");
-    succeeded(
-        restore.args(["-Xv", "ON_ERROR_STOP=1", &to.url("restored")]).stdin(dump.stdout.take().unwrap()).output()?,
-    )?;
-    assert!(dump.wait()?.success());
+    copy_database(rig.database.url(), &to.url("restored"))?;
     to.sql("restored", &publish("jobs", &["k:new"])).await?;
     let moved = |line| rig.launch(line).with("DATABASE_URL", &to.url("restored"));
     assert_has(&succeeded(moved("outbox-relay status --json").to_command().output()?)?, r#""pending":2"#);

@@ -5,7 +5,7 @@ use std::process::Command;
 use super::{backlog_becomes, left_open, metric_becomes, publish, publish_numbers};
 use crate::{
     Result,
-    support::{Rig, Servers, assert_has, becomes, code_blocks, failed, from_dev, get, succeeded},
+    support::{Console, Rig, Servers, assert_has, becomes, code_blocks, failed, from_dev, get, rows, succeeded},
 };
 
 #[tokio::test]
@@ -74,7 +74,7 @@ async fn a_relay_waits_for_the_schema_which_another_tool_can_install() -> Result
     let offline = rig.launch("outbox-relay migrate --print").with("DATABASE_URL", "").with("KAFKA_BROKERS", "");
     rig.sql(&succeeded(offline.to_command().output()?)?).await?;
     let unset = rig.launch("outbox-relay migrate").with("AMENDS_RETENTION", "").with("AMENDS_CASE_AFTER", " ");
-    assert_has(&succeeded(unset.to_command().output()?)?, "was already at version 1");
+    assert_has(&succeeded(unset.to_command().output()?)?, "was already at version");
     rig.sql(&publish("jobs", &["k:1", "k:2"])).await?;
     for line in ["amends_relay_sent_total 2", "amends_relay_publish_latency_seconds_count 2", "amends_relay_pending 0"]
     {
@@ -132,4 +132,17 @@ async fn the_doctor_says_how_to_mend_what_it_finds() -> Result {
     assert_has(&finds("RUST_LOG", "info")?, "orders` does not exist");
     rig.topics.add("orders", 1, &[]).await?;
     becomes(true, async || Ok(rig.run("outbox-relay doctor")?.contains("no relay leads. Pending: 1"))).await
+}
+
+#[tokio::test]
+async fn every_table_of_both_schemas_can_be_published_to_a_subscriber() -> Result {
+    let rig = Rig::new().await?;
+    let console = Console::start(&rig).await?;
+    let tables = "
+        SELECT relnamespace::regnamespace::text AS schema, string_agg(relname, ' ') FILTER (
+                   WHERE relreplident NOT IN ('f', 'i') AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)
+               ) AS without_replica_identity
+        FROM pg_class c WHERE relkind = 'r' AND relnamespace::regnamespace::text IN ('amends', 'console') GROUP BY 1 ORDER BY 1";
+    assert_eq!(rows(console.database.pool(), tables).await?, ["amends", "console"]);
+    Ok(())
 }

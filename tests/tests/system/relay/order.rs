@@ -164,22 +164,3 @@ async fn publish_refuses_what_could_never_be_sent_and_says_why() -> Result {
     rig.sql(&format!("SELECT amends.publish('jobs', 'k', 't', ({noise}))")).await?;
     rig.arrivals("jobs", 1).await.map(drop)
 }
-
-#[tokio::test]
-async fn scheduled_events_neither_fail_an_old_snapshot_nor_wait_behind_another_keys_lock() -> Result {
-    let rig = Rig::new().await?;
-    let schedule = |key: &str, count: u32| {
-        format!("SELECT amends.schedule(now(), 'jobs', '{key}', 'test', n::text) FROM generate_series(1, {count}) n;")
-    };
-    rig.sql(&(schedule("locked", 600) + &schedule("free", 2))).await?;
-    let mut withdrawing =
-        left_open(&rig, "SELECT amends.unschedule(event_id) FROM amends.scheduled WHERE place = 1").await?;
-    let mut old = left_open(&rig, "SELECT 1").await?;
-    let _relay = rig.start("outbox-relay")?;
-    rig.arrive("jobs", ["1", "2"]).await?;
-
-    old.execute("SELECT amends.publish('jobs', 'free', 'test', '3'); COMMIT").await?;
-    withdrawing.execute("ROLLBACK").await?;
-    assert_in_key_order(&rig.arrivals("jobs", 603).await?);
-    Ok(())
-}

@@ -148,3 +148,61 @@ async fn many_mistaken_topics_starve_nothing_and_one_can_be_discarded_whole() ->
     assert_has(&failed(again)?, "nothing is parked for `mistake-1`");
     backlog_becomes(&rig, 0, 59).await
 }
+
+#[tokio::test]
+async fn a_backlog_that_can_only_be_parked_is_passed_first_and_parked_afterwards() -> Result {
+    let rig = with_a_small_topic().await?;
+    let behind_a_refusal = publish("small", &["0:0#!"]) + &publish_numbers("small", 1..20_000, 1);
+    rig.sql(&format!("{}; {behind_a_refusal}", publish_numbers("later", 0..30_000, 7))).await?;
+    rig.sql(&(publish("jobs", &["k:good"]) + &publish("small", &["other:0"]))).await?;
+    // Until this is dropped, only the first pages of each backlog can be parked.
+    rig.sql("ALTER TABLE amends.parked ADD CONSTRAINT hold CHECK (id NOT BETWEEN 15000 AND 30000 AND id < 45000)")
+        .await?;
+    let mut relay = rig.start("outbox-relay")?;
+    rig.arrive("jobs", ["good"]).await?;
+    rig.arrive("small", ["0"]).await?;
+
+    relay.kill();
+    rig.sql("ALTER TABLE amends.parked DROP CONSTRAINT hold").await?;
+    rig.topics.add("later", 1, &[]).await?;
+    relay.restart()?;
+    backlog_becomes(&rig, 0, 20_000).await?;
+    assert_in_key_order(&rig.arrivals("later", 30_000).await?);
+    rig.limit_size("small", 100_000).await?;
+    backlog_becomes(&rig, 0, 0).await?;
+    assert_in_key_order(&rig.arrivals("small", 20_001).await?);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_topic_that_appears_while_its_backlog_is_being_skipped_keeps_its_order() -> Result {
+    let rig = Rig::new().await?;
+    rig.sql(&publish_numbers("later", 0..40_000, 7)).await?;
+    let _relay = rig.start("outbox-relay")?;
+    rig.expect("SELECT count(*) > 0 FROM amends.parked", ["true"]).await?;
+    rig.topics.add("later", 2, &[]).await?;
+    for round in 0..50 {
+        let numbers = 40_000 + round * 100..40_100 + round * 100;
+        rig.sql(&format!("{}; {}", publish_numbers("later", numbers.clone(), 7), publish_numbers("jobs", numbers, 7)))
+            .await?;
+    }
+    backlog_becomes(&rig, 0, 0).await?;
+    for (topic, count) in [("later", 45_000), ("jobs", 5000)] {
+        assert_in_key_order(&rig.arrivals(topic, count).await?);
+        assert_eq!(rig.read(topic)?.len(), count);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn thousands_of_missing_topics_hold_up_neither_a_good_one_nor_one_that_is_created() -> Result {
+    let rig = Rig::new().await?;
+    rig.sql("SELECT count(amends.publish('missing-' || n, 'k', 'test', n::text)) FROM generate_series(10001, 20000) n")
+        .await?;
+    rig.sql(&publish("jobs", &["k:good"])).await?;
+    let _relay = rig.start("outbox-relay")?;
+    rig.arrive("jobs", ["good"]).await?;
+    backlog_becomes(&rig, 0, 10_000).await?;
+    rig.topics.add("missing-19999", 1, &[]).await?;
+    rig.arrive("missing-19999", ["19999"]).await
+}

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use amends_base::{Database, DatabaseSettings, KafkaSettings, schema};
+use amends_base::KafkaSettings;
 use amends_core::wire::{COMMANDS_TOPIC, DEAD_LETTERS_TOPIC, FLOWS_TOPIC};
 use amends_test::{Process, ScratchDatabase, ScratchTopics, eventually, free_address};
 use amends_tests::{Job, TABLES};
@@ -68,7 +68,7 @@ impl Rig {
 
     pub(crate) async fn on(servers: Servers) -> Result<Self> {
         let rig = Self::bare(servers).await?;
-        schema::AMENDS.migrate(&Database::connect(&DatabaseSettings::new(rig.database.url())?).await?).await?;
+        rig.run("outbox-relay migrate")?;
         rig.sql(TABLES).await?;
         for topic in ["jobs", "done", COMMANDS_TOPIC, DEAD_LETTERS_TOPIC, FLOWS_TOPIC] {
             rig.topics.add(topic, 1, &[]).await?;

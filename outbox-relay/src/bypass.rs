@@ -1,0 +1,123 @@
+//! Keeping a backlog that can only be parked from holding up the events behind it.
+//!
+//! Parking copies each row, which is far slower than passing over it. So once a backlog shows a topic
+//! or a key that is blocked, the leader's cursor skips its rows. A second cursor trails behind, and parks
+//! them between polls. That one is stored, so a crash sends again what had gone ahead, and loses nothing.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::{
+    cursor::Cursor,
+    kafka::Fate,
+    outbox::{self, Event, Filter, Pages},
+    term::{Term, TermError},
+};
+
+/// A key is skipped if it has this share of a page, or more. Parking the others costs little.
+const HOT_KEY_SHARE: usize = 64;
+
+/// The topics and keys whose rows the leader skips.
+#[derive(Clone, Default)]
+pub(crate) struct Blocked {
+    topics: HashSet<String>,
+    keys: HashMap<String, HashSet<Vec<u8>>>,
+}
+
+/// It lasts until the trailing cursor has caught up.
+pub(crate) struct Bypass {
+    pub(crate) trailing: Cursor,
+    blocked: Arc<Blocked>,
+    /// The rest of the trailing cursor's batch.
+    pages: Option<Pages>,
+}
+
+impl Blocked {
+    /// The closed topics of a page, and the keys that it has many unsent events of.
+    pub(crate) fn in_page(events: &[Event], fates: &[Fate]) -> Option<Self> {
+        let (mut blocked, mut unsent) = (Self::default(), HashMap::<_, usize>::default());
+        for (event, fate) in events.iter().zip(fates) {
+            match (fate, event.lane()) {
+                (Fate::TopicClosed(_), _) => _ = blocked.topics.insert(event.topic.clone()),
+                (Fate::Behind, Some(lane)) => *unsent.entry(lane).or_default() += 1,
+                _ => {}
+            }
+        }
+        for ((topic, key), count) in unsent {
+            if count * HOT_KEY_SHARE >= events.len() && !blocked.topics.contains(topic) {
+                blocked.keys.entry(topic.to_owned()).or_default().insert(key.to_owned());
+            }
+        }
+        (!blocked.topics.is_empty() || !blocked.keys.is_empty()).then_some(blocked)
+    }
+
+    /// The topics, and the keys beside their topics, as a query takes them.
+    pub(crate) fn columns(&self) -> (Vec<&str>, (Vec<&str>, Vec<&[u8]>)) {
+        let keys = self.keys.iter().flat_map(|(topic, keys)| keys.iter().map(move |key| (&**topic, &**key)));
+        (self.topics.iter().map(String::as_str).collect(), keys.unzip())
+    }
+
+    fn contains(&self, event: &Event) -> bool {
+        let has_key = |(topic, key)| self.keys.get::<str>(topic).is_some_and(|keys| keys.contains::<[u8]>(key));
+        self.topics.contains(&event.topic) || event.lane().is_some_and(has_key)
+    }
+}
+
+impl Bypass {
+    /// Begins at the leader's cursor.
+    pub(crate) fn new(leading: &Cursor) -> Self {
+        Self { trailing: leading.clone(), blocked: Arc::default(), pages: None }
+    }
+
+    /// Has the leader skip these too, from where it is now.
+    pub(crate) fn add(&mut self, more: Blocked) {
+        let blocked = Arc::make_mut(&mut self.blocked);
+        blocked.topics.extend(more.topics);
+        for (topic, keys) in more.keys {
+            blocked.keys.entry(topic).or_default().extend(keys);
+        }
+    }
+
+    /// Whether `event` is left to the trailing cursor.
+    pub(crate) fn skips(&self, event: &Event) -> bool {
+        self.blocked.contains(event)
+    }
+
+    /// The rows for the leader's cursor.
+    pub(crate) fn filter(&self) -> Filter {
+        Filter { blocked: Arc::clone(&self.blocked), wants_blocked: false }
+    }
+
+    /// Moves the trailing cursor by one page, and returns the events to park as it is stored.
+    /// `leading` must be between two batches.
+    pub(crate) async fn advance(&mut self, term: &Term<'_>, leading: &mut Cursor) -> Result<Vec<Event>, TermError> {
+        let filter = Filter { wants_blocked: true, ..self.filter() };
+        let mut pages = match self.pages.take() {
+            Some(pages) => pages,
+            None => {
+                let survey = term.bounded(outbox::survey(term, &self.trailing, Some(&leading.sent))).await?;
+                self.trailing.sending = survey.snapshot;
+                Pages::new(term.database, &self.trailing, survey.stretches, filter.clone())
+            }
+        };
+        let mut page = pages.next(filter).await?.unwrap_or_default();
+        if let Some(last) = page.last() {
+            self.trailing.pass(last.id);
+        }
+        // Between them the two cursors have seen every row.
+        leading.highest_id = leading.highest_id.max(self.trailing.highest_id);
+        self.trailing.highest_id = leading.highest_id;
+        if pages.has_more() {
+            self.pages = Some(pages);
+        } else {
+            self.trailing.finish_batch();
+        }
+        page.retain(|event| self.skips(event));
+        Ok(page)
+    }
+
+    pub(crate) fn has_caught_up(&self, leading: &Cursor) -> bool {
+        self.pages.is_none() && self.trailing.sent == leading.sent
+    }
+}

@@ -1,0 +1,163 @@
+//! Giving parked events another chance, in a bounded share of the leader's time.
+
+use std::{collections::VecDeque, time::Duration};
+
+use amends_core::wire::DEAD_LETTERS_TOPIC;
+use tokio::time::Instant;
+
+use crate::{
+    kafka::{Fate, Sender},
+    metrics::Metrics,
+    outbox::{Event, PAGE_ROWS},
+    parked,
+    term::{Term, TermError},
+};
+
+/// How often topics are probed, and how often anything is looked at while nothing moves.
+const PROBE_EVERY: Duration = Duration::from_millis(500);
+/// How long new events wait for a round of probes, and again for a round of sending.
+const BUDGET: Duration = Duration::from_millis(50);
+/// How often Kafka is asked for all its topics, while more are parked than one round can probe.
+const LIST_EVERY: Duration = Duration::from_secs(2);
+
+pub(crate) struct Unparker<'a> {
+    term: &'a Term<'a>,
+    metrics: &'a Metrics,
+    source: String,
+    case_after: Duration,
+    /// When to probe next, if anything may be parked.
+    probe_at: Option<Instant>,
+    list_at: Instant,
+    /// The topic at which the last round of probes ran out of time.
+    probed_through: Option<String>,
+    /// The id from which to go on looking for orphans.
+    searched_through: i64,
+    /// Topics that are likely to take their waiting events, in the order of their turns.
+    draining: VecDeque<String>,
+}
+
+impl<'a> Unparker<'a> {
+    pub(crate) fn new(term: &'a Term<'a>, metrics: &'a Metrics, source: String, case_after: Duration) -> Self {
+        let now = Instant::now();
+        let (probed_through, draining) = (None, VecDeque::new());
+        Self {
+            term,
+            metrics,
+            source,
+            case_after,
+            probe_at: Some(now),
+            list_at: now,
+            probed_through,
+            searched_through: 0,
+            draining,
+        }
+    }
+
+    /// Whether any event may be parked.
+    pub(crate) fn has_any(&self) -> bool {
+        self.probe_at.is_some()
+    }
+
+    /// Notes that events have just been parked.
+    pub(crate) fn expect_some(&mut self) {
+        self.probe_at.get_or_insert_with(|| Instant::now() + PROBE_EVERY);
+    }
+
+    /// Does what is due, and returns whether there is more to do at once.
+    pub(crate) async fn run(&mut self, sender: &mut Sender) -> Result<bool, TermError> {
+        let mut has_more = false;
+        if self.probe_at.is_some_and(|at| at <= Instant::now()) {
+            has_more = self.retry_refused(sender).await?;
+            self.free_orphans().await?;
+            self.probe_topics(sender).await?;
+            self.open_cases(sender).await?;
+            let pause = if has_more { Duration::ZERO } else { PROBE_EVERY };
+            self.probe_at = parked::any(self.term.database).await?.then(|| Instant::now() + pause);
+        }
+        let began = Instant::now();
+        while began.elapsed() < BUDGET
+            && let Some(topic) = self.draining.pop_front()
+        {
+            if self.send_waiting(sender, &topic).await? {
+                self.draining.push_back(topic);
+            }
+        }
+        Ok(has_more || !self.draining.is_empty())
+    }
+
+    async fn retry_refused(&self, sender: &mut Sender) -> Result<bool, TermError> {
+        let refused = parked::due_for_retry(self.term.database).await?;
+        let fates = sender.send_singly(&refused, &self.source).await?;
+        self.settle(&refused, &fates).await
+    }
+
+    async fn free_orphans(&mut self) -> Result<(), TermError> {
+        let search = async {
+            let mut tx = self.term.begin_fenced().await?;
+            let through = parked::free_orphans(&mut tx, self.searched_through).await?;
+            Ok(tx.commit().await.map(|()| through)?)
+        };
+        self.searched_through = self.term.bounded(search).await?;
+        Ok(())
+    }
+
+    /// Tries the topics with waiting events in turn, from where the last round stopped.
+    async fn probe_topics(&mut self, sender: &mut Sender) -> Result<(), TermError> {
+        let (database, began) = (self.term.database, Instant::now());
+        while began.elapsed() < BUDGET {
+            self.probed_through = parked::next_waiting_topic(database, self.probed_through.take()).await?;
+            let Some(topic) = self.probed_through.clone() else { return Ok(()) };
+            if !self.draining.contains(&topic) && self.send_waiting(sender, &topic).await? {
+                self.draining.push_back(topic);
+            }
+        }
+        // A topic that has been created need not wait for its turn behind thousands that have not.
+        if self.draining.is_empty() && self.list_at <= Instant::now() {
+            self.draining = parked::waiting_among(database, &sender.existing_topics().await).await?.into();
+            self.list_at = Instant::now() + LIST_EVERY;
+        }
+        Ok(())
+    }
+
+    /// Returns whether any event was sent.
+    async fn send_waiting(&self, sender: &mut Sender, topic: &str) -> Result<bool, TermError> {
+        // The oldest event of a closed topic stands for them all: it probes, and it gets the case.
+        let is_closed = sender.is_closed(topic);
+        let waiting = parked::waiting(self.term.database, topic, if is_closed { 1 } else { PAGE_ROWS }).await?;
+        let fates = if is_closed {
+            sender.send_singly(&waiting, &self.source).await?
+        } else {
+            sender.send(&waiting, &[], &self.source).await?
+        };
+        self.settle(&waiting, &fates).await
+    }
+
+    /// Returns whether any of `events` was sent.
+    async fn settle(&self, events: &[Event], fates: &[Fate]) -> Result<bool, TermError> {
+        if events.is_empty() {
+            return Ok(false);
+        }
+        self.metrics.count_sent(events, fates, None);
+        let settle = async {
+            let mut tx = self.term.begin_fenced().await?;
+            parked::settle(&mut tx, events, fates).await?;
+            tx.commit().await?;
+            Ok(fates.contains(&Fate::Sent))
+        };
+        self.term.bounded(settle).await
+    }
+
+    async fn open_cases(&self, sender: &Sender) -> Result<(), TermError> {
+        let overdue = parked::needing_cases(self.term.database, self.case_after).await?;
+        // Without that topic nobody reads cases, and each would be one more parked event.
+        if overdue.is_empty() || !sender.topic_exists(DEAD_LETTERS_TOPIC).await {
+            return Ok(());
+        }
+        let open = async {
+            let mut tx = self.term.begin_fenced().await?;
+            parked::open_cases(&mut tx, &overdue, &self.source).await?;
+            Ok(tx.commit().await?)
+        };
+        self.term.bounded(open).await
+    }
+}
