@@ -92,8 +92,9 @@ impl Relay {
 
     /// Relays until `shutdown`, then hands the lease back. No outage ends it.
     pub async fn run(self, shutdown: CancellationToken) {
+        // The large futures are boxed, or a debug build would copy them past the end of its stack.
         tokio::select! {
-            () = self.take_turns(&shutdown) => {}
+            () = Box::pin(self.take_turns(&shutdown)) => {}
             never = self.cluster.watch(&self.kafka, &self.reaches_kafka) => match never {},
             never = self.readiness.watch(&self.database) => match never {},
             never = self.metrics.follow_backlog(&self.database, &self.health) => match never {},
@@ -145,7 +146,7 @@ impl Relay {
             tracing::info!(relay = self.name, "leading");
             let (rings, heard) = watch::channel(());
             tokio::select! {
-                result = leader.relay(Pace::new(heard), shutdown) => result,
+                result = Box::pin(leader.relay(Pace::new(heard), shutdown)) => result,
                 never = bell::listen(&self.database, &rings) => match never {},
                 never = retention::enforce(&self.database, self.options.retention, &self.metrics) => match never {},
             }
