@@ -67,7 +67,12 @@ impl Cli {
     async fn relay(&self) -> anyhow::Result<()> {
         let settings = self.settings.resolve()?;
         let health = Health::default();
-        let relay = Relay::new(Database::connect(&settings.database).await?, &settings.kafka, self.options, &health)?;
+        let relay = Relay::new(
+            Database::connect_in_any_encoding(&settings.database).await?,
+            &settings.kafka,
+            self.options,
+            &health,
+        )?;
         if let Some(address) = settings.listen {
             tokio::spawn(axum::serve(health::listen(address).await?, health.routes()).into_future());
         }
@@ -85,7 +90,7 @@ impl Cli {
     /// The database, which must have the schema.
     async fn outbox(&self) -> anyhow::Result<Database> {
         let settings = self.settings.database.resolve()?;
-        let database = Database::connect(&settings).await?;
+        let database = Database::connect_in_any_encoding(&settings).await?;
         let current = schema::AMENDS.is_current(&database).await?;
         ensure!(current, "the schema `amends` is missing or out of date in {settings}: run `outbox-relay migrate`");
         if !one_row::missing(&database).await?.is_empty() {

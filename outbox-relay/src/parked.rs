@@ -161,10 +161,12 @@ pub(crate) async fn needing_cases(database: &Database, patience: Duration) -> sq
 pub(crate) async fn open_cases(tx: &mut PgConnection, ids: &[i64], source: &str) -> sqlx::Result<()> {
     let open = "
         UPDATE amends.parked SET case_id = gen_random_uuid() WHERE id = ANY ($1)
-        RETURNING case_id, event_id, left(topic, 249), error, now()";
+        RETURNING case_id, event_id, topic, error, now()";
     let opened: Vec<(Uuid, Uuid, String, String, Timestamp)> =
         sqlx::query_as(open).bind(ids).fetch_all(&mut *tx).await?;
-    for (case, event, topic, error, at) in opened {
+    for (case, event, mut topic, error, at) in opened {
+        // In a SQL_ASCII database, `left` would cut a character in two.
+        topic.truncate(topic.floor_char_boundary(249));
         let subject = Subject::Unsent { event, topic };
         let opened =
             CaseOpened { case, version: 1, service: source.to_owned(), at, attempts: 1, error, subject, again: false };

@@ -82,6 +82,20 @@ BEGIN
     RETURN was_scheduled IS TRUE;
 END $$;
 
+-- Another encoding can hold bytes that have no meaning in UTF-8, and one such row would fail the relay's
+-- every read. So `convert_to` raises its error to the publisher, as it does for a key or a payload.
+DO $$
+DECLARE
+    events text;
+BEGIN
+    IF getdatabaseencoding() NOT IN ('UTF8', 'LATIN1') THEN
+        FOREACH events IN ARRAY '{scheduled,outbox}'::text[] LOOP
+            EXECUTE format('ALTER TABLE amends.%I ADD CONSTRAINT text_has_utf8_form
+                CHECK (convert_to(concat_ws(%L, topic, type, headers), %L) IS NOT NULL) NOT VALID', events, ' ', 'UTF8');
+        END LOOP;
+    END IF;
+END $$;
+
 -- What a crash or a person can delete -----------------------------------------------------------
 
 -- Crash recovery issues again the transaction ids that never reached the WAL, and may keep

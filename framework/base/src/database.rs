@@ -61,7 +61,24 @@ pub struct Session {
 impl Database {
     /// Connects once, to learn that the settings work. A server that is still starting gets
     /// [`DEADLINE`] to answer.
+    ///
+    /// It refuses a database that cannot store every character, since one record from Kafka could
+    /// then hold up all the others.
     pub async fn connect(settings: &DatabaseSettings) -> Result<Self, SettingError> {
+        let database = Self::connect_in_any_encoding(settings).await?;
+        if database.stores_any_text() {
+            return Ok(database);
+        }
+        let problem = format!(
+            "leads to a database whose encoding is {}, which cannot store every record: move it to one made with \
+             `CREATE DATABASE name ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0`",
+            database.encoding()
+        );
+        Err(SettingError::new("DATABASE_URL", problem))
+    }
+
+    /// As [`connect`](Self::connect), for the relay, which stores no text from outside.
+    pub async fn connect_in_any_encoding(settings: &DatabaseSettings) -> Result<Self, SettingError> {
         Ok(Self(Arc::new(Shared { server: Server::probe(settings).await?, idle: Mutex::default() })))
     }
 
@@ -70,19 +87,9 @@ impl Database {
         &self.0.server.encoding
     }
 
-    /// Refuses a database that cannot store every character. Whoever consumes from Kafka needs that, or one
-    /// record would hold up all the others. `SQL_ASCII` stores any bytes that it is given.
-    pub fn require_unicode(&self) -> Result<(), SettingError> {
-        match self.encoding() {
-            "UTF8" | "SQL_ASCII" => Ok(()),
-            other => Err(SettingError::new(
-                "DATABASE_URL",
-                format!(
-                    "leads to a database whose encoding is {other}, which cannot store every record: move it to one \
-                     made with `CREATE DATABASE name ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0`"
-                ),
-            )),
-        }
+    /// Whether its encoding has every character. `SQL_ASCII` stores any bytes that it is given.
+    pub fn stores_any_text(&self) -> bool {
+        matches!(self.encoding(), "UTF8" | "SQL_ASCII")
     }
 
     /// An ordinary pool, for an application's own work. It lends no connection that has gone
@@ -127,7 +134,8 @@ impl Database {
         let idle = self.idle().pop();
         let connection = match idle {
             Some(connection) => connection,
-            None => self.0.server.connect().await?,
+            // It is large and rarely needed, and every statement's future would hold it.
+            None => Box::pin(self.0.server.connect()).await?,
         };
         Ok(Session { connection, database: self.clone() })
     }

@@ -63,13 +63,17 @@ async fn check_postgres(
     topics: &mut BTreeSet<String>,
 ) -> anyhow::Result<()> {
     let settings = args.database.resolve()?;
-    let database = Database::connect(&settings).await?;
+    let database = Database::connect_in_any_encoding(&settings).await?;
     let server = "
         SELECT current_setting('server_version_num')::int / 10000, current_setting('transaction_read_only')::bool,
                quote_ident(current_user), has_schema_privilege(to_regnamespace('amends'), 'USAGE')";
     let (major, read_only, role, may_use): (i32, bool, String, Option<bool>) =
         database.fetch_one(sqlx::query_as(server)).await?;
     report.fine(&format!("PostgreSQL {major} answers at {settings}"));
+    if !database.stores_any_text() {
+        let encoding = database.encoding();
+        report.note(&format!("the encoding is {encoding}, which suits a relay. A service or the console needs UTF8"));
+    }
     if major < 15 {
         report.fault("the server is too old", "upgrade it to PostgreSQL 15 or later");
     }

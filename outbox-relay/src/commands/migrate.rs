@@ -16,7 +16,7 @@ pub(super) struct Migrate {
 
 impl Migrate {
     pub(super) async fn run(&self, settings: &settings::Args) -> anyhow::Result<()> {
-        let connect = async || anyhow::Ok(Database::connect(&settings.database.resolve()?).await?);
+        let connect = async || anyhow::Ok(Database::connect_in_any_encoding(&settings.database.resolve()?).await?);
         let version = AMENDS.version();
         if !self.print {
             let applied = AMENDS.migrate(&connect().await?).await.context("cannot install the schema `amends`")?;

@@ -3,6 +3,7 @@
 use amends::{Service, Settings, prelude::*};
 use amends_base::{Database, DatabaseSettings};
 use amends_tests::{Act, Job};
+use anyhow::Context;
 use futures_util::future::try_join_all;
 use sqlx::{AssertSqlSafe, Executor, Row};
 
@@ -22,6 +23,18 @@ async fn encoded(encoding: &str) -> Result<Rig> {
         rig.topics.add(topic, 1, &[]).await?;
     }
     Ok(rig)
+}
+
+#[tokio::test]
+async fn a_consumer_refuses_a_database_that_cannot_store_every_character() -> Result {
+    let rig = encoded("LATIN1").await?;
+    for program in ["fixture jobs", "fixture jobs --embedded", "amends-console"] {
+        let launch = rig.launch(program).with("AMENDS_ADMIN_TOKEN", "a-token-that-is-long-enough");
+        let mut process = rig.spawn(&launch.with("AMENDS_LISTEN", "127.0.0.1:0"))?;
+        assert!(!process.ended().await?.success());
+        assert_has(&process.log(), "encoding is LATIN1");
+    }
+    rig.expect("SELECT to_regnamespace('amends') IS NULL", ["true"]).await
 }
 
 #[tokio::test]
@@ -49,13 +62,32 @@ async fn a_relay_sends_and_parks_in_any_encoding() -> Result {
         rig.run("outbox-relay adopt own --topic-prefix j")?;
         let _relay = rig.start("outbox-relay --case-after 0s")?;
         // No topic can have this name, and the error that says so has to shorten it.
-        rig.sql("INSERT INTO own VALUES (gen_random_uuid(), 'x' || repeat('é', 100), 'k', 'test', 'parked')").await?;
+        rig.sql("INSERT INTO own VALUES (gen_random_uuid(), 'x' || repeat('é', 124), 'k', 'test', 'parked')").await?;
         rig.arrivals("amends.dead-letters", 1).await?;
         rig.sql(r#"SELECT amends.publish('jobs', 'clé', 'créé', 'café', '{"note": "é"}')"#).await?;
         let sent = rig.arrivals("jobs", 1).await?.remove(0);
         assert_eq!((sent.key.as_deref(), &*sent.label()), (Some("clé"), "café"), "{encoding}");
         assert_eq!(sent.header("note"), Some("é"), "{encoding}");
         rig.run("outbox-relay parked list")?;
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn text_that_the_relay_could_not_read_is_refused_to_its_publisher() -> Result {
+    for encoding in ["SQL_ASCII", "WIN1252"] {
+        let rig = encoded(encoding).await?;
+        rig.run("outbox-relay migrate")?;
+        let unreadable = [
+            r"publish('jobs', 'k', E'\x81', 'in the type')",
+            r"schedule(now(), 'jobs', 'k', 'test', 'in a header', jsonb_build_object('note', E'\x81'))",
+        ];
+        for call in unreadable {
+            let refusal = rig.sql(&format!("SELECT amends.{call}")).await.err().context(call)?;
+            assert_has(&refusal.to_string(), "0x81");
+        }
+        rig.sql("SELECT amends.publish('jobs', 'k', 'créé', 'readable')").await?;
+        assert_eq!(rig.run("outbox-relay doctor")?.contains("needs UTF8"), encoding == "WIN1252");
     }
     Ok(())
 }
