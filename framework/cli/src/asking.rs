@@ -6,7 +6,10 @@ use amends_base::terminal;
 use amends_core::{
     rules::Offer,
     text::{MAX_ERROR_BYTES, one_line},
-    wire::{Decision, console::Request},
+    wire::{
+        Decision,
+        console::{Request, RequestState},
+    },
 };
 use anyhow::bail;
 use tokio::time::{Instant, sleep};
@@ -44,23 +47,46 @@ impl Grounds {
 }
 
 /// Waits a little for the answer to `request`. A refusal is an error.
-pub(crate) async fn answer(console: &Client, mut request: Request) -> anyhow::Result<Request> {
-    let give_up = Instant::now() + PATIENCE;
-    while !request.answered && Instant::now() < give_up {
-        sleep(POLL).await;
-        request = console.follow(request.id).await?;
-    }
+pub(crate) async fn answer(console: &Client, request: Request) -> anyhow::Result<Request> {
+    let request = follow(console, request, |request| request.answered).await?;
     if let Some(refusal) = &request.refusal {
         bail!(Exit::Refused(format!("it was refused: {}", one_line(refusal, MAX_ERROR_BYTES))));
     }
     Ok(request)
 }
 
+/// Waits a little for what comes of `request`. One that did not work, such as a cancel that came too late, is an error.
+pub(crate) async fn result(console: &Client, request: Request) -> anyhow::Result<Request> {
+    let request = answer(console, request).await?;
+    let request = follow(console, request, |request| state(request) != Some(RequestState::Working)).await?;
+    if state(&request) == Some(RequestState::Failed) {
+        bail!(Exit::Refused(outcome(&request)));
+    }
+    Ok(request)
+}
+
+pub(crate) fn state(request: &Request) -> Option<RequestState> {
+    request.outcome.as_ref().map(|outcome| outcome.state)
+}
+
 pub(crate) fn outcome(request: &Request) -> String {
-    let text = if request.answered {
-        "The service has accepted it."
-    } else {
-        "The service has not answered yet, and will when it is up."
+    let text = match &request.outcome {
+        Some(outcome) => &outcome.text,
+        None if request.answered => "The service has accepted it.",
+        None => "The service has not answered yet, and will when it is up.",
     };
-    text.to_owned()
+    one_line(text, MAX_ERROR_BYTES)
+}
+
+async fn follow(
+    console: &Client,
+    mut request: Request,
+    is_far_enough: impl Fn(&Request) -> bool,
+) -> anyhow::Result<Request> {
+    let give_up = Instant::now() + PATIENCE;
+    while !is_far_enough(&request) && Instant::now() < give_up {
+        sleep(POLL).await;
+        request = console.follow(request.id).await?;
+    }
+    Ok(request)
 }

@@ -9,7 +9,7 @@ use amends_core::{
     text::{MAX_ERROR_BYTES, one_line},
     wire::{
         Action, Decision, ManualReceipt,
-        console::{Case, CaseFilter, CaseState, Triage},
+        console::{Case, CaseFilter, CaseState, Request, RequestState, Triage},
     },
 };
 use anyhow::Context;
@@ -23,6 +23,8 @@ use crate::{
     filter::Filter,
     render,
 };
+
+const BOM: &str = "\u{feff}";
 
 #[derive(clap::Args)]
 pub(crate) struct Cases {
@@ -64,7 +66,7 @@ enum Command {
         /// Who takes it. An empty name hands it back
         #[arg(long, group = "change")]
         assignee: Option<String>,
-        /// When it is escalated, such as 2027-03-01T09:00:00Z
+        /// When it is escalated, such as 2027-03-01T09:00:00Z. It makes no service wait longer
         #[arg(long, group = "change", value_name = "TIME", value_parser = time)]
         respond_by: Option<Timestamp>,
         /// A note to add
@@ -182,7 +184,12 @@ impl Cases {
             Command::Edit { ask, payload } => {
                 let text =
                     std::fs::read_to_string(&payload).with_context(|| format!("cannot read {}", payload.display()))?;
-                (Action::Edit, ask, Decision { payload: Some(text.trim_start_matches('\u{feff}').to_owned()), ..plain })
+                // An editor may have added a byte order mark. One that the original has is part of the payload.
+                let text = match text.strip_prefix(BOM) {
+                    Some(rest) if !console.payload(ask.id).await?.starts_with(BOM.as_bytes()) => rest.to_owned(),
+                    _ => text,
+                };
+                (Action::Edit, ask, Decision { payload: Some(text), ..plain })
             }
             Command::Retry(ask) => (Action::Retry, ask, plain),
             Command::LookUp(ask) => (Action::LookUp, ask, plain),
@@ -235,7 +242,9 @@ impl Ask {
         asking::answer(console, console.ask(self.id, action, &decision).await?).await?;
         loop {
             let case = console.case(self.id).await?;
-            if case.state != CaseState::InHand || Instant::now() > give_up {
+            // An approval closes its case before the call is made, and the case may yet open again.
+            let is_working = case.request.as_ref().and_then(asking::state) == Some(RequestState::Working);
+            if (case.state != CaseState::InHand && !is_working) || Instant::now() > give_up {
                 return Ok(case);
             }
             sleep(POLL).await;
@@ -245,6 +254,11 @@ impl Ask {
 
 fn outcome(case: &Case) -> String {
     let Case { id, service, error, .. } = case;
+    let is_untold =
+        |request: &&Request| matches!(asking::state(request), Some(RequestState::Working | RequestState::Failed));
+    if let Some(request) = case.request.as_ref().filter(is_untold).filter(|_| case.state.is_closed()) {
+        return asking::outcome(request);
+    }
     let line = match case.state {
         CaseState::Resolved | CaseState::Replaced | CaseState::Discarded => format!("The case is {}.", case.state),
         CaseState::Open => format!("The case is open again: {error}"),

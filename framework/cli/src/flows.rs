@@ -99,7 +99,7 @@ impl Flows {
         };
         let console = self.console.client()?;
         let request = console.ask_step(&flow, &step, action, &grounds.confirm(None)?).await?;
-        output.print(&asking::answer(&console, request).await?, asking::outcome)
+        output.print(&asking::result(&console, request).await?, asking::outcome)
     }
 }
 

@@ -26,6 +26,9 @@ pub fn case(case: &Case) -> String {
     ];
     fields.extend((case.attempts > 0).then(|| ("Attempts", case.attempts.to_string())));
     fields.extend((!case.state.is_closed()).then(|| ("Respond by", time(case.respond_by))));
+    fields.extend(
+        case.expiry.as_ref().map(|expiry| ("If nobody does", format!("at {}, {}", time(expiry.at), expiry.outcome))),
+    );
     fields.extend(case.assignee.clone().map(|name| ("Assignee", name)));
     fields.extend(case.subject.customer().map(|id| ("Customer", id.to_owned())));
     fields.push(("Why", case.error.clone()));
@@ -72,14 +75,13 @@ pub fn case(case: &Case) -> String {
     ));
     if let Some(request) = &case.request {
         let reason = request.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-        let answer = match (&request.refusal, request.answered) {
-            (Some(refusal), _) => format!("refused: {refusal}"),
-            (None, true) => "accepted".to_owned(),
-            (None, false) => "not answered yet".to_owned(),
+        let answer = match (&request.refusal, &request.outcome) {
+            (Some(refusal), None) => format!("It was refused: {refusal}."),
+            _ => crate::asking::outcome(request),
         };
         fields.push((
             "Last request",
-            format!("{} by {} at {}{reason}, {answer}", request.action, request.author, time(request.at)),
+            format!("{} by {} at {}{reason}. {answer}", request.action, request.author, time(request.at)),
         ));
     }
     let command = |offer: &Offer| {

@@ -104,6 +104,6 @@ impl Sagas {
         let decision =
             grounds.confirm(saga.offers.iter().find(|offer| (offer.action, &offer.step) == (action, &step)))?;
         let request = console.ask_saga(&saga.summary, step.as_deref(), action, &decision).await?;
-        output.print(&asking::answer(&console, request).await?, asking::outcome)
+        output.print(&asking::result(&console, request).await?, asking::outcome)
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Flow, Json, Key, Phase, Repetition, SagaId, Step, StepRecord, StepState, Timestamp, is_default, later,
-    text::one_line,
+    text::{ERASED, one_line},
 };
 
 /// The largest input of a saga, as JSON. It keeps a saga's view within one Kafka record.
@@ -207,6 +207,16 @@ impl Saga {
         self.input = Json::null();
         self.steps.values_mut().for_each(|record| Arc::make_mut(record).output = None);
         self
+    }
+
+    /// The view with only its states, versions and times: no data, nobody's id, and nothing that a person or a
+    /// provider said. The rules make the same moves in it.
+    #[must_use]
+    pub fn redacted(self) -> Self {
+        let mut saga = Self { customer: None, requested_by: None, ..self.without_data() };
+        saga.cancels = saga.cancels.into_iter().map(|cancel| Cancel { reason: ERASED.to_owned(), ..cancel }).collect();
+        saga.steps.values_mut().for_each(|record| Arc::make_mut(record).redact());
+        saga
     }
 
     /// Ties this saga to another. Only the starter may.

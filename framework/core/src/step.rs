@@ -13,7 +13,10 @@ pub use state::{Phase, StepState};
 pub use terms::{Lookup, Term, Terms};
 pub use trouble::{Cause, Residual, Trouble};
 
-use crate::{Json, Timestamp, is_default, text::one_line};
+use crate::{
+    Json, Timestamp, is_default,
+    text::{ERASED, one_line},
+};
 
 /// The largest output that other steps can read. A larger one stays whole in its owner's ledger.
 pub const MAX_SHARED_OUTPUT_BYTES: usize = 16 * 1024;
@@ -180,6 +183,32 @@ impl StepRecord {
     /// Whether `phase` has a case: it is with a person, or they have sent it back and it has yet to end.
     pub fn has_case(&self, phase: Phase) -> bool {
         self.troubles.contains_key(&phase) || (self.progress.retried_at.is_some() && self.state.is_under_way_in(phase))
+    }
+
+    /// Whether `phase` waits for the approval of other content than a person has approved.
+    pub fn has_changed_since_approval(&self, phase: Phase) -> bool {
+        let asked = self.troubles.get(&phase).and_then(|trouble| trouble.digest.as_ref());
+        asked.zip(self.progress.approved.as_ref()).is_some_and(|(asked, approved)| asked != approved)
+    }
+
+    /// Takes out every text that can quote a person or a provider. A new field does not compile until it is listed.
+    #[rustfmt::skip]
+    pub(crate) fn redact(&mut self) {
+        let Self {
+            progress, effect, sequel, rejection, output, troubles, residuals,
+            version: _, state: _, since: _, terms: _, held_from: _, asked: _, voided: _, by_hand: _,
+        } = self;
+        let Progress {
+            error, motive, wait,
+            attempts: _, spent: _, calls: _, doubt_since: _, not_before: _, approved: _, retried_at: _, asked_by: _,
+            refused_at: _, look: _,
+        } = progress;
+        (*effect, *sequel, *output) = Default::default();
+        let texts = [rejection, error, motive].into_iter().flatten()
+            .chain(wait.iter_mut().map(|wait| &mut wait.whom))
+            .chain(troubles.values_mut().map(|trouble| &mut trouble.detail))
+            .chain(residuals.values_mut().map(|residual| &mut residual.reason));
+        texts.for_each(|text| ERASED.clone_into(text));
     }
 
     /// When a hold lapses.

@@ -2,6 +2,9 @@
 
 use std::error::Error;
 
+/// What stands in the place of a text that has been erased.
+pub const ERASED: &str = "(erased)";
+
 /// The most bytes kept of an error's message.
 pub const MAX_ERROR_BYTES: usize = 2048;
 

@@ -8,13 +8,21 @@ const PERIOD_MS = 2500;
 /** What the server last sent for each region, by its id. */
 const sent = new Map();
 
+/**
+ * A region's HTML, but for the id that its forms get anew each time.
+ * @param {Element} region
+ */
+function contentOf(region) {
+  return region.outerHTML.replaceAll(/name="form_id" value="[^"]*"/g, "");
+}
+
 /** @param {Element} region */
 function isInUse(region) {
   const focus = document.activeElement;
   const selection = getSelection();
   const fields = [...region.querySelectorAll("input, textarea")];
   return (
-    region.querySelector("details[open]") !== null ||
+    region.querySelector("details[open], [data-kept]") !== null ||
     (region.contains(focus) && focus?.matches("input, textarea, select, pre, [tabindex]")) ||
     (selection !== null && !selection.isCollapsed && selection.containsNode(region, true)) ||
     fields.some(hasChanged)
@@ -44,14 +52,15 @@ function replace(region, fresh) {
   if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
 }
 
-async function refresh() {
-  const response = await fetch(location.href, { signal: AbortSignal.timeout(30_000) });
+/** @param {string} address The page's own. After a form that was refused, the browser's is the form's. */
+async function refresh(address) {
+  const response = await fetch(address, { signal: AbortSignal.timeout(30_000) });
   if (!response.ok || new URL(response.url).pathname === "/login") throw new Error("no page came");
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const fresh of page.querySelectorAll("[data-live]")) {
     const region = document.getElementById(fresh.id);
-    if (region && sent.get(fresh.id) !== fresh.outerHTML && !isInUse(region)) {
-      sent.set(fresh.id, fresh.outerHTML);
+    if (region && sent.get(fresh.id) !== contentOf(fresh) && !isInUse(region)) {
+      sent.set(fresh.id, contentOf(fresh));
       replace(region, fresh);
     }
   }
@@ -59,11 +68,11 @@ async function refresh() {
 
 /** @param {HTMLElement} warning */
 async function follow(warning) {
-  for (const region of document.querySelectorAll("[data-live]")) sent.set(region.id, region.outerHTML);
+  for (const region of document.querySelectorAll("[data-live]")) sent.set(region.id, contentOf(region));
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, PERIOD_MS));
     if (document.hidden) continue;
-    warning.hidden = await refresh().then(
+    warning.hidden = await refresh(warning.dataset.page ?? location.href).then(
       () => true,
       () => false,
     );

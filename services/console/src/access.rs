@@ -14,7 +14,6 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use cookie::{Cookie, SameSite};
-use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 use uuid::Uuid;
@@ -25,10 +24,10 @@ use crate::{
 };
 
 /// Enough for the largest edited payload, as a form spells it.
-const LARGEST_REQUEST: usize = 1024 * 1024;
+pub(crate) const LARGEST_REQUEST: usize = 1024 * 1024;
 /// Each holds a connection to Postgres.
 const REQUESTS_AT_ONCE: usize = 8;
-const LONGEST_REQUEST: Duration = Duration::from_secs(25);
+pub(crate) const LONGEST_REQUEST: Duration = Duration::from_secs(25);
 const SESSION: Duration = Duration::from_hours(12);
 const COOKIE: &str = "amends_session";
 const HEADERS: [(HeaderName, &str); 4] = [
@@ -63,11 +62,8 @@ pub(crate) fn bearer(console: &Console, headers: &HeaderMap) -> Option<Person> {
 }
 
 pub(crate) async fn visitor(console: &Console, request: &Parts) -> sqlx::Result<Option<Visitor>> {
-    let visitor = |person, proof: &str, has_session| {
-        let mut mac = Hmac::<Sha256>::new_from_slice(console.secret.as_bytes()).expect("a key may have any length");
-        mac.update(proof.as_bytes());
-        Visitor { person, form_token: hex::encode(mac.finalize().into_bytes()), has_session }
-    };
+    let visitor =
+        |person, proof: &str, has_session| Visitor { person, form_token: console.secret.sign(proof), has_session };
     if let Some(person) = vouched_for(console, request) {
         let name = format!("proxy {}", person.name);
         return Ok(Some(visitor(person, &name, false)));
@@ -81,18 +77,23 @@ pub(crate) async fn visitor(console: &Console, request: &Parts) -> sqlx::Result<
         .map(|person| visitor(person.clone(), &session, true)))
 }
 
-/// Begins a session for whoever has `token`, and returns its cookie.
-pub(crate) async fn sign_in(console: &Console, token: &str) -> Answer<String> {
+/// Begins a session for whoever has `token`, and returns its cookie. A form that is sent twice begins one.
+pub(crate) async fn sign_in(console: &Console, token: &str, form: Option<Uuid>) -> Answer<String> {
     let hash = Sha256::digest(token.trim());
     let Some(person) = console.config.holder_of(&hash) else {
         tracing::warn!("someone tried to sign in with a wrong token");
         return Err(Refusal::new(StatusCode::UNAUTHORIZED, "nobody has that token"));
     };
-    let (session, mut tx) =
-        (format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple()), console.database.begin().await?);
-    let begin = sqlx::query("INSERT INTO console.sessions VALUES ($1, $2, now() + $3)");
-    begin.bind(Sha256::digest(&session).to_vec()).bind(hash.to_vec()).bind(SESSION).execute(&mut *tx).await?;
-    audit::note(&mut tx, &person.name, "sign in", "", None).await?;
+    // The token is part of it, so nobody can work a session out from the database.
+    let session = console.secret.sign(&format!("session {} {}", form.unwrap_or_else(Uuid::new_v4), token.trim()));
+    let begin = "
+        INSERT INTO console.sessions AS s VALUES ($1, $2, now() + $3)
+        ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at WHERE s.expires_at <= now()";
+    let begin = sqlx::query(begin).bind(Sha256::digest(&session).to_vec()).bind(hash.to_vec()).bind(SESSION);
+    let mut tx = console.database.begin().await?;
+    if begin.execute(&mut *tx).await?.rows_affected() > 0 {
+        audit::note(&mut tx, &person.name, "sign in", "", None).await?;
+    }
     tx.commit().await?;
     Ok(cookie(console, session).to_string())
 }
@@ -145,8 +146,9 @@ fn cookie(console: &Console, session: String) -> Cookie<'static> {
 async fn serve(State(turns): State<Arc<Semaphore>>, request: Request, next: Next) -> Response {
     let is_from_elsewhere =
         request.headers().get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none");
-    let answer = async {
-        if is_from_elsewhere && !request.method().is_safe() {
+    let is_safe = request.method().is_safe();
+    let answer = async move {
+        if is_from_elsewhere && !is_safe {
             return Refusal::new(StatusCode::FORBIDDEN, "another site may not send this").into_response();
         }
         // The body is read first, so that a slow sender takes nobody's turn.
@@ -161,9 +163,16 @@ async fn serve(State(turns): State<Arc<Semaphore>>, request: Request, next: Next
         let _turn = turns.acquire().await;
         next.run(Request::from_parts(parts, body.into())).await
     };
-    let mut response = tokio::time::timeout(LONGEST_REQUEST, answer)
-        .await
-        .unwrap_or_else(|late| Refusal::database(&late).into_response());
+    let answer = async move {
+        let answer = tokio::time::timeout(LONGEST_REQUEST, answer).await;
+        answer.unwrap_or_else(|late| Refusal::database(&late).into_response())
+    };
+    // A browser hangs up on a form when it sends that again. The first must still run to its end, and be on record.
+    let mut response = if is_safe {
+        answer.await
+    } else {
+        tokio::spawn(answer).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+    };
     for (name, value) in HEADERS {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }

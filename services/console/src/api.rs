@@ -141,7 +141,7 @@ fn add_sagas(api: &mut Table) {
         "/sagas/{id}",
         "Erase a saga that has ended (admin)",
         async |call: Call<Id<SagaId>, Which>| {
-            call.desk.erase(&call.path.id, call.query.flow.as_deref()).await.map(Ok200)
+            call.desk.erase(&call.path.id, call.query.flow.as_deref(), None).await.map(Ok200)
         },
     );
     api.add(

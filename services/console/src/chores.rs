@@ -36,6 +36,7 @@ impl Chores {
         let clean_every = (console.config.retention / 4).clamp(SECOND, 60 * SECOND);
         tokio::select! {
             never = repeat("ask what is open", 5 * SECOND, async || introduction::ask_if_new(console, &self.replayer.0).await) => never,
+            never = repeat("check the installation's row", SECOND, async || console.secret.restore(database).await.map(|()| false)) => never,
             never = repeat("look for overdue sagas", SECOND, async || database.bounded(overdue::open_cases(console)).await) => never,
             never = repeat("gather alerts", SECOND, async || database.bounded(alerts::gather(console)).await) => never,
             never = repeat("send alerts", SECOND, async || delivery::send_due(console, &self.http).await) => never,

@@ -8,6 +8,7 @@ pub(crate) mod commands;
 mod erasure;
 mod export;
 mod flows;
+mod outcome;
 pub(crate) mod overview;
 mod privacy;
 mod sagas;
@@ -21,7 +22,7 @@ use amends_core::{
     wire::console::{Person, Problem, Role},
 };
 use axum::{
-    Json,
+    Extension, Json,
     http::StatusCode,
     response::{IntoResponse, Response},
 };
@@ -40,7 +41,7 @@ pub(crate) struct Desk {
 }
 
 /// Why a request came to nothing.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Refusal {
     pub(crate) status: StatusCode,
     pub(crate) error: String,
@@ -76,6 +77,14 @@ impl Desk {
         };
         let noted = note.await;
         noted.map_or_else(Refusal::from, |()| refusal)
+    }
+
+    /// Does `work`, and puts a refusal on record. By then the work's transaction has been dropped.
+    async fn audited<T>(&self, action: &str, target: &str, work: impl Future<Output = Answer<T>>) -> Answer<T> {
+        match work.await {
+            Err(refusal) => Err(self.on_record(action, target, refusal).await),
+            done => done,
+        }
     }
 
     async fn read(&self) -> sqlx::Result<Session> {
@@ -121,7 +130,7 @@ impl Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        (self.status, Json(Problem { error: self.error })).into_response()
+        (self.status, Extension(self.clone()), Json(Problem { error: self.error })).into_response()
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the console takes in: flows, sagas, cases, and other people's dead letters.
 
 pub(crate) mod cases;
+pub(crate) mod erased;
 pub(crate) mod flows;
 pub(crate) mod sagas;
 

@@ -11,6 +11,7 @@ mod chores;
 mod config;
 mod desk;
 mod follow;
+mod installation;
 mod json;
 mod pages;
 
@@ -20,7 +21,7 @@ use amends::{Health, RelayOptions, Service, Settings};
 use amends_base::{Database, KafkaSettings, schema::Schema, settings};
 use amends_core::wire::CONSOLE as SERVICE;
 
-use crate::config::Config;
+use crate::{config::Config, installation::Secret};
 
 const SCHEMA: Schema = Schema {
     name: "console",
@@ -58,8 +59,7 @@ struct Console {
     config: Config,
     kafka: KafkaSettings,
     health: Health,
-    /// What the tokens in forms are made from.
-    secret: String,
+    secret: Secret,
 }
 
 impl Options {
@@ -80,12 +80,12 @@ pub async fn run(mut settings: Settings, options: Options, shutdown: impl Future
     let service = Service::new(SERVICE, settings.clone()).await?.relay(options.relay);
     let database = Database::connect(&settings.database).await?;
     SCHEMA.migrate(&database).await?;
-    let installation = sqlx::query_as("SELECT secret, EXISTS (SELECT FROM console.heard) FROM console.installation");
-    let (secret, knows_a_service) = database.fetch_one(installation).await?;
+    let secret = Secret::load(&database).await?;
+    let (knows_a_service,) = database.fetch_one(sqlx::query_as("SELECT EXISTS (SELECT FROM console.heard)")).await?;
     let console =
         Arc::new(Console { database, config, kafka: settings.kafka, health: service.health().clone(), secret });
     let chores = chores::Chores::new(&console)?;
-    let routes = access::guard(api::routes().merge(pages::routes())).with_state(Arc::clone(&console));
+    let routes = access::guard(api::routes().merge(pages::routes(&console))).with_state(Arc::clone(&console));
     let service = follow::register(service, &console, &options.watch, knows_a_service)?.routes(routes);
     tokio::select! {
         served = service.run_until(shutdown) => Ok(served?),

@@ -1,6 +1,7 @@
 //! The pages. They are whole without a script, which only keeps them fresh.
 //!
-//! A form posts to the page that it is on, so a refusal comes back beside what was typed.
+//! A form's handler redirects or refuses. `submit` sees to it that a form acts once, and that a refusal comes back
+//! beside what was typed.
 
 mod audit;
 mod bulk;
@@ -8,6 +9,7 @@ mod case;
 mod flows;
 mod frame;
 mod graph;
+mod line_endings;
 mod login;
 mod offers;
 mod overview;
@@ -16,6 +18,7 @@ mod queue;
 mod record;
 mod saga;
 mod sagas;
+mod submit;
 mod visit;
 
 use std::sync::Arc;
@@ -23,7 +26,7 @@ use std::sync::Arc;
 use axum::{
     Router,
     http::{StatusCode, header::CONTENT_TYPE},
-    middleware::map_response,
+    middleware::{from_fn_with_state, map_response},
     response::Response,
     routing::{get, post},
 };
@@ -41,11 +44,11 @@ const ASSETS: [(&str, &str, &str); 3] = [
 
 type Shown = Answer<Response>;
 
-pub(crate) fn routes() -> Router<Arc<Console>> {
+pub(crate) fn routes(console: &Arc<Console>) -> Router<Arc<Console>> {
     let assets = ASSETS.into_iter().fold(Router::new(), |routes, (path, kind, text)| {
         routes.route(path, get(async move || ([(CONTENT_TYPE, kind)], text)))
     });
-    assets
+    let pages = assets
         .route("/", get(overview::show))
         .route("/login", get(login::show).post(login::sign_in))
         .route("/logout", post(login::sign_out))
@@ -61,5 +64,10 @@ pub(crate) fn routes() -> Router<Arc<Console>> {
         .route("/flows", get(flows::show).post(flows::act))
         .route("/audit", get(audit::show))
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such page"))
+        .with_state(Arc::clone(console));
+    // Outside the routing, so that it can answer a form with another page than it was sent to.
+    Router::new()
+        .fallback_service(pages)
+        .layer(from_fn_with_state(Arc::clone(console), submit::handle))
         .layer(map_response(frame::explain))
 }

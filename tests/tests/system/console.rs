@@ -2,7 +2,10 @@
 
 mod access;
 mod alerts;
+mod erasing;
+mod forms;
 mod keeping;
+mod outcomes;
 mod queue;
 mod recoveries;
 mod watching;

@@ -128,7 +128,11 @@ fn apply(draft: &mut Draft, outcome: Outcome, attempt: &Attempt) {
         Outcome::Denied(why) => draft.escalate(Cause::Denied, format!("the authority denied the call: {why}")),
         Outcome::Review(Review { reason, digest, within }) => {
             wait(draft, "an approver", within);
-            draft.trouble(Cause::Approval, reason).digest = Some(one_line(&digest, 128));
+            let digest = one_line(&digest, 128);
+            let has_changed = draft.record.progress.approved.as_ref().is_some_and(|approved| *approved != digest);
+            let detail =
+                if has_changed { format!("the content has changed since it was approved: {reason}") } else { reason };
+            draft.trouble(Cause::Approval, detail).digest = Some(digest);
         }
         // A lookup that finds the work still pending must not put a person off for ever.
         Outcome::Pending(_) if draft.record.progress.look == Look::Last => {

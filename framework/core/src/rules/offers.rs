@@ -99,7 +99,11 @@ pub(super) fn for_case(
     let refuse = |reason: &str| Err(reason.to_owned());
     let mut preview = match action {
         Action::Approve if is_for_approval => {
-            vec![format!("The {noun} of `{name}` goes ahead, if what it sends is still what was reviewed.")]
+            let changed =
+                "The content has changed since it was approved. This approves the new content, so review that first.";
+            let changed = record.has_changed_since_approval(phase).then(|| changed.to_owned());
+            let sent = format!("The {noun} of `{name}` goes ahead, if what it sends is still what was reviewed.");
+            changed.into_iter().chain([sent]).collect()
         }
         Action::Refuse if is_for_approval => {
             vec![format!("The {noun} of `{name}` is not carried out."), sequel(run, phase)]

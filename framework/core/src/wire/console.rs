@@ -1,12 +1,14 @@
 //! The JSON of the console's API.
 
 mod cases;
+mod outcome;
 mod overview;
 mod sagas;
 
 use std::fmt;
 
 pub use cases::{Bulk, BulkPlan, BulkState, Case, CaseFilter, CaseState, CauseGroup, Note, Request, Triage};
+pub use outcome::{RequestOutcome, RequestState};
 pub use overview::{Hour, ManualWork, Overview, SagaSince, Silence};
 pub use sagas::{FlowVersion, SagaDetail, SagaFilter, SagaSummary, ServiceSeen};
 use schemars::JsonSchema;
@@ -66,7 +68,7 @@ pub struct AuditLine {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AuditFilter {
-    /// Only those of this author or this target.
+    /// Only those of this author or this target. A saga's id also finds those of its cases.
     pub q: Option<String>,
     /// How many: 100 unless given, and at most 1,000.
     pub limit: Option<u32>,

@@ -5,7 +5,7 @@ use crate::Console;
 const BATCH: u64 = 500;
 
 /// Each is given the retention in seconds and the size of a batch.
-const STATEMENTS: [&str; 6] = [
+const STATEMENTS: [&str; 7] = [
     "WITH gone AS (
          DELETE FROM console.cases WHERE id = ANY (ARRAY(
              SELECT id FROM console.cases c WHERE closed_at < now() - make_interval(secs => $1)
@@ -31,6 +31,7 @@ const STATEMENTS: [&str; 6] = [
      )",
     "DELETE FROM console.tallies WHERE hour < now() - greatest(make_interval(secs => $1), interval '8 days')",
     "DELETE FROM console.sessions WHERE expires_at < now()",
+    "DELETE FROM console.sent_forms WHERE at < now() - interval '1 day'",
 ];
 
 /// Removes a batch of each kind, and returns whether there may be more.

@@ -27,15 +27,25 @@ pub(crate) async fn note(
         .map(drop)
 }
 
+/// The names under which the log has what was done to a saga: its id, and those of its cases, present or gone.
+pub(super) async fn targets_of(tx: &mut PgConnection, saga: &str, flow: Option<&str>) -> sqlx::Result<Vec<String>> {
+    let list = "
+        SELECT $1 UNION SELECT id::text FROM console.cases WHERE saga = $1 AND flow <> $2 IS NOT TRUE
+        UNION SELECT case_id::text FROM console.former_cases WHERE saga = $1 AND flow <> $2 IS NOT TRUE";
+    sqlx::query_scalar(list).bind(saga).bind(flow).fetch_all(tx).await
+}
+
 impl Desk {
     pub(crate) async fn audit(&self, filter: &AuditFilter) -> Answer<Page<AuditLine>> {
         self.require(Role::Operator, "read the audit log", "").await?;
+        let (mut tx, q) = (self.read().await?, filter.q.as_deref().and_then(typed));
+        let targets = if let Some(q) = &q { targets_of(&mut tx, q, None).await? } else { Vec::new() };
         let matching = |query: &mut QueryBuilder<Postgres>| {
-            if let Some(q) = filter.q.as_deref().and_then(typed) {
-                query.push(" WHERE author = ").push_bind(q.clone()).push(" OR target = ").push_bind(q);
+            if let Some(q) = &q {
+                query.push(" WHERE author = ").push_bind(q).push(" OR target = ANY (").push_bind(&targets).push(")");
             }
         };
-        let (mut tx, mut count) = (self.read().await?, QueryBuilder::new("SELECT count(*) FROM console.audit"));
+        let mut count = QueryBuilder::new("SELECT count(*) FROM console.audit");
         matching(&mut count);
         let total = count.build_query_scalar().fetch_one(&mut *tx).await?;
         let list = Rows::of("SELECT * FROM console.audit")

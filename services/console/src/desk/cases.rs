@@ -1,17 +1,18 @@
 //! Finding cases, reading them, and keeping track of who has which.
 
 use amends_core::{
-    rules::{self, Offer},
+    Cause, Timestamp,
+    rules::{self, Expiry, Offer},
     text::{one_line, time},
     wire::{
         Action, Record, Subject,
-        console::{Case, CaseFilter, CauseGroup, Page, Role, Triage},
+        console::{Case, CaseFilter, CaseState, CauseGroup, Page, Request, Role, Triage},
     },
 };
 use sqlx::{PgConnection, Postgres, QueryBuilder};
 use uuid::Uuid;
 
-use super::{Answer, Desk, Refusal, audit, clock, limit, privacy, sagas, typed, words};
+use super::{Answer, Desk, Refusal, audit, clock, limit, outcome, privacy, sagas, typed, words};
 use crate::json::{self, Rows};
 
 const READING: &str = "read the payload";
@@ -66,6 +67,12 @@ impl Desk {
             let copy = sqlx::query_scalar("SELECT payload FROM console.requests WHERE id = $1").bind(request.id);
             request.payload = copy.fetch_one(&mut *tx).await.and_then(|copy: String| json::read(&copy))?;
         }
+        if let Some(request) = case.request.clone() {
+            let outcome = Some(outcome::of(&mut tx, &request, Some(&case)).await?);
+            case.request = Some(Request { outcome, ..request });
+        }
+        case.expiry = expiry(&mut tx, &case).await?;
+        case.respond_by = case.expiry.iter().map(|expiry| expiry.at).fold(case.respond_by, Ord::min);
         if super::commands::is_open(&case, clock(&mut tx).await?).is_ok() {
             case.offers = self.allowed(offers(&mut tx, &case).await?);
         }
@@ -97,8 +104,13 @@ impl Desk {
     }
 
     pub(crate) async fn triage(&self, id: Uuid, triage: Triage) -> Answer<Case> {
+        self.require(Role::Operator, "triage", &id.to_string()).await?;
+        self.audited("triage", &id.to_string(), self.track(id, triage)).await?;
+        self.case(id).await
+    }
+
+    async fn track(&self, id: Uuid, triage: Triage) -> Answer<()> {
         let target = id.to_string();
-        self.require(Role::Operator, "triage", &target).await?;
         let note = triage.note.map(|note| note.trim().replace("\r\n", "\n")).filter(|note| !note.is_empty());
         if note.as_ref().is_some_and(|note| note.len() > LONGEST_NOTE || note.contains('\0')) {
             return Err(Refusal::bad(format!("a note is at most {LONGEST_NOTE} bytes, and has no NUL")));
@@ -119,6 +131,12 @@ impl Desk {
             if deadline < now || deadline > amends_core::later(now, std::time::Duration::MAX) {
                 return Err(Refusal::bad("the deadline has passed, or is over a century off"));
             }
+            if let Some(Expiry { at, outcome }) = expiry(&mut tx, &case).await?.filter(|expiry| expiry.at < deadline) {
+                return Err(Refusal::conflict(format!(
+                    "the deadline cannot be after {}, when {outcome}: the console cannot make a service wait longer",
+                    time(at)
+                )));
+            }
             let set = sqlx::query("UPDATE console.cases SET respond_by = $2, is_escalated = false WHERE id = $1");
             set.bind(id).bind(deadline).execute(&mut *tx).await?;
             audit::note(&mut tx, author, "set the deadline", &target, Some(&time(deadline))).await?;
@@ -128,8 +146,7 @@ impl Desk {
             add.bind(id).bind(author).bind(note).execute(&mut *tx).await?;
             audit::note(&mut tx, author, "add a note", &target, None).await?;
         }
-        tx.commit().await?;
-        self.case(id).await
+        Ok(tx.commit().await?)
     }
 
     /// Adds the conditions of `filter`.
@@ -171,7 +188,26 @@ pub(super) async fn select(
         SELECT id, version, state, service, opened_at, attempts, cause, error, subject::json, assignee, respond_by,
                (SELECT to_json(r) FROM (SELECT id, action, author, at, reason, answered, refusal FROM console.requests WHERE id = c.request) r) AS request
         FROM console.cases c WHERE id = ANY (ARRAY(SELECT id FROM console.cases";
-    Rows::of(cases).with(which).then("))").then(order).fetch(tx).await
+    let mut cases: Vec<Case> = Rows::of(cases).with(which).then("))").then(order).fetch(tx).await?;
+    // Version 0.1.0 let a person set an approval's deadline later than its service waits.
+    for case in &mut cases {
+        case.respond_by = approval_ends(case).into_iter().fold(case.respond_by, Ord::min);
+    }
+    Ok(cases)
+}
+
+fn approval_ends(case: &Case) -> Option<Timestamp> {
+    let Subject::Step(stuck) = &case.subject else { return None };
+    stuck.respond_by.filter(|_| stuck.cause == Cause::Approval)
+}
+
+/// When the services stop waiting for an answer to the case, and what they do then.
+async fn expiry(tx: &mut PgConnection, case: &Case) -> Answer<Option<Expiry>> {
+    let (CaseState::Open, Subject::Step(stuck)) = (case.state, &case.subject) else { return Ok(None) };
+    let saga = sagas::find(tx, &stuck.saga, Some(&stuck.flow)).await?;
+    let foreseen = saga.and_then(|(flow, saga)| rules::expiry(&flow, &saga, &stuck.step, stuck.phase));
+    // The case can come ahead of its saga's news.
+    Ok(foreseen.or(approval_ends(case).map(|at| Expiry { at, outcome: "the silence counts as a refusal".to_owned() })))
 }
 
 pub(crate) async fn record_of(tx: &mut PgConnection, case: Uuid) -> Answer<Record> {

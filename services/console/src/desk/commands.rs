@@ -13,7 +13,7 @@ use amends_core::{
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::{Answer, Desk, Refusal, audit, cases, clock, flows, sagas};
+use super::{Answer, Desk, Refusal, audit, cases, clock, flows, outcome, sagas};
 use crate::{
     follow,
     json::{self, Rows},
@@ -78,9 +78,20 @@ impl Desk {
     pub(crate) async fn request(&self, id: Uuid) -> Answer<Request> {
         self.require(Role::Operator, "follow a request", &id.to_string()).await?;
         let mut tx = self.read().await?;
-        let request = request(&mut tx, id).await?;
+        let mut request = request(&mut tx, id).await?;
+        request.outcome = Some(outcome::of(&mut tx, &request, None).await?);
         tx.commit().await?;
         Ok(request)
+    }
+
+    /// What this person sent as `request`, if it was theirs and its service refused it.
+    pub(crate) async fn refused_command(&self, request: &Request) -> Answer<Option<Command>> {
+        if request.refusal.is_none() || request.author != self.person.name || !self.is(Role::Operator) {
+            return Ok(None);
+        }
+        let mut tx = self.read().await?;
+        let command = outcome::command_of(&mut tx, request.id).await?;
+        Ok(tx.commit().await.map(|()| command)?)
     }
 
     /// Those of `offers` that this person's role may take up.
@@ -244,7 +255,8 @@ async fn send(tx: &mut PgConnection, command: &Command, target: &str) -> Answer<
 async fn note(tx: &mut PgConnection, command: &Command, target: &str) -> sqlx::Result<()> {
     let note = "
         WITH cases AS (UPDATE console.cases SET state = 'in_hand', request = $1 WHERE id = $2)
-        INSERT INTO console.requests (id, case_id, saga, action, author, reason, payload) VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        INSERT INTO console.requests (id, case_id, saga, action, author, reason, payload, command, step)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
     let Decision { author, reason, payload, .. } = &command.decision;
     let (author, action) = (author.as_deref().unwrap_or_default(), command.action.to_string());
     sqlx::query(note)
@@ -255,6 +267,11 @@ async fn note(tx: &mut PgConnection, command: &Command, target: &str) -> sqlx::R
         .bind(author)
         .bind(reason.as_deref().map(|reason| one_line(reason, 2048)))
         .bind(payload.as_ref().filter(|_| command.action == Action::Edit).map(json::write).transpose()?)
+        .bind(json::write(&Command {
+            decision: Decision { payload: None, ..command.decision.clone() },
+            ..command.clone()
+        })?)
+        .bind(matches!(command.target, Target::Step { .. }).then_some(target))
         .execute(&mut *tx)
         .await?;
     audit::note(tx, author, &action, target, reason.as_deref()).await

@@ -18,9 +18,11 @@ pub(super) fn hide_case(case: &mut Case) {
     let Case {
         error, offers, notes, request, subject,
         id: _, version: _, state: _, service: _, opened_at: _, attempts: _, cause: _, assignee: _, respond_by: _, copies: _,
+        expiry: _,
     } = case;
     (*error, *offers, *notes) = (HIDDEN.to_owned(), Vec::new(), Vec::new());
-    if let Some(Request { reason, refusal, payload, id: _, action: _, author: _, at: _, answered: _ }) = request {
+    if let Some(Request { reason, refusal, payload, outcome, id: _, action: _, author: _, at: _, answered: _ }) = request {
+        outcome.iter_mut().filter(|_| refusal.is_some()).for_each(|outcome| outcome.text = format!("It was refused: {HIDDEN}."));
         [reason, refusal, payload].into_iter().for_each(hide);
     }
     match subject {

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use amends::{CaseReport, HandleRecord, prelude::*};
 use amends_core::{
-    Cause, Phase, Timestamp, later,
+    Cause, Flow, Phase, Saga, Timestamp, later, rules,
     text::{MAX_ERROR_BYTES, one_line},
     wire::{CaseClosed, CaseOpened, CasePart, CommandAnswered, ForeignRecord, Resolution, Subject, console::CaseState},
 };
 use uuid::Uuid;
 
-use super::{Follower, note_sender, tally};
+use super::{Follower, erased, flows, note_sender, tally};
 use crate::{SERVICE, desk::words, json};
 
 /// Stores a report, whether it came through the dead-letter topic or is the console's own.
@@ -39,6 +39,8 @@ pub(crate) async fn open(tx: &mut PgConnection, opened: &CaseOpened, respond_wit
             RETURNING id
         )
         INSERT INTO console.alerts (case_id, is_escalation) SELECT id, false FROM opened RETURNING NOT EXISTS (TABLE before)";
+    let redacted = erased::redacted_case(tx, opened).await?;
+    let opened = redacted.as_ref().unwrap_or(opened);
     let CaseOpened { case, subject, at, .. } = opened;
     let (service, error, cause) =
         (one_line(&opened.service, 128), one_line(&opened.error, MAX_ERROR_BYTES), subject.cause(&opened.service));
@@ -67,11 +69,36 @@ pub(crate) async fn open(tx: &mut PgConnection, opened: &CaseOpened, respond_wit
         .bind(opened.again)
         .fetch_optional(&mut *tx)
         .await?;
+    if let Subject::Step(stuck) = subject {
+        let view = sqlx::query_scalar("SELECT view FROM console.sagas WHERE id = $1 AND flow = $2");
+        let view: Option<String> = view.bind(stuck.saga.as_str()).bind(&stuck.flow).fetch_optional(&mut *tx).await?;
+        if let Some(saga) = view.as_deref().map(json::read::<Saga>).transpose()?
+            && let Some(flow) = flows::of(tx, &saga).await?
+        {
+            cap_deadlines(tx, &flow, &saga).await?;
+        }
+    }
     let source = one_line(&facts.source, 256);
     let counted =
         [(is_first.is_some(), "case", &*source), (is_first == Some(true) && facts.is_a_failed_undo, "failed undo", "")];
     tally(tx, counted.into_iter().filter(|(is_so, ..)| *is_so).map(|(_, what, source)| (*at, what, source)).collect())
         .await
+}
+
+/// No case of `saga` is due later than its services wait. Either the case or the saga's news can come first.
+pub(super) async fn cap_deadlines(tx: &mut PgConnection, flow: &Flow, saga: &Saga) -> sqlx::Result<()> {
+    let cap = "
+        UPDATE console.cases SET respond_by = $5
+        WHERE saga = $1 AND flow = $2 AND version = $4 AND closed_at IS NULL AND respond_by > $5
+          AND CASE WHEN kind = 'step' THEN subject::json->>'step' END = $3";
+    for (step, record) in &saga.steps {
+        for (&phase, trouble) in &record.troubles {
+            let Some(expiry) = rules::expiry(flow, saga, step, phase) else { continue };
+            let cap = sqlx::query(cap).bind(saga.id.as_str()).bind(&saga.flow).bind(step);
+            cap.bind(i64::from(trouble.version)).bind(expiry.at).execute(&mut *tx).await?;
+        }
+    }
+    Ok(())
 }
 
 pub(crate) async fn close(tx: &mut PgConnection, closed: &CaseClosed) -> sqlx::Result<()> {
@@ -91,7 +118,7 @@ pub(crate) async fn note_answer(tx: &mut PgConnection, answer: &CommandAnswered)
         WITH answered AS (UPDATE console.requests SET answered = true, refusal = $3, replay_at = NULL WHERE id = $2 RETURNING id),
         on_record AS (
             INSERT INTO console.audit (author, action, target, detail)
-            SELECT author, action || ' (refused)', coalesce(case_id::text, saga, ''), left($3, 2048)
+            SELECT author, action || ' (refused)', coalesce(case_id::text, saga, step, ''), left($3, 2048)
             FROM console.requests WHERE id = $2 AND NOT answered AND $3 IS NOT NULL
         )
         UPDATE console.cases

@@ -9,11 +9,10 @@ use amends_core::{
     text::one_line,
     wire::{CaseClosed, Entry, Happening, Resolution, SagaChanged},
 };
-use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::{Follower, cases, flows, note_sender, tally};
+use super::{Follower, cases, erased, flows, note_sender, tally};
 use crate::json;
 
 /// How long after it was due an event counts as overdue.
@@ -33,49 +32,56 @@ pub(crate) async fn awaited(tx: &mut PgConnection, flow: &Flow, saga: &Saga) -> 
     Ok((awaited, all_are_paused))
 }
 
-/// What an erased saga is known by, and how far this view of it has got.
-pub(crate) fn mark(saga: &Saga) -> (Vec<u8>, i64) {
-    let name = format!("{} {} {}", saga.flow, saga.id, saga.started_at);
-    (
-        Sha256::digest(name).to_vec(),
-        saga.clock().saturating_add(saga.cancels.len() as u64).try_into().unwrap_or(i64::MAX),
-    )
-}
-
 impl Handle<SagaChanged> for Follower {
     async fn handle(&self, tx: &mut PgConnection, news: SagaChanged, delivery: &Delivery<'_>) -> Result<(), Failure> {
-        let SagaChanged { saga, entries, .. } = news;
+        let SagaChanged { saga, mut entries, .. } = news;
         let flow = flows::of(tx, &saga).await?.ok_or("no service has declared this version of the saga's flow")?;
         saga.check(&flow).map_err(Failure::permanent)?;
         note_sender(tx, delivery, &format!("{}@{}", saga.flow, saga.version)).await?;
-        let (mut saga, (mark, clock)) = (saga.clone().without_data(), mark(&saga));
+        let mut saga = saga.without_data();
 
         // The empty update locks a row that is there, so that either way it is ours until the commit.
         let meet = "
-            INSERT INTO console.sagas AS s (id, flow, version, status, view, started_at, customer)
-            SELECT $1, $2, $3, '', $4, $5, $6 WHERE NOT EXISTS (SELECT FROM console.erased WHERE mark = $7 AND clock >= $8)
-            ON CONFLICT (id, flow) DO UPDATE SET status = s.status RETURNING view, overdue_case, status = '', ended_at IS NOT NULL, now()";
+            INSERT INTO console.sagas AS s (id, flow, version, status, view, started_at) VALUES ($1, $2, $3, '', '', $4)
+            ON CONFLICT (id, flow) DO UPDATE SET status = s.status
+            RETURNING nullif(view, ''), overdue_case, ended_at IS NOT NULL, now(), EXISTS (SELECT FROM console.erased WHERE mark = $5)";
         let meet = sqlx::query_as(meet).bind(saga.id.as_str()).bind(&saga.flow).bind(i64::from(saga.version));
-        let meet = meet
-            .bind(json::write(&saga)?)
-            .bind(saga.started_at)
-            .bind(saga.customer.as_deref().map(|id| one_line(id, 128)));
-        let met: Option<(String, Option<Uuid>, bool, bool, Timestamp)> =
-            meet.bind(mark).bind(clock).fetch_optional(&mut *tx).await?;
-        let Some((known, overdue_case, is_new, had_ended, now)) = met else { return Ok(()) };
-        let known: Saga = json::read(&known)?;
-        // The services forget a closed saga sooner than the console does, and its id is then free.
-        if had_ended && known.started_at < saga.started_at {
-            sqlx::query("DELETE FROM console.entries WHERE saga = $1 AND flow = $2")
-                .bind(saga.id.as_str())
-                .bind(&saga.flow)
-                .execute(&mut *tx)
-                .await?;
-        } else {
-            saga.merge(&known).map_err(Failure::permanent)?;
+        let met: (Option<String>, Option<Uuid>, bool, Timestamp, bool) =
+            meet.bind(saga.started_at).bind(erased::mark(&saga)).fetch_one(&mut *tx).await?;
+        let (known, overdue_case, had_ended, now, was_erased) = met;
+        let known: Option<Saga> = known.as_deref().map(json::read).transpose()?;
+
+        // That statement may have waited for an erasure, which only a later one sees.
+        let tombstone = if was_erased || known.is_none() { erased::find(tx, &saga).await? } else { None };
+        if let Some(tombstone) = &tombstone {
+            saga = tombstone.merged_with(saga).map_err(Failure::permanent)?;
+            entries = tombstone.later_entries(entries);
+            match &known {
+                Some(known) if known.started_at != saga.started_at => return Ok(()),
+                None if !tombstone.is_reopened(&flow, &saga) => {
+                    let forget = sqlx::query("DELETE FROM console.sagas WHERE id = $1 AND flow = $2");
+                    forget.bind(saga.id.as_str()).bind(&saga.flow).execute(&mut *tx).await?;
+                    if tombstone.has_a_view() {
+                        erased::remember(tx, &saga).await?;
+                    }
+                    return Ok(());
+                }
+                _ => {}
+            }
+        }
+        let is_new = known.is_none() && tombstone.is_none();
+        match known {
+            // The services forget a closed saga sooner than the console does, and its id is then free.
+            Some(known) if had_ended && known.started_at < saga.started_at => {
+                let forget = sqlx::query("DELETE FROM console.entries WHERE saga = $1 AND flow = $2");
+                forget.bind(saga.id.as_str()).bind(&saga.flow).execute(&mut *tx).await?;
+            }
+            Some(known) => _ = saga.merge(&known).map_err(Failure::permanent)?,
+            None => {}
         }
 
         let status = store(tx, &flow, &saga, now).await?;
+        cases::cap_deadlines(tx, &flow, &saga).await?;
         let added = add_entries(tx, &saga, &entries).await?;
         let counted = added.into_iter().filter_map(|entry| Some((entry.at, counts_as(entry)?, "")));
         tally(tx, counted.chain(is_new.then_some((saga.started_at, "started", ""))).collect()).await?;

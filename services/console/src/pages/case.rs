@@ -2,7 +2,7 @@
 
 use amends_core::{
     Cause, Phase, StepState,
-    rules::StepSummary,
+    rules::{Expiry, StepSummary},
     text::time,
     wire::{
         Action, Happening, StuckStep, Subject,
@@ -20,39 +20,36 @@ use uuid::Uuid;
 use super::{
     Shown,
     frame::Section,
-    offers,
+    line_endings, offers,
     parts::{self, State, Tone, card, code, exactly, fact, lines, link_to, notice, prose, saga_link, saga_path, table},
     queue, record, saga,
-    visit::{Posted, Refused, Visit},
+    visit::{Posted, Visit},
 };
 
-pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
-    page(&visit, id, None).await
-}
-
 pub(super) async fn act(Path(id): Path<Uuid>, Posted(visit, fields): Posted) -> Shown {
-    let done = async {
-        if fields.text("action") == "triage" {
-            // An assignee that was not touched must not undo what someone else has set meanwhile.
-            let assignee = Some(fields.text("assignee").to_owned()).filter(|name| name != fields.text("assigned"));
-            let triage = Triage { assignee, respond_by: fields.moment("respond_by")?, note: fields.given("note") };
-            return visit.triage(id, triage).await.map(|_| format!("/cases/{id}"));
-        }
-        let (action, decision) = offers::decision(&fields)?;
-        let (request, case) = (visit.ask_case(id, action, decision).await?, visit.case(id).await?);
-        // The answer to a request about the whole saga is shown there.
-        let saga = case.subject.saga().filter(|_| action.cancel_mode().is_some());
-        Ok(saga
-            .map_or(format!("/cases/{id}"), |(flow, saga)| format!("{}&request={}", saga_path(flow, saga), request.id)))
-    };
-    match done.await {
-        Ok(next) => Ok(Redirect::to(&next).into_response()),
-        Err(refusal) => page(&visit, id, Some(&Refused { fields, refusal })).await,
+    let here = format!("/cases/{id}");
+    if fields.text("action") == "triage" {
+        // An assignee that was not touched must not undo what someone else has set meanwhile.
+        let assignee = Some(fields.text("assignee").to_owned()).filter(|name| name != fields.text("assigned"));
+        visit
+            .triage(id, Triage { assignee, respond_by: fields.moment("respond_by")?, note: fields.given("note") })
+            .await?;
+        return Ok(Redirect::to(&here).into_response());
     }
+    let ((action, mut decision), case) = (offers::decision(&fields)?, visit.case(id).await?);
+    if let Some(copy) = decision.payload.as_mut().filter(|_| visit.is(Role::Operator)) {
+        *copy = line_endings::restore(record::editable(&visit.record(id).await?).unwrap_or_default(), copy);
+    }
+    let request = visit.ask_case(id, action, decision).await?;
+    // The answer to a request about the whole saga is shown there.
+    let saga = case.subject.saga().filter(|_| action.cancel_mode().is_some());
+    let next = saga.map_or(here, |(flow, saga)| format!("{}&request={}", saga_path(flow, saga), request.id));
+    Ok(Redirect::to(&next).into_response())
 }
 
-async fn page(visit: &Visit, id: Uuid, refused: Option<&Refused>) -> Shown {
-    let mut case = visit.case(id).await?;
+pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
+    let (mut case, visit) = (visit.case(id).await?, &visit);
+    visit.recall(case.request.as_ref()).await?;
     // A case can arrive ahead of its saga's news, and of its own record.
     let saga = match case.subject.saga() {
         Some((flow, saga)) => unless_missing(visit.saga(saga, Some(flow)).await)?,
@@ -70,6 +67,9 @@ async fn page(visit: &Visit, id: Uuid, refused: Option<&Refused>) -> Shown {
         div #summary.stack data-live {
             header.title { h1 { (prose(&capitalized(&subject))) } (case.state.badge()) (queue::deadline(&case)) }
             @if let Some(request) = &case.request { (parts::request(request)) }
+            @if let Some(Expiry { at, outcome }) = &case.expiry {
+                (notice(Tone::Warn, &format!("If nobody answers by {}, {outcome}. The console cannot put that off.", time(*at))))
+            }
             @if let Some(doubt) = stuck.filter(|stuck| stuck.in_doubt && !case.state.is_closed()) { (in_doubt(doubt)) }
         }
         div.split {
@@ -80,11 +80,11 @@ async fn page(visit: &Visit, id: Uuid, refused: Option<&Refused>) -> Shown {
             div.stack.aside {
                 section #offers.card data-live {
                     h2 { "What is safe to do" }
-                    (offers::forms(visit, &case.offers, payload.unwrap_or_default(), refused))
+                    (offers::forms(visit, &case.offers, payload.unwrap_or_default()))
                     @if case.offers.len() < offered { p.quiet { "Its payload is not text that fits a form. " (code("amends cases edit")) " takes a copy from a file." } }
                     @if case.offers.is_empty() { p.empty { (prose(&why_no_offers(visit, &case))) } }
                 }
-                @if visit.is(Role::Operator) { section #triage.card data-live { (triage(visit, &case, refused)) } }
+                @if visit.is(Role::Operator) { section #triage.card data-live { (triage(visit, &case)) } }
             }
             div #evidence.stack data-live {
                 @if let Some((stuck, saga)) = stuck.zip(saga.as_ref()) {
@@ -94,7 +94,7 @@ async fn page(visit: &Visit, id: Uuid, refused: Option<&Refused>) -> Shown {
             }
         }
     };
-    visit.page_after(refused, Section::Queue, &case.cause, content).await
+    visit.page(Section::Queue, &case.cause, content).await
 }
 
 fn unless_missing<T>(answer: crate::desk::Answer<T>) -> crate::desk::Answer<Option<T>> {
@@ -177,23 +177,27 @@ fn why_no_offers(visit: &Visit, case: &Case) -> String {
     }
 }
 
-fn triage(visit: &Visit, case: &Case, refused: Option<&Refused>) -> Markup {
-    let typed = refused.map(|refused| &refused.fields).filter(|typed| typed.text("action") == "triage");
+fn triage(visit: &Visit, case: &Case) -> Markup {
+    let typed = visit.refill(&[("action", "triage")]);
     let assignee = case.assignee.as_deref().unwrap_or_default();
+    let was = |name, otherwise| typed.map_or(otherwise, |typed| typed.text(name));
     html! {
         h2 { "Notes" }
         @for note in &case.notes {
             article.note { p.quiet { strong { (note.author) } " " (time(note.at)) } p { (lines(&note.text)) } }
         }
-        form.stack method="post" {
+        form.stack method="post" data-kept[typed.is_some()] {
             (visit.seal())
-            input type="hidden" name="assigned" value=(assignee);
-            label { "Add a note" textarea name="note" rows="2" { "\n" (typed.map_or("", |typed| typed.text("note"))) } }
-            @if case.state.is_closed() { input type="hidden" name="assignee" value=(assignee); } @else {
+            input type="hidden" name="assigned" value=(was("assigned", assignee));
+            label { "Add a note" textarea name="note" rows="2" { "\n" (was("note", "")) } }
+            @if case.state.is_closed() { input type="hidden" name="assignee" value=(was("assigned", assignee)); } @else {
                 div.filters {
-                    label.grow { "Assignee" input name="assignee" list="me" value=(typed.map_or(assignee, |typed| typed.text("assignee"))); }
+                    label.grow { "Assignee" input name="assignee" list="me" value=(was("assignee", assignee)); }
                     datalist #me { option value=(visit.person.name) {} }
-                    label.grow { "New deadline (UTC)" input type="datetime-local" name="respond_by"; }
+                    label.grow {
+                        (if case.expiry.is_some() { "Escalate sooner, at (UTC)" } else { "New deadline (UTC)" })
+                        input type="datetime-local" name="respond_by" value=(was("respond_by", ""));
+                    }
                 }
             }
             button name="action" value="triage" { "Save" }

@@ -1,8 +1,13 @@
 //! Flows and services, and when each was last heard from.
 
-use amends_core::wire::{
-    Action,
-    console::{FlowVersion, Role},
+use std::collections::HashSet;
+
+use amends_core::{
+    Declaration,
+    wire::{
+        Action,
+        console::{FlowVersion, Role},
+    },
 };
 use axum::{
     extract::Query,
@@ -42,6 +47,7 @@ pub(super) async fn show(visit: Visit, Query(after): Query<After>) -> Shown {
         Some(request) => Some(visit.request(request).await?),
         None => None,
     };
+    visit.recall(request.as_ref()).await?;
     let by_flow: Vec<_> = flows.chunk_by(|one, other| one.declaration.name == other.declaration.name).collect();
     let services = services.iter().map(|seen| {
         html! { td { strong { (seen.service) } } td { (seen.flows.join(", ")) } td data-label="Last heard" { (when(seen.heard_at)) } }
@@ -91,21 +97,42 @@ fn flow(visit: &Visit, versions: &[FlowVersion]) -> Markup {
             }
             (table(&["Version", "In flight", "Last heard"], rows, ""))
             (graph::draw(latest, &[]))
-            @if visit.is(Role::Operator) {
-                details.offer {
-                    summary {
-                        strong { "Pause or resume a step" }
-                        span.quiet { "While it is paused, no saga makes an attempt at it or at its undo." }
-                    }
-                    form.stack method="post" {
-                        (visit.seal())
-                        input type="hidden" name="flow" value=(latest.name);
-                        label { "Step" select name="step" { @for step in &latest.steps { option { (step.name) } } } }
-                        label { "Reason (optional)" input name="reason"; }
-                        div.filters { button name="action" value="pause" { "Pause" } button name="action" value="resume" { "Resume" } }
-                    }
+            @if visit.is(Role::Operator) { (switches(visit, versions, latest, paused)) }
+        }
+    }
+}
+
+/// A form for each step, whose one button is the one thing that can be done to it.
+fn switches(visit: &Visit, versions: &[FlowVersion], latest: &Declaration, paused: &[String]) -> Markup {
+    // A step that only an older version has can be paused, or can be doing harm, all the same.
+    let older = versions.iter().rev().filter(|one| one.in_flight > 0).flat_map(|one| &one.declaration.steps);
+    let mut seen = HashSet::new();
+    let steps = latest.steps.iter().chain(older).map(|step| &step.name).chain(paused).filter(|step| seen.insert(*step));
+    let switch = |step: &String| {
+        let (action, label) = if paused.contains(step) { ("resume", "Resume") } else { ("pause", "Pause") };
+        let typed = visit.refill(&[("action", action), ("flow", &latest.name), ("step", step)]);
+        let form = html! {
+            form.filters method="post" {
+                (visit.seal())
+                input type="hidden" name="flow" value=(latest.name);
+                input type="hidden" name="step" value=(step);
+                label.grow {
+                    span { strong { (step) } @if paused.contains(step) { " is paused" } }
+                    input name="reason" placeholder="Reason (optional)" value=[typed.map(|typed| typed.text("reason"))];
                 }
+                button name="action" value=(action) aria-label=(format!("{label} {step}")) { (label) }
             }
+        };
+        (form, typed.is_some())
+    };
+    let forms: Vec<_> = steps.map(switch).collect();
+    html! {
+        details.offer open[forms.iter().any(|(_, is_refilled)| *is_refilled)] {
+            summary {
+                strong { "Pause or resume a step" }
+                span.quiet { "While it is paused, no saga makes an attempt at it or at its undo." }
+            }
+            @for (form, _) in &forms { (form) }
         }
     }
 }

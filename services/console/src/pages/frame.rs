@@ -9,8 +9,8 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::{
     Shown,
-    parts::{Tone, notice},
-    visit::{Refused, Visit},
+    parts::{Tone, card, notice},
+    visit::{Fields, Refused, Visit},
 };
 
 /// The parts of the console, in the order of its menu.
@@ -33,18 +33,7 @@ const MENU: [(Section, &str, &str, Role); 5] = [
 
 impl Visit {
     pub(super) async fn page(&self, section: Section, title: &str, content: Markup) -> Shown {
-        self.page_after(None, section, title, content).await
-    }
-
-    /// A page that may be the answer to a form that was refused.
-    pub(super) async fn page_after(
-        &self,
-        refused: Option<&Refused>,
-        section: Section,
-        title: &str,
-        content: Markup,
-    ) -> Shown {
-        let (lag, refusal) = (self.lag().await?, refused.map(|refused| &refused.refusal));
+        let lag = self.lag().await?;
         let menu = html! {
             nav aria-label="Main" {
                 @for (this, name, path, role) in MENU {
@@ -60,13 +49,43 @@ impl Visit {
             }
         };
         let content = html! {
-            div #offline hidden { (notice(Tone::Bad, "This page is out of date: the console does not answer, or you are signed out.")) }
+            div #offline hidden data-page=(self.here) { (notice(Tone::Bad, "This page is out of date: the console does not answer, or you are signed out.")) }
             div #lag data-live { @if let Some(lag) = &lag { (notice(Tone::Warn, lag)) } }
-            @if let Some(refusal) = refusal { (notice(Tone::Bad, &format!("Nothing was done: {}.", refusal.error))) }
+            @if let Some(refused) = &self.refused { (why_not(refused)) }
+            div #typed data-live { @if let Some(fields) = self.left_over() { (typed(fields)) } }
             (content)
         };
-        Ok(document(refusal.map_or(StatusCode::OK, |refusal| refusal.status), title, &menu, &content))
+        Ok(document(StatusCode::OK, title, &menu, &content))
     }
+}
+
+/// The answer to a form whose own page cannot be shown.
+pub(super) fn refused(refused: &Refused) -> Response {
+    let status = refused.refusal.status;
+    let title = status.canonical_reason().unwrap_or("Refused");
+    let content = html! {
+        header.title { h1 { (title) } a href="/" { "To the overview" } }
+        (why_not(refused))
+        (typed(&refused.fields))
+        @if status.is_server_error() {
+            form method="post" {
+                @for (name, value) in refused.fields.0.iter().filter(|(name, _)| name != "token") { input type="hidden" name=(name) value=(value); }
+                button.primary { "Send it again" }
+            }
+        }
+    };
+    document(status, title, &html! {}, &content)
+}
+
+fn why_not(Refused { refusal, .. }: &Refused) -> Markup {
+    let result = if refusal.status.is_server_error() { "It may not have been done" } else { "Nothing was done" };
+    notice(Tone::Bad, &format!("{result}: {}.", refusal.error))
+}
+
+/// What was typed into a form, to read and to copy.
+fn typed(fields: &Fields) -> Markup {
+    let list = html! { dl.facts.typed data-kept { @for (name, value) in fields.entered() { dt { (name.replace('_', " ")) } dd { (value) } } } };
+    html! { @if fields.entered().next().is_some() { (card("What you typed", list)) } }
 }
 
 pub(super) fn document(status: StatusCode, title: &str, menu: &Markup, content: &Markup) -> Response {

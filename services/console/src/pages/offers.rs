@@ -2,13 +2,13 @@
 
 use amends_core::{
     rules::Offer,
-    wire::{Action, Decision, ManualReceipt},
+    wire::{Action, Command, Decision, ManualReceipt, Target},
 };
 use maud::{Markup, html};
 
 use super::{
     parts::{code, prose},
-    visit::{Fields, Refused, Visit},
+    visit::{Fields, Visit},
 };
 use crate::desk::{Answer, Refusal};
 
@@ -22,11 +22,10 @@ const RECEIPT: [(&str, &str); 6] = [
 ];
 
 /// `payload` is what an edit starts from. A form that was refused is open, and has what was typed.
-pub(super) fn forms(visit: &Visit, offers: &[Offer], payload: &str, refused: Option<&Refused>) -> Markup {
+pub(super) fn forms(visit: &Visit, offers: &[Offer], payload: &str) -> Markup {
     let form = |offer: &Offer| {
         let step = offer.step.as_deref().unwrap_or_default();
-        let is_this = |typed: &&Fields| typed.text("action") == offer.action.to_string() && typed.text("step") == step;
-        let typed = refused.map(|refused| &refused.fields).filter(is_this);
+        let typed = visit.refill(&[("action", &offer.action.to_string()), ("step", step)]);
         html! {
             details.offer id=(offer.action.to_string() + if offer.action == Action::Correct { step } else { "" }) name="offer" open[typed.is_some()] {
                 summary {
@@ -69,12 +68,37 @@ pub(super) fn decision(fields: &Fields) -> Answer<(Action, Decision)> {
         digest: fields.given("digest"),
         receipt: (action == Action::Receipt).then(receipt).transpose()?,
         output: output.map_err(|error| Refusal::bad(format!("the output is not JSON: {error}")))?,
-        // A browser sends each line break of a text area as CRLF.
-        payload: (action == Action::Edit).then(|| fields.text("payload").replace("\r\n", "\n")),
+        payload: (action == Action::Edit).then(|| fields.text("payload").to_owned()),
         option: fields.given("option"),
         review_at: fields.moment("review_at")?,
     };
     Ok((action, decision))
+}
+
+/// The form that would send `command`.
+pub(super) fn fields(command: &Command) -> Fields {
+    let Decision { reason, receipt, output, payload, option, review_at, version: _, author: _, digest: _ } =
+        command.decision.clone();
+    let (flow, step) = match command.target.clone() {
+        Target::Saga { step, .. } => (None, step),
+        Target::Step { flow, step } if command.case.is_none() => (Some(flow), Some(step)),
+        _ => (None, None),
+    };
+    let mut fields = vec![("action", Some(command.action.to_string())), ("flow", flow), ("step", step)];
+    if let Some(receipt) = receipt {
+        fields.push(("happened", Some(receipt.happened.to_string())));
+        fields.extend(
+            RECEIPT.into_iter().zip(receipt.fields()).map(|((name, _), (_, text))| (name, Some(text.to_owned()))),
+        );
+    }
+    fields.extend([
+        ("output", output.map(|output| output.as_str().to_owned())),
+        ("payload", payload),
+        ("option", option),
+        ("review_at", review_at.map(|at| at.format("%Y-%m-%dT%H:%M").to_string())),
+        ("reason", reason),
+    ]);
+    Fields(fields.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect())
 }
 
 fn particulars(offer: &Offer, payload: &str, typed: Option<&Fields>) -> Markup {

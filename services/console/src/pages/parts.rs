@@ -6,7 +6,7 @@ use amends_core::{
     SagaId, StepState, Timestamp,
     rules::{Status, StepSummary},
     text::{self, one_line},
-    wire::console::{CaseState, Page, Request},
+    wire::console::{CaseState, Page, Request, RequestOutcome, RequestState},
 };
 use maud::{Markup, Render, html};
 use serde::Serialize;
@@ -103,9 +103,13 @@ pub(super) fn badge(tone: Tone, words: &str) -> Markup {
 }
 
 pub(super) fn notice(tone: Tone, text: &str) -> Markup {
+    banner(tone, &prose(text))
+}
+
+fn banner(tone: Tone, content: &Markup) -> Markup {
     html! {
         p.notice.(tone.class()) role=(if tone == Tone::Bad { "alert" } else { "status" }) {
-            span.sign aria-hidden="true" { (tone.sign()) } span { (prose(text)) }
+            span.sign aria-hidden="true" { (tone.sign()) } span { (content) }
         }
     }
 }
@@ -221,12 +225,13 @@ pub(super) fn pager<T>(page: &Page<T>, offset: u32, limit: u32, at: impl Fn(u32)
 pub(super) fn request(request: &Request) -> Markup {
     let reason = request.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
     let asked = format!("{} asked for `{}` at {}{reason}.", request.author, request.action, text::time(request.at));
-    match &request.refusal {
-        Some(refusal) => notice(Tone::Warn, &format!("{asked} It was refused: {refusal}.")),
-        None if request.answered => notice(Tone::Good, &format!("{asked} It was accepted.")),
-        None => notice(
-            Tone::Busy,
-            &format!("{asked} There is no answer yet. A service that is down answers when it is up."),
-        ),
-    }
+    let Some(RequestOutcome { state, text }) = &request.outcome else { return notice(Tone::Idle, &asked) };
+    let tone = match state {
+        RequestState::Waiting | RequestState::Working => Tone::Busy,
+        RequestState::Done => Tone::Good,
+        RequestState::Superseded => Tone::Idle,
+        RequestState::Refused => Tone::Warn,
+        RequestState::Failed => Tone::Bad,
+    };
+    banner(tone, &html! { strong { (prose(text)) } br; (prose(&asked)) })
 }

@@ -22,9 +22,8 @@ use super::{
     frame::Section,
     graph, offers,
     parts::{self, State, Tone, badge, card, exactly, fact, link_to, prose, saga_link},
-    visit::{Posted, Refused, Visit},
+    visit::{Posted, Visit},
 };
-use crate::desk::Refusal;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Which {
@@ -33,36 +32,26 @@ pub(super) struct Which {
     request: Option<Uuid>,
 }
 
-pub(super) async fn show(visit: Visit, Path(id): Path<SagaId>, Query(which): Query<Which>) -> Shown {
-    page(&visit, &id, which, None).await
-}
-
 pub(super) async fn act(Path(id): Path<SagaId>, Query(which): Query<Which>, Posted(visit, fields): Posted) -> Shown {
     let flow = which.flow.as_deref();
-    let next = async {
-        if fields.text("action") == "erase" {
-            if fields.text("confirm").trim() != id.as_str() {
-                return Err(Refusal::bad("to erase a saga, type its id"));
-            }
-            return visit.erase(&id, flow).await.map(|()| link_to("/audit", &[("q", &id)]));
-        }
-        let (action, decision) = offers::decision(&fields)?;
-        let request = Some(visit.ask_saga(&id, flow, fields.given("step"), action, decision).await?.id);
-        Ok(link_to(&format!("/sagas/{id}"), &Which { flow: which.flow.clone(), request }))
-    };
-    match next.await {
-        Ok(next) => Ok(Redirect::to(&next).into_response()),
-        Err(refusal) => page(&visit, &id, Which { request: None, ..which }, Some(&Refused { fields, refusal })).await,
+    if fields.text("action") == "erase" {
+        visit.erase(&id, flow, Some(fields.text("confirm"))).await?;
+        return Ok(Redirect::to(&link_to("/audit", &[("q", &id)])).into_response());
     }
+    let (action, decision) = offers::decision(&fields)?;
+    let request = Some(visit.ask_saga(&id, flow, fields.given("step"), action, decision).await?.id);
+    Ok(Redirect::to(&link_to(&format!("/sagas/{id}"), &Which { request, ..which })).into_response())
 }
 
-async fn page(visit: &Visit, id: &SagaId, which: Which, refused: Option<&Refused>) -> Shown {
+pub(super) async fn show(visit: Visit, Path(id): Path<SagaId>, Query(which): Query<Which>) -> Shown {
+    let (visit, id) = (&visit, &id);
     let mut saga = visit.saga(id, which.flow.as_deref()).await?;
     saga.offers.retain(|offer| offer.phase.is_none());
     let request = match which.request.filter(|_| visit.is(Role::Operator)) {
         Some(request) => Some(visit.request(request).await?),
         None => None,
     };
+    visit.recall(request.as_ref()).await?;
     let (summary, may_erase) = (&saga.summary, visit.is(Role::Admin) && saga.summary.status.has_ended());
     let content = html! {
         div #summary.stack data-live {
@@ -71,27 +60,28 @@ async fn page(visit: &Visit, id: &SagaId, which: Which, refused: Option<&Refused
             section.card { (facts(&saga)) }
         }
         div #offers data-live {
-            @if !saga.offers.is_empty() { (card("What is safe to do", offers::forms(visit, &saga.offers, "", refused))) }
+            @if !saga.offers.is_empty() { (card("What is safe to do", offers::forms(visit, &saga.offers, ""))) }
         }
         div #history.beside data-live {
             (card("The flow", graph::draw(&saga.declaration, &saga.steps)))
             (card("Timeline", timeline(&saga, |_| true)))
         }
         @if may_erase {
-            details #erase.offer {
+            @let typed = visit.refill(&[("action", "erase")]);
+            details #erase.offer open[typed.is_some()] {
                 summary {
                     strong { "Erase this saga" }
                     span.quiet { "The console forgets its history, cases, payloads and notes for good. The services and Kafka keep their own copies." }
                 }
                 form.stack method="post" {
                     (visit.seal())
-                    label { "Type its id" input name="confirm" required autocomplete="off"; }
+                    label { "Type its id" input name="confirm" value=[typed.map(|typed| typed.text("confirm"))] required autocomplete="off"; }
                     button name="action" value="erase" { "Erase" }
                 }
             }
         }
     };
-    visit.page_after(refused, Section::Sagas, id.as_str(), content).await
+    visit.page(Section::Sagas, id.as_str(), content).await
 }
 
 fn facts(saga: &SagaDetail) -> Markup {

@@ -1,8 +1,14 @@
 //! A request for a page, and a form that was sent from one.
 
-use std::{ops::Deref, sync::Arc};
+use std::{
+    ops::Deref,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
-use amends_core::Timestamp;
+use amends_core::{Timestamp, wire::console::Request as Asked};
 use axum::{
     body::Bytes,
     extract::{FromRequest, FromRequestParts, Request},
@@ -11,8 +17,9 @@ use axum::{
 };
 use maud::{Markup, html};
 use subtle::ConstantTimeEq;
+use uuid::Uuid;
 
-use super::parts::link_to;
+use super::{offers, parts::link_to};
 use crate::{
     Console,
     access::{self, Visitor},
@@ -20,19 +27,33 @@ use crate::{
 };
 
 const FORM_TOKEN: &str = "form_token";
+/// New each time that a page is shown. It tells a form that is sent twice from one that is filled in twice alike.
+pub(super) const FORM_ID: &str = "form_id";
+/// The page that a form is on.
+pub(super) const FORM_PAGE: &str = "form_page";
+/// The fields that a page fills in by itself, besides those three.
+const HIDDEN: [&str; 6] = ["action", "assigned", "digest", "flow", "step", "version"];
 
 /// Someone who has signed in. Anyone else is sent to do so.
 pub(super) struct Visit {
     desk: Desk,
     form_token: String,
+    form_id: Uuid,
     pub(super) has_session: bool,
+    /// The path and the query of the page.
+    pub(super) here: String,
+    /// The form that this page is the answer to.
+    pub(super) refused: Option<Arc<Refused>>,
+    /// What the person sent in a request that its service then refused.
+    refused_later: OnceLock<Fields>,
+    has_refilled: AtomicBool,
 }
 
 /// A form that came from one of this visitor's own pages.
 pub(super) struct Posted(pub(super) Visit, pub(super) Fields);
 
 #[derive(Default)]
-pub(super) struct Fields(Vec<(String, String)>);
+pub(super) struct Fields(pub(super) Vec<(String, String)>);
 
 /// A form that was refused, to be shown again.
 pub(super) struct Refused {
@@ -43,7 +64,38 @@ pub(super) struct Refused {
 impl Visit {
     /// What every form that changes anything must hold.
     pub(super) fn seal(&self) -> Markup {
-        html! { input type="hidden" name=(FORM_TOKEN) value=(self.form_token); }
+        html! {
+            input type="hidden" name=(FORM_TOKEN) value=(self.form_token);
+            input type="hidden" name=(FORM_ID) value=(self.form_id);
+            input type="hidden" name=(FORM_PAGE) value=(self.here);
+        }
+    }
+
+    /// If `request` is this person's and its service refused it, what they typed goes back into its form.
+    pub(super) async fn recall(&self, request: Option<&Asked>) -> Answer<()> {
+        if let Some(request) = request
+            && let Some(command) = self.refused_command(request).await?
+        {
+            self.refused_later.get_or_init(|| offers::fields(&command));
+        }
+        Ok(())
+    }
+
+    /// What to fill a form in with, if the one that was refused had these values. Mark that form `data-kept`, or the
+    /// page's next refresh empties it.
+    pub(super) fn refill(&self, values: &[(&str, &str)]) -> Option<&Fields> {
+        let typed = self.typed().filter(|typed| values.iter().all(|(name, value)| typed.text(name) == *value))?;
+        self.has_refilled.store(true, Ordering::Relaxed);
+        Some(typed)
+    }
+
+    /// What was typed into a form that the page no longer has.
+    pub(super) fn left_over(&self) -> Option<&Fields> {
+        self.typed().filter(|_| !self.has_refilled.load(Ordering::Relaxed))
+    }
+
+    fn typed(&self) -> Option<&Fields> {
+        self.refused.as_ref().map(|refused| &refused.fields).or(self.refused_later.get())
     }
 }
 
@@ -59,15 +111,22 @@ impl FromRequestParts<Arc<Console>> for Visit {
     type Rejection = Response;
 
     async fn from_request_parts(request: &mut Parts, console: &Arc<Console>) -> Result<Self, Response> {
+        let here = request.uri.path_and_query().map_or("/", |here| here.as_str()).to_owned();
         match access::visitor(console, request).await {
-            Ok(Some(Visitor { person, form_token, has_session })) => {
-                Ok(Self { desk: Desk { console: Arc::clone(console), person }, form_token, has_session })
+            Ok(Some(Visitor { person, form_token, has_session })) => Ok(Self {
+                desk: Desk { console: Arc::clone(console), person },
+                form_token,
+                form_id: Uuid::new_v4(),
+                has_session,
+                here,
+                refused: request.extensions.get().cloned(),
+                refused_later: OnceLock::new(),
+                has_refilled: AtomicBool::new(false),
+            }),
+            Ok(None) if request.method.is_safe() => {
+                Err(Redirect::to(&link_to("/login", &[("next", here)])).into_response())
             }
-            Ok(None) => {
-                let here = request.uri.path_and_query().filter(|_| request.method.is_safe());
-                let next = [("next", here.map(|here| here.as_str()))];
-                Err(Redirect::to(&link_to("/login", &next)).into_response())
-            }
+            Ok(None) => Err(Refusal::new(StatusCode::UNAUTHORIZED, "your session has ended").into_response()),
             Err(error) => Err(Refusal::from(error).into_response()),
         }
     }
@@ -83,7 +142,7 @@ impl FromRequest<Arc<Console>> for Posted {
         if bool::from(fields.text(FORM_TOKEN).as_bytes().ct_eq(visit.form_token.as_bytes())) {
             Ok(Self(visit, fields))
         } else {
-            let error = "the form is not from your session, so nothing was done: load its page again";
+            let error = "the form is from before you signed in: check it, and send it again";
             Err(Refusal::new(StatusCode::FORBIDDEN, error).into_response())
         }
     }
@@ -94,11 +153,26 @@ impl<S: Send + Sync> FromRequest<S> for Fields {
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
         let body = Bytes::from_request(request, state).await.map_err(IntoResponse::into_response)?;
-        serde_urlencoded::from_bytes(&body).map(Self).map_err(|error| Refusal::bad(error).into_response())
+        Self::parse(&body).map_err(IntoResponse::into_response)
     }
 }
 
 impl Fields {
+    pub(super) fn parse(body: &[u8]) -> Answer<Self> {
+        serde_urlencoded::from_bytes(body).map(Self).map_err(Refusal::bad)
+    }
+
+    /// All but the secrets.
+    pub(super) fn public(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (&**name, &**value)).filter(|(name, _)| ![FORM_TOKEN, "token"].contains(name))
+    }
+
+    /// What a person has typed or picked.
+    pub(super) fn entered(&self) -> impl Iterator<Item = (&str, &str)> {
+        let is_hidden = |name| HIDDEN.contains(&name) || [FORM_ID, FORM_PAGE].contains(&name);
+        self.public().filter(move |&(name, value)| !is_hidden(name) && !value.trim().is_empty())
+    }
+
     pub(super) fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
         self.0.iter().filter(move |(found, _)| found == name).map(|(_, value)| &**value)
     }

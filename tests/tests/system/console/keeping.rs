@@ -108,6 +108,25 @@ async fn closed_work_expires_with_its_payload_and_open_work_and_the_audit_log_st
 }
 
 #[tokio::test]
+async fn the_installations_row_comes_back_while_the_console_runs_and_when_it_starts() -> Result {
+    let rig = Rig::new().await?;
+    let mut console = Console::start(&rig).await?;
+    let (pool, secret) = (console.database.pool().clone(), "SELECT secret FROM console.installation");
+    let before = rows(&pool, secret).await?;
+    sqlx::query("DELETE FROM console.installation").execute(&pool).await?;
+    // With the same secret, the forms that people have open stay good.
+    becomes(before, async || rows(&pool, secret).await).await?;
+
+    console.process.kill();
+    sqlx::query("TRUNCATE console.installation").execute(&pool).await?;
+    console.process.restart()?;
+    let _running = rig.service("jobs")?;
+    rig.publish([failing("one")]).await?;
+    console.cases::<1>().await?;
+    becomes(["true"], async || rows(&pool, "SELECT isfinite(alerted_at) FROM console.installation").await).await
+}
+
+#[tokio::test]
 async fn an_announcement_reopens_what_a_restore_brought_back_and_tells_of_the_relays_cases() -> Result {
     let rig = Rig::new().await?;
     let (_running, console) =

@@ -68,16 +68,6 @@ async fn on_call_finds_a_cancellation_in_doubt_and_retries_it_by_keyboard() -> R
         page.sees(words).await?;
         page.inspect(&path[1..]).await?;
     }
-    let flow = "section:has([name=flow][value=trip])";
-    for (action, is_paused) in [("pause", true), ("resume", false)] {
-        page.click(&format!("{flow} summary")).await?;
-        page.click(&format!("{flow} [value={action}]")).await?;
-        page.sees(&format!("asked for {action}")).await?;
-        crate::support::becomes(is_paused, async || {
-            Ok(page.sees("It was accepted").await?.contains("flight is paused"))
-        })
-        .await?;
-    }
     Ok(())
 }
 

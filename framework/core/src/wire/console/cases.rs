@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::RequestOutcome;
 use crate::{
     Timestamp, is_default,
-    rules::Offer,
+    rules::{Expiry, Offer},
     wire::{Action, Subject},
 };
 
@@ -35,6 +36,9 @@ pub struct Case {
     pub assignee: Option<String>,
     /// When it is escalated.
     pub respond_by: Timestamp,
+    /// When the services stop waiting for a person, if they ever do. A list leaves it out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expiry: Option<Expiry>,
     /// What an operator last asked for.
     pub request: Option<Request>,
     /// What can safely be done with it now. A list leaves this empty, and the next two.
@@ -84,6 +88,9 @@ pub struct Request {
     pub answered: bool,
     /// Why the owner did not do it.
     pub refusal: Option<String>,
+    /// What has come of it. A list leaves it out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outcome: Option<RequestOutcome>,
 }
 
 /// What a person wrote on a case.
@@ -103,7 +110,7 @@ pub struct Note {
 pub struct Triage {
     /// Who takes it. An empty name hands it back.
     pub assignee: Option<String>,
-    /// When it is escalated.
+    /// When it is escalated. It cannot be after the case's `expiry`.
     pub respond_by: Option<Timestamp>,
     /// A note to add.
     pub note: Option<String>,
