@@ -68,7 +68,7 @@ async fn everything_works_through_pgbouncer_in_transaction_mode() -> Result {
         rig.sql("DROP SCHEMA amends CASCADE").await?;
         let (_bouncer, url) = pgbouncer(rig.database.url(), setting).await?;
         let running = on_url(&rig, &url, "fixture jobs --concurrency 2")?;
-        rig.expect("SELECT version FROM amends.migrations", ["1"]).await?;
+        rig.expect("SELECT min(version) FROM amends.migrations", ["1"]).await?;
         for round in 1..=5 {
             rig.publish((0..20).map(|n| Job::new(&format!("{round}.{n}"), Act::Succeed).keyed(&n.to_string()))).await?;
         }

@@ -38,8 +38,11 @@ async fn eight_instances_start_at_once_beside_the_applications_own_migrations() 
             assert!(installer.ended().await?.success());
         }
         own.run(rig.pool()).await?;
-        rig.expect("SELECT version FROM amends.migrations UNION ALL SELECT version FROM _sqlx_migrations", ["1", "1"])
-            .await?;
+        rig.expect(
+            "SELECT min(version) FROM amends.migrations UNION ALL SELECT version FROM _sqlx_migrations",
+            ["1", "1"],
+        )
+        .await?;
     }
     Ok(())
 }
