@@ -9,7 +9,7 @@ Exit codes:
   0  It was done, or has been passed on to a service
   1  Something else went wrong, as with a file that cannot be read
   2  An argument or a setting is malformed or missing
-  3  The console or a service refused
+  3  The console, a service or Kafka refused
   4  The console or Kafka did not answer
   5  It ran, and found drift, a risk, or a case that is still open";
 

@@ -3,7 +3,7 @@ mod acls;
 use std::{num::NonZeroU16, time::Duration};
 
 use amends_base::{KafkaSettings, settings::KafkaArgs, terminal::table};
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use rdkafka::{
     admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication},
     client::DefaultClientContext,
@@ -56,13 +56,15 @@ struct Wanted {
 }
 
 /// How one topic stands.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Standing {
     topic: String,
     missing: bool,
     created: bool,
     /// How the topic on the broker differs from the manifest.
     differences: Vec<String>,
+    /// Whether its retention and its compaction could not be compared, for want of `DescribeConfigs`.
+    config_unknown: bool,
 }
 
 impl Topics {
@@ -86,6 +88,9 @@ impl Topics {
         output.print(&standings, |standings| {
             table(["TOPIC", "RESULT"], standings.iter().map(|standing| [standing.topic.clone(), standing.in_words()]))
         })?;
+        if let Some(Standing { topic, .. }) = standings.iter().find(|standing| !applies && standing.config_unknown) {
+            bail!(denied("DescribeConfigs", topic));
+        }
         let has_drifted = |standing: &&Standing| !applies && (standing.missing || !standing.differences.is_empty());
         exit::unless_found(standings.iter().filter(has_drifted).count(), "topics that are not as the manifest says")
     }
@@ -93,11 +98,14 @@ impl Topics {
 
 impl Standing {
     fn in_words(&self) -> String {
+        let differences = self.differences.join(", and ");
         match &self.differences[..] {
             _ if self.missing => "missing: `apply` creates it".to_owned(),
             _ if self.created => "created".to_owned(),
+            [] if self.config_unknown => "there, but reading its config needs DescribeConfigs".to_owned(),
             [] => "as the manifest says".to_owned(),
-            differences => format!("left alone, though {}", differences.join(", and ")),
+            _ if self.config_unknown => format!("left alone, though {differences}. Its config needs DescribeConfigs"),
+            _ => format!("left alone, though {differences}"),
         }
     }
 }
@@ -117,7 +125,11 @@ pub(crate) async fn apply(manifest: &Manifest, kafka: &KafkaSettings) -> anyhow:
                 return Ok(standings
                     .into_iter()
                     .zip(created)
-                    .map(|(standing, created)| Standing { created, ..standing })
+                    .map(|(standing, created)| Standing {
+                        created,
+                        config_unknown: standing.config_unknown && !created,
+                        ..standing
+                    })
                     .collect());
             }
             _ if Instant::now() < give_up => sleep(Duration::from_millis(50)).await,
@@ -142,17 +154,30 @@ async fn plan(admin: &Admin, manifest: &Manifest, kafka: &KafkaSettings) -> anyh
     for topic in &manifest.topics {
         let (name, copies) = (kafka.on_broker(&topic.name), topic.replication);
         let found = cluster.topics().iter().find(|known| known.name() == name);
-        ensure!(
-            found.is_some() || copies as usize <= brokers,
-            "`{name}` asks for {copies} copies and there are {brokers} broker(s): pass --replication {brokers}"
-        );
-        let differences = match found {
-            Some(found) => compare(admin, topic, found).await.with_context(|| format!("cannot read `{name}`"))?,
-            None => Vec::new(),
+        let Some(found) = found else {
+            ensure!(may_describe(admin, &name)?, denied("Describe", &name));
+            ensure!(
+                copies as usize <= brokers,
+                "`{name}` asks for {copies} copies and there are {brokers} broker(s): pass --replication {brokers}"
+            );
+            standings.push(Standing { topic: name, missing: true, ..Standing::default() });
+            continue;
         };
-        standings.push(Standing { topic: name, missing: found.is_none(), created: false, differences });
+        standings.push(compare(admin, topic, found).await.with_context(|| format!("cannot read `{name}`"))?);
     }
     Ok(standings)
+}
+
+/// The list of all topics leaves out those that one may not describe. Asking for one by name tells the two apart.
+fn may_describe(admin: &Admin, name: &str) -> anyhow::Result<bool> {
+    let answer = admin.inner().fetch_metadata(Some(name), PATIENCE);
+    let answer = answer.with_context(|| Exit::Unreachable(format!("no answer from Kafka about `{name}`")))?;
+    let mut errors = answer.topics().iter().filter_map(MetadataTopic::error).map(RDKafkaErrorCode::from);
+    Ok(!errors.any(|error| error == RDKafkaErrorCode::TopicAuthorizationFailed))
+}
+
+fn denied(operation: &str, topic: &str) -> Exit {
+    Exit::Refused(format!("Kafka's ACLs do not allow this principal {operation} on topic `{topic}`"))
 }
 
 /// Returns `false` if someone else has just made it.
@@ -163,12 +188,15 @@ async fn create(admin: &Admin, topic: &Topic, name: &str) -> anyhow::Result<bool
     match admin.create_topics([&new], &options()).await?.pop().context("Kafka did not say what it did")? {
         Ok(_) => Ok(true),
         Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => Ok(false),
+        Err((_, RDKafkaErrorCode::TopicAuthorizationFailed | RDKafkaErrorCode::ClusterAuthorizationFailed)) => {
+            Err(denied("Create", name).into())
+        }
         Err((_, error)) => Err(anyhow!(error)),
     }
 }
 
 /// More partitions would move keys, and a shorter retention would delete events, so both are left to a person.
-async fn compare(admin: &Admin, topic: &Topic, found: &MetadataTopic) -> anyhow::Result<Vec<String>> {
+async fn compare(admin: &Admin, topic: &Topic, found: &MetadataTopic) -> anyhow::Result<Standing> {
     let described = admin.describe_configs([&ResourceSpecifier::Topic(found.name())], &options()).await?.pop();
     let described = described.context("Kafka did not describe it")??;
     let copies = found.partitions().first().map_or(0, |partition| partition.replicas().len());
@@ -179,8 +207,12 @@ async fn compare(admin: &Admin, topic: &Topic, found: &MetadataTopic) -> anyhow:
     let config = topic.config().map(|(setting, wanted)| {
         (setting, described.get(setting).and_then(|entry| entry.value.clone()).unwrap_or_default(), wanted)
     });
-    let differing = shape.into_iter().chain(config).filter(|(_, found, wanted)| found != wanted);
-    Ok(differing.map(|(what, found, wanted)| format!("{what} is {found} and not {wanted}")).collect())
+    // rdkafka drops the error of a resource, and gives it no entries.
+    let config_unknown = described.entries.is_empty();
+    let compared = shape.into_iter().chain(config.into_iter().filter(|_| !config_unknown));
+    let differing = compared.filter(|(_, found, wanted)| found != wanted);
+    let differences = differing.map(|(what, found, wanted)| format!("{what} is {found} and not {wanted}")).collect();
+    Ok(Standing { topic: found.name().to_owned(), differences, config_unknown, ..Standing::default() })
 }
 
 fn options() -> AdminOptions {
