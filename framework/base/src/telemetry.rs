@@ -3,16 +3,18 @@
 //! Spans follow OpenTelemetry's conventions for messaging, and go through `tracing`. So they reach the
 //! exporter that is installed here, or equally one that the application has installed.
 
+mod export;
+
 use std::{collections::HashMap, io::IsTerminal, sync::OnceLock, time::Duration};
 
 use opentelemetry::{propagation::TextMapPropagator, trace::TracerProvider};
-use opentelemetry_otlp::SpanExporter;
-use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
+use opentelemetry_sdk::{propagation::TraceContextPropagator, trace::SdkTracerProvider};
 use tracing::{Level, Span, field::Empty, subscriber::NoSubscriber};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::{EnvFilter, Layer, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::{SettingError, process::off_thread, settings::http_url};
+use self::export::Environment;
+use crate::{SettingError, process::off_thread};
 
 /// The target of the spans that are of use only in a trace.
 pub const TRACED: &str = "amends::traced";
@@ -31,8 +33,8 @@ pub enum Operation {
     Process,
 }
 
-/// Sends logs to standard error, and traces by OTLP if the environment names an endpoint. `program`
-/// is its name there, unless `OTEL_SERVICE_NAME` gives another.
+/// Sends logs to standard error, and traces by OTLP if the `OTEL_` variables ask for that. `program`
+/// is its name there, unless they give another.
 ///
 /// It leaves alone a subscriber that the application has installed.
 pub fn install(program: &str) -> Result<(), SettingError> {
@@ -53,13 +55,15 @@ pub fn install_at(program: &str, level: Level) -> Result<(), SettingError> {
     }
     let logs = fmt::layer().with_writer(std::io::stderr).with_ansi(terminal && variable("NO_COLOR").is_none());
     let logs = if json { logs.json().flatten_event(true).boxed() } else { logs.boxed() };
-    let traces = provider(program)?.map(|provider| EXPORTER.get_or_init(|| provider).tracer("amends"));
+    let mut environment = Environment::new(&variable);
+    let traces = environment.provider(program)?.map(|provider| EXPORTER.get_or_init(|| provider).tracer("amends"));
     // Kafka's trouble is logged once by the health checks, where librdkafka logs each attempt.
     // `RUST_LOG` comes last, and so can turn either on.
     let (traced, wanted) = (if traces.is_some() { "info" } else { "off" }, variable("RUST_LOG").unwrap_or_default());
     let filter = EnvFilter::new(format!("{level},librdkafka=off,rdkafka=off,sqlx=warn,{TRACED}={traced},{wanted}"));
     let traces = traces.map(|tracer| tracing_opentelemetry::layer().with_tracer(tracer).with_location(false));
     let _another_was_quicker = tracing_subscriber::registry().with(logs).with(traces).with(filter).try_init();
+    environment.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     Ok(())
 }
 
@@ -114,23 +118,6 @@ pub fn traceparent(span: &Span) -> Option<String> {
 /// Marks `span` as having failed. `kind` is one of a few words, and never an error's own text.
 pub fn fail(span: &Span, kind: &str) {
     span.record("otel.status_code", "error").record("error.type", kind);
-}
-
-fn provider(program: &str) -> Result<Option<SdkTracerProvider>, SettingError> {
-    let endpoints = ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"];
-    let Some((name, endpoint)) = endpoints.into_iter().find_map(|name| Some((name, variable(name)?))) else {
-        return Ok(None);
-    };
-    if http_url(&endpoint).is_none() {
-        return Err(SettingError::new(name, "is not a URL such as http://collector:4318"));
-    }
-    // Its own error may quote a header, which may be a secret.
-    let exporter = SpanExporter::builder().with_http().build();
-    let exporter = exporter
-        .map_err(|_| SettingError::new("OTEL_EXPORTER_OTLP_*", "must suit the protocol http/protobuf, uncompressed"))?;
-    let name = variable("OTEL_SERVICE_NAME").unwrap_or_else(|| program.to_owned());
-    let resource = Resource::builder().with_service_name(name).build();
-    Ok(Some(SdkTracerProvider::builder().with_resource(resource).with_batch_exporter(exporter).build()))
 }
 
 fn variable(name: &str) -> Option<String> {

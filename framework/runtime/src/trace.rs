@@ -22,12 +22,17 @@ tokio::task_local! {
 pub(crate) fn creating(topic: &str) -> String {
     let span = telemetry::messaging(Operation::Create, topic).or_current();
     let inherited = || PARENT.try_with(Clone::clone).ok().flatten();
-    telemetry::traceparent(&span).or_else(inherited).unwrap_or_else(of_a_new_trace)
+    telemetry::traceparent(&span).or_else(inherited).unwrap_or_else(unsampled)
 }
 
-/// The `traceparent` of a new trace.
+/// The `traceparent` of a new trace, for a saga that has come without one. The sampler decides on it.
 pub(crate) fn of_a_new_trace() -> String {
-    format!("00-{}-{:016x}-01", Uuid::new_v4().simple(), Uuid::new_v4().as_u64_pair().1)
+    telemetry::traceparent(&tracing::info_span!(target: TRACED, parent: None, "saga")).unwrap_or_else(unsampled)
+}
+
+/// A trace of which this process records nothing, and so does not mark as sampled.
+fn unsampled() -> String {
+    format!("00-{}-{:016x}-00", Uuid::new_v4().simple(), Uuid::new_v4().as_u64_pair().1)
 }
 
 /// Runs `work` as part of the trace `parent`.
