@@ -1,6 +1,9 @@
 # The trip system in containers, for one machine:
 #
-#     AMENDS_ADMIN_TOKEN=$(openssl rand -hex 24) docker compose up --build --wait
+#     echo "AMENDS_ADMIN_TOKEN=$(openssl rand -hex 24)" | tee -a .env   # once: the token to sign in with
+#     docker compose up --build --wait
+#     docker compose logs console
+#     docker compose down
 #
 # Trips are posted to 127.0.0.1:8701, and the console is at 127.0.0.1:8700. Postgres and Kafka have
 # no published port, which is all that protects them.

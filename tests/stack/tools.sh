@@ -126,6 +126,13 @@ need_asyncapi_parser() {
   touch "$folder/.complete"
 }
 
+# Exports DOCKER_COMPOSE. Reading a compose file needs no Docker engine.
+need_docker_compose() {
+  has docker-compose || fetch docker-compose docker-compose
+  DOCKER_COMPOSE=$(command -v docker-compose)
+  export DOCKER_COMPOSE
+}
+
 # need_packaged PACKAGE PATH: a program that conda-forge lacks, from the system's packages. Debian's has it at PATH.
 need_packaged() {
   local program=${2##*/}

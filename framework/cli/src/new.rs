@@ -83,12 +83,8 @@ impl New {
         };
         // A module of the same name would hide the crate.
         let root = if ["checkout", "orders", "stock"].contains(&&*library) { "::" } else { "" };
-        let install = git.as_ref().map_or("${AMENDS_GIT:?give the git URL of Amends}", |url| url.as_str());
         for (file, text) in FILES {
-            let text = text
-                .replace("shop::", &format!("{root}{library}::"))
-                .replace("@NAME@", &name)
-                .replace("@GIT@", install);
+            let text = text.replace("shop::", &format!("{root}{library}::")).replace("@NAME@", &name);
             let text =
                 text.replace("@AMENDS@", &dependency("runtime")).replace("@AMENDS_TEST@", &dependency("testkit"));
             let path = folder.join(file);

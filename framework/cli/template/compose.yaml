@@ -1,8 +1,13 @@
 # The project in containers, for one machine. Cargo.toml must name Amends by a git URL that the build can reach.
 #
-#     AMENDS_ADMIN_TOKEN=$(openssl rand -hex 24) docker compose up --build
+#     cargo fetch                                                       # makes Cargo.lock, if there is none
+#     echo "AMENDS_ADMIN_TOKEN=$(openssl rand -hex 24)" | tee -a .env   # once: the token to sign in with
+#     docker compose up --build --detach
+#     docker compose logs console
+#     docker compose down
 #
-# Postgres and Kafka have no published port, which is all that protects them.
+# Orders are put to 127.0.0.1:3000, and the console is at 127.0.0.1:8700. Postgres and Kafka have
+# no published port, which is all that protects them.
 x-program: &program
   image: "@NAME@:local"
   pull_policy: never
@@ -43,9 +48,7 @@ services:
 
   topics:
     image: "@NAME@:local"
-    build:
-      context: .
-      args: { AMENDS_GIT: "@GIT@" }
+    build: .
     command: [amends, topics, apply, /topics.toml, --replication, "1"]
     environment: { KAFKA_BROKERS: "kafka:9092" }
     depends_on:

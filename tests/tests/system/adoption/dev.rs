@@ -1,5 +1,7 @@
 //! `amends new`, `amends dev`, and the commands that describe a flow.
 
+mod containers;
+
 use std::{path::Path, process::Command};
 
 use amends::{Flow, Status};
