@@ -239,7 +239,8 @@ impl World {
     }
 
     pub(crate) async fn start_saga<F: Flow>(&mut self, id: &str, input: &F::Input) -> anyhow::Result<()> {
-        let mut tx = self.node(&F::declaration().starter)?.database.begin_with("BEGIN").await?;
+        let mut tx =
+            self.node(&F::declaration().starter)?.database.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
         F::start(&mut tx, id, input).await?;
         Ok(tx.commit().await?)
     }

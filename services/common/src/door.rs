@@ -10,7 +10,7 @@ use axum::{
     routing::{get, post},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use sqlx::{PgConnection, PgPool};
+use sqlx::{PgConnection, PgPool, PgTransaction};
 
 /// The largest request.
 pub const BODY_LIMIT: DefaultBodyLimit = DefaultBodyLimit::max(16 * 1024);
@@ -73,6 +73,11 @@ pub fn routes<F: Flow>(path: &str, pool: PgPool) -> Router {
         .with_state(pool)
 }
 
+/// Begins a request's transaction. At a stricter level it would fail whenever the saga moved meanwhile.
+pub async fn begin(pool: &PgPool) -> sqlx::Result<PgTransaction<'static>> {
+    pool.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await
+}
+
 /// The saga `id`, if it is one of flow `F`.
 pub async fn progress<F: Flow>(connection: &mut PgConnection, id: &str) -> Result<Option<Progress>, Error> {
     let Some(saga) = F::saga(connection, id).await? else { return Ok(None) };
@@ -92,7 +97,7 @@ pub async fn progress<F: Flow>(connection: &mut PgConnection, id: &str) -> Resul
 
 /// Passes a customer's wish on, and says what came of it.
 pub async fn grant<F: Flow>(pool: &PgPool, id: &str, wish: Wish) -> Result<(StatusCode, Json<Cancelled>), Problem> {
-    let (mut tx, reason) = (pool.begin().await?, "the customer asked");
+    let (mut tx, reason) = (begin(pool).await?, "the customer asked");
     let answer = match wish {
         Wish::Cancel => F::cancel(&mut tx, id, reason).await?,
         Wish::Stop => F::stop(&mut tx, id, reason).await?,
@@ -127,7 +132,7 @@ async fn start<F: Flow>(
 ) -> Result<(StatusCode, Json<Option<Progress>>), Problem> {
     let how = ties.by.into_iter().fold(for_its_customer(&body), Start::requested_by);
     let how = ties.supersedes.into_iter().fold(how, Start::supersedes);
-    let (input, mut tx) = (read(&body)?, pool.begin().await?);
+    let (input, mut tx) = (read(&body)?, begin(&pool).await?);
     F::start_with(&mut tx, &id, &input, ties.after.into_iter().fold(how, Start::after)).await?;
     let progress = progress::<F>(&mut tx, &id).await?;
     tx.commit().await?;

@@ -15,7 +15,7 @@ use topics::{Receipt, Refused};
 
 use crate::{
     Setup,
-    door::{Problem, read},
+    door::{Problem, begin, read},
 };
 
 /// Makes the answer of the step that a key is for.
@@ -50,7 +50,7 @@ async fn hear(
         Phase::Forward => of_step(key, outcome.map_err(Refused::from))?,
         _ => Answer::of_undo(key, outcome.map(drop))?,
     };
-    let mut tx = pool.begin().await?;
+    let mut tx = begin(&pool).await?;
     answer.reference(reference).record(&mut tx).await?;
     Ok(tx.commit().await?)
 }

@@ -71,7 +71,7 @@ async fn start<F: Flow>(
         Problem(StatusCode::BAD_REQUEST, "the Idempotency-Key header must be 1 to 255 ASCII characters".to_owned())
     })?;
 
-    let mut tx = bookings.pool.begin().await?;
+    let mut tx = door::begin(&bookings.pool).await?;
     // The empty update waits for a request with the same key that is still in flight.
     let number = "
         WITH known AS (SELECT number, request = $2 FROM trips WHERE idempotency_key = $1),
@@ -117,7 +117,7 @@ async fn cancel(State(Bookings { pool, .. }): State<Bookings>, Path(id): Path<St
 
 /// Takes the customer's answer to the offer of another hotel.
 async fn choose(State(bookings): State<Bookings>, Path(id): Path<String>, body: Bytes) -> Result<StatusCode, Problem> {
-    let (Choice { yes }, mut tx) = (door::read(&body)?, bookings.pool.begin().await?);
+    let (Choice { yes }, mut tx) = (door::read(&body)?, door::begin(&bookings.pool).await?);
     if !itinerary(&mut tx, &id)
         .await?
         .steps

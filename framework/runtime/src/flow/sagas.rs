@@ -26,6 +26,9 @@ use crate::{Error, Flow, events::add_events, sql::Bundle, trace};
 /// The most starts that share a commit. As many again can wait for the next, and further callers wait for them.
 const MOST_STARTS: usize = 128;
 
+/// At a stricter level, a start that meets another of the same saga would fail where it should find it.
+const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED";
+
 /// A request handler's way to the sagas that its service starts. [`Service::sagas`](crate::Service::sagas) gives one, and clones are cheap.
 ///
 /// ```no_run
@@ -75,7 +78,7 @@ impl Sagas {
         }
         // It has begun before, or something is wrong with Postgres. Alone it learns which.
         let start = async {
-            let mut tx = self.pool.begin().await?;
+            let mut tx = self.pool.begin_with(BEGIN).await?;
             let started = F::start(&mut tx, id, input).await;
             tx.commit().await.map(|()| started)
         };
@@ -98,7 +101,7 @@ impl Sagas {
         if let Some((view, now)) = end.ok().flatten().filter(|(view, _)| view.version == flow.version()) {
             return Ok(Saga::new(Cow::Borrowed(flow), view, now));
         }
-        let read = async { Ok(F::saga(&mut *self.pool.begin().await?, &id).await) };
+        let read = async { Ok(F::saga(&mut *self.pool.begin_with(BEGIN).await?, &id).await) };
         Box::pin(self.database.bounded(read)).await??.ok_or_else(|| Error::NoSuchSaga(id.to_string()))
     }
 

@@ -103,7 +103,7 @@ impl Stepper {
 
     /// Runs a local attempt's code in a transaction that never commits.
     pub async fn fumble(&self, Claimed(job): Claimed) -> sqlx::Result<()> {
-        let mut tx = self.runner.database.begin_with("BEGIN").await?;
+        let mut tx = self.runner.database.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
         job.attempt(Some(&mut tx), &self.runner.registry).await;
         tx.roll_back().await
     }

@@ -68,7 +68,8 @@ impl Faults {
 
     pub(crate) fn for_a_saga_of<F: Flow>(planned: Vec<Fault>) -> Self {
         async fn ask<F: Flow>(database: Database, to_take_back: bool) -> anyhow::Result<()> {
-            let (mut tx, reason) = (database.begin_with("BEGIN").await?, "an injected fault");
+            let (mut tx, reason) =
+                (database.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?, "an injected fault");
             if to_take_back {
                 F::take_back(&mut tx, Faults::SAGA, reason).await
             } else {

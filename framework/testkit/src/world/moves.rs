@@ -260,7 +260,7 @@ impl World {
     async fn answer(&mut self, service: &str, key: &str) -> anyhow::Result<()> {
         let Some(answer) = (self.answerer)(key.parse()?)? else { return Ok(()) };
         let node = self.nodes.iter_mut().find(|node| node.name == service).expect("it has just spoken");
-        let mut tx = node.database.begin_with("BEGIN").await?;
+        let mut tx = node.database.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
         answer.record(&mut tx).await?;
         node.has_work = true;
         Ok(tx.commit().await?)

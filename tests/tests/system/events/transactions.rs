@@ -4,7 +4,7 @@ use amends_tests::{Act, Job};
 
 use crate::{
     Result,
-    support::{Console, Raw, Rig, assert_has},
+    support::{Console, Raw, Rig, Servers, assert_has, http, project_path},
 };
 
 /// Runs a job that must end as a case and leave nothing behind, and returns the case's error.
@@ -100,4 +100,38 @@ async fn deadlocks_and_serialization_failures_are_known_by_their_state_and_spend
     rig.effects(["left", "right", "german"]).await?;
     rig.expect("SELECT n FROM counters", ["2", "2"]).await?;
     rig.expect("SELECT count(*) > 2 FROM tries WHERE name IN ('left', 'right')", ["true"]).await
+}
+
+#[tokio::test]
+async fn where_the_default_is_serializable_sagas_end_and_a_start_that_meets_its_twin_finds_it() -> Result {
+    let rig = Rig::bare(Servers::shared()?).await?;
+    let serializable =
+        format!("ALTER DATABASE {} SET default_transaction_isolation = serializable", rig.database.name());
+    rig.sql(&serializable).await?;
+    rig.run(&format!("amends topics apply {} --replication 1", project_path("framework/cli/template/topics.toml")))?;
+    let _running = (rig.start("outbox-relay")?, rig.start("stock")?);
+    let (_orders, url) = rig.serve(rig.launch("orders")).await?;
+    let order = async |id: u32| -> Result<u16> {
+        let order = serde_json::json!({ "item": "lamp", "count": 1, "cents": 900 });
+        Ok(http()?.put(format!("{url}/orders/{id}")).json(&order).send().await?.status().as_u16())
+    };
+    let statuses = futures_util::future::try_join_all((0..20).map(|n| order(n / 2))).await?;
+    assert!(statuses.iter().all(|status| (200..300).contains(status)), "{statuses:?}");
+    rig.expect("SELECT status, count(*) FROM amends.sagas WHERE service = 'orders' GROUP BY 1", ["completed 10"])
+        .await?;
+    rig.expect("SELECT count FROM shelves", ["0"]).await?;
+
+    // The twin is this saga's own row, inserted again by a transaction that has yet to commit.
+    let its_row = "FROM amends.sagas WHERE service = 'orders' AND id = '0'";
+    rig.sql(&format!("CREATE TABLE twin AS SELECT * {its_row}; DELETE {its_row}")).await?;
+    let mut twin = rig.pool().begin().await?;
+    sqlx::query("INSERT INTO amends.sagas TABLE twin").execute(&mut *twin).await?;
+    let commit_once_met = async {
+        let waiting = "SELECT FROM pg_stat_activity
+                       WHERE datname = current_database() AND wait_event = 'transactionid' AND query LIKE '%begun%'";
+        rig.expect(waiting, [""]).await?;
+        Ok(twin.commit().await?)
+    };
+    assert_eq!(tokio::try_join!(order(0), commit_once_met)?.0, 201);
+    Ok(())
 }
