@@ -7,6 +7,9 @@ use std::{convert::Infallible, time::Duration};
 
 use amends_base::Database;
 use amends_core::text::error_chain;
+use uuid::Uuid;
+
+use crate::{intake::orphans, registry::Registry};
 
 /// How many rows go in one transaction.
 const BATCH: i64 = 500;
@@ -49,9 +52,15 @@ const SAGAS: &str = concat!(
     raise_horizons!()
 );
 
-/// Removes what has been closed for longer than `retention`, now and from then on.
-pub(crate) async fn keep_clean(database: &Database, service: &str, retention: Duration) -> Infallible {
+/// Removes what has been closed for longer than `retention`, now and from then on. Each round also
+/// looks for queued records that have lost their task.
+pub(crate) async fn keep_clean(database: &Database, registry: &Registry, retention: Duration) -> Infallible {
+    let (service, mut last_lane) = (&registry.service, Uuid::nil());
     loop {
+        match orphans::restore(database, registry, last_lane).await {
+            Ok(lane) => last_lane = lane,
+            Err(error) => tracing::warn!(error = error_chain(&error), "cannot check the queue now"),
+        }
         for statement in [INBOX, SAGAS] {
             let remove = || sqlx::query_as(statement).bind(service).bind(retention.as_secs_f64()).bind(BATCH);
             loop {

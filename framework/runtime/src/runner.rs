@@ -64,6 +64,8 @@ pub(crate) struct Runner {
     bell: Bell,
     endings: Arc<Endings>,
     postgres: Check,
+    /// Claiming writes nothing while no task is due, so it can pass while this fails, as on a full disk.
+    recording: Check,
     wake: Arc<Notify>,
     leases: Arc<Leases>,
     /// Takes the jobs that need no claim.
@@ -86,7 +88,8 @@ impl Runner {
         sagas: &Sagas,
         health: &Health,
     ) -> Arc<Self> {
-        let wake = Arc::new(Notify::new());
+        let (wake, recording) = (Arc::new(Notify::new()), health.check("results"));
+        recording.pass();
         Arc::new(Self {
             database,
             registry,
@@ -95,6 +98,7 @@ impl Runner {
             bell: sagas.bell.clone(),
             endings: Arc::clone(&sagas.endings),
             postgres: health.check("tasks"),
+            recording,
             leases: Leases::new(Arc::clone(&wake)),
             wake,
             dispatcher: OnceLock::new(),
@@ -288,9 +292,16 @@ impl Runner {
     async fn record_through_outages(&self, results: &[(Job, Verdict)]) -> sqlx::Result<()> {
         loop {
             match self.database.bounded(settle::apart(self, results)).await {
-                Err(error) if is_outage(&error) || is_conflict(&error) => sleep(POLL).await,
-                recorded => return recorded,
+                Err(error) if is_outage(&error) => {
+                    self.recording.fail(&format!("cannot record results: {}", error_chain(&error)));
+                }
+                Err(error) if is_conflict(&error) => {}
+                recorded => {
+                    self.recording.pass();
+                    return recorded;
+                }
             }
+            sleep(POLL).await;
         }
     }
 }

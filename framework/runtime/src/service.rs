@@ -1,5 +1,6 @@
 //! Putting a service together.
 
+mod privileges;
 mod run;
 
 use std::{net::SocketAddr, time::Duration};

@@ -2,9 +2,12 @@
 
 mod consumers;
 mod dead_letters;
+mod deletions;
 mod groups;
 mod outages;
+mod readiness;
 mod start_up;
+mod topic_ids;
 mod transactions;
 
 use std::time::Duration;

@@ -7,12 +7,12 @@ mod time;
 
 use amends::{Cancelled, Flow, Started, Status, StepState};
 use amends_core::wire::{Action, Subject, console::CaseState};
-use amends_test::{Process, Signal};
+use amends_test::{Process, Signal, eventually};
 use amends_tests::{Act, Order, Pack, Rush, Script};
 
 use crate::{
     Result,
-    support::{Console, Raw, Rig, assert_has, becomes},
+    support::{Console, Raw, Rig, assert_has, becomes, succeeded},
 };
 
 /// The fixture's two services, with one relay and one database between them.
@@ -314,4 +314,23 @@ async fn a_service_that_hears_an_open_saga_told_again_tells_its_own_history() ->
         SELECT count(*) > 1 FROM amends.outbox, encode(payload, 'escape') news
         WHERE topic = 'depot.saga-steps' AND news ~ 'escalation' AND news !~ '\"again\"'";
     shop.rig.expect(told, ["true"]).await
+}
+
+#[tokio::test]
+async fn a_pause_opens_its_case_also_after_the_row_of_an_earlier_one_was_deleted() -> Result {
+    let shop = Shop::open("").await?;
+    let ask = async |action| {
+        let line = format!("flows {action} order pack --yes");
+        eventually("the console to know the flow", async || succeeded(shop.console.cli(&line)?)).await
+    };
+    ask("pause").await?;
+    shop.console.cases::<1>().await?;
+    ask("resume").await?;
+    shop.console.cases::<0>().await?;
+    // A version counts seconds.
+    shop.rig.expect("SELECT now() > max(created_at) + interval '1 s' FROM amends.outbox", ["true"]).await?;
+    shop.rig.sql("DELETE FROM amends.pauses").await?;
+
+    ask("pause").await?;
+    shop.console.cases::<1>().await.map(drop)
 }

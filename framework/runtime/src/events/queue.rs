@@ -83,6 +83,11 @@ impl Routed {
         Self { worker, received: Arc::clone(received), mark, lane: derived_id(&[&mark]), event_time: None }
     }
 
+    /// Its worker, if `lane` is one that it could have been queued in.
+    pub(crate) fn into_worker_of(self, lane: Uuid) -> Option<String> {
+        [self.lane, derived_id(&[&self.mark])].contains(&lane).then_some(self.worker)
+    }
+
     /// What its mark shares a horizon with.
     fn stream(&self) -> String {
         format!("{} {}", self.worker, self.received.topic)

@@ -27,9 +27,11 @@ pub(crate) async fn pause(
     probe_every: Option<Duration>,
     reason: &str,
 ) -> sqlx::Result<()> {
+    // The console ignores a case whose version has not risen. So a row starts from the clock, in case it has been deleted.
     let pause = "
-        INSERT INTO amends.pauses AS p (service, flow, step, since, reason, probe_every, probe_at)
-        VALUES ($1, $2, $3, now(), $4, make_interval(secs => $5), now() + make_interval(secs => $5))
+        INSERT INTO amends.pauses AS p (service, flow, step, version, since, reason, probe_every, probe_at)
+        VALUES ($1, $2, $3, greatest(1, extract(epoch FROM now() - '2026-01-01Z')), now(), $4,
+                make_interval(secs => $5), now() + make_interval(secs => $5))
         ON CONFLICT (service, flow, step) DO UPDATE
         SET version = p.version + 1, since = now(), reason = $4, probe_every = excluded.probe_every, probe_at = excluded.probe_at
         WHERE p.since IS NULL OR (p.probe_at IS NOT NULL AND $5 IS NULL)

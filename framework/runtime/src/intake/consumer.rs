@@ -9,17 +9,22 @@ use std::{
 use amends_base::{KafkaSettings, SettingError, process::off_thread};
 use amends_core::{text::one_line, wire::Record};
 use futures_util::FutureExt;
-use parking_lot::Mutex;
 use rdkafka::{
-    ClientContext, Message, Offset, TopicPartitionList,
-    consumer::{BaseConsumer, CommitMode, Consumer as _, ConsumerContext, StreamConsumer},
+    Message, Offset, TopicPartitionList,
+    consumer::{BaseConsumer, CommitMode, Consumer as _, StreamConsumer},
     error::{KafkaError, KafkaResult, RDKafkaErrorCode},
     message::BorrowedMessage,
 };
 use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
-use super::{extent::Offsets, librdkafka, route::Batch};
+use super::{
+    extent::{Offsets, Partition},
+    librdkafka,
+    observer::{Observer, is_refusal},
+    readiness::{State, cannot_join},
+    route::Batch,
+};
 use crate::{events::queue::Received, registry::Registry};
 
 /// How long a question to the broker may take.
@@ -27,10 +32,12 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Topics are named here as programs name them, without the namespace.
 pub(super) struct Consumer {
-    client: Arc<StreamConsumer<LastError>>,
+    client: Arc<StreamConsumer<Observer>>,
     /// For questions. A broker answers one request at a time on a connection, and keeps a fetch waiting for half a second.
-    prober: Arc<BaseConsumer<LastError>>,
+    prober: Arc<BaseConsumer<Observer>>,
     settings: KafkaSettings,
+    /// Its name on the broker.
+    group: String,
     /// The subscribed topics that must exist.
     named: BTreeSet<String>,
 }
@@ -38,12 +45,8 @@ pub(super) struct Consumer {
 /// Why a consumer has to be replaced. The next one reads on from the committed offsets.
 pub(super) struct Restart(pub(super) String);
 
-/// For each topic its id, or why the broker gave none.
+/// For each topic its id, or why it cannot be read. The id is nil if the broker gives none, as before Kafka 2.8.
 pub(super) type TopicIds = HashMap<String, Result<Uuid, String>>;
-
-/// What librdkafka last said of a broker, such as a failed handshake.
-#[derive(Default)]
-struct LastError(Mutex<Option<String>>);
 
 impl Consumer {
     pub(super) fn subscribe(settings: &KafkaSettings, registry: &Registry) -> Result<Self, SettingError> {
@@ -60,7 +63,7 @@ impl Consumer {
             ("fetch.queue.backoff.ms", "10"),
         ];
         // The newer protocol leaves these to the broker, and refuses a client that sets them.
-        if settings.get("group.protocol").is_none_or(|protocol| protocol.eq_ignore_ascii_case("classic")) {
+        if is_classic(settings) {
             defaults.extend([
                 ("group.protocol", "classic"),
                 ("partition.assignment.strategy", "cooperative-sticky"),
@@ -69,9 +72,12 @@ impl Consumer {
             ]);
         }
         let mut config = settings.client(&defaults);
+        // Readiness counts these reports, so the interval is not the user's to change.
+        config.set("statistics.interval.ms", "1000");
         let client: StreamConsumer<_> =
-            config.create_with_context(LastError::default()).map_err(KafkaSettings::refusal)?;
-        let prober = config.remove("group.id").create_with_context(LastError::default());
+            config.create_with_context(Observer::default()).map_err(KafkaSettings::refusal)?;
+        let prober =
+            config.remove("group.id").remove("statistics.interval.ms").create_with_context(Observer::default());
         let prober = Arc::new(prober.map_err(KafkaSettings::refusal)?);
 
         let (patterns, named): (BTreeSet<_>, BTreeSet<_>) =
@@ -84,6 +90,7 @@ impl Consumer {
             client: Arc::new(client),
             prober,
             settings: settings.clone(),
+            group,
             named: &named - &registry.optional_topics,
         })
     }
@@ -96,7 +103,7 @@ impl Consumer {
         while let Some(result) = next {
             match result {
                 Ok(message) => batch.add(registry, self.own(&message)),
-                Err(KafkaError::MessageConsumptionFatal(error)) => return Err(Restart(error.to_string())),
+                Err(KafkaError::MessageConsumptionFatal(code)) => return Err(Restart(cannot_join(&self.group, code))),
                 Err(error) => note(&error),
             }
             next = (!batch.extent.is_full()).then(|| self.client.recv().now_or_never()).flatten();
@@ -112,9 +119,26 @@ impl Consumer {
         }
     }
 
-    pub(super) fn assignment(&self) -> Vec<(String, i32)> {
-        let list = self.client.assignment().unwrap_or_default();
-        list.elements().iter().map(|assigned| (self.local(assigned.topic()), assigned.partition())).collect()
+    pub(super) fn assignment(&self) -> Vec<Partition> {
+        self.assignment_on_broker().into_iter().map(|(topic, partition)| (self.local(&topic), partition)).collect()
+    }
+
+    /// How the member is doing, if librdkafka has reported since this was last asked.
+    pub(super) fn state(&self) -> Option<State> {
+        let mut statistics = self.client.context().observed().statistics.take()?;
+        // Under the newer protocol, a member that has joined stays in `init` until it gets its first partition.
+        let is_in_init = !is_classic(&self.settings) && statistics.cgrp.join_state == "init";
+        if is_in_init && librdkafka::generation(self.client.client()) > 0 {
+            statistics.cgrp.join_state = "steady".to_owned();
+        }
+        let assigned = self.assignment_on_broker();
+        let mut observed = self.client.context().observed();
+        let state = State::of(&self.group, &assigned, &statistics, &observed);
+        observed.has_failed_to_fetch = false;
+        if state == State::Working {
+            observed.last_error = None;
+        }
+        Some(state)
     }
 
     /// The ids of the subscribed topics and of `others`, or why Kafka did not answer.
@@ -125,20 +149,21 @@ impl Consumer {
         let ask = move || {
             // Its reports would pile up if nobody read them.
             while prober.poll(Duration::ZERO).is_some() {}
-            librdkafka::topic_ids(prober.client(), &topics, PATIENCE)
+            librdkafka::describe_topics(prober.client(), &topics, PATIENCE)
         };
-        let explain = |topic: &str, error| {
-            format!(
+        let id = |topic: &str, described| match described {
+            Ok(librdkafka::Topic { id, is_read_denied: false }) => Ok(id),
+            Ok(_) => Err(format!("cannot read topic `{topic}`: allow Read on it, as `amends topics acls` prints")),
+            Err(error) => Err(format!(
                 "cannot read topic `{topic}` ({error}): has `amends topics apply` been run, and do the ACLs allow it?"
-            )
+            )),
         };
         match off_thread(PATIENCE * 3, ask).await.flatten() {
-            Some(ids) => Ok(ids
-                .into_iter()
-                .map(|(topic, id)| (self.local(&topic), id.map_err(|error| explain(&topic, error))))
-                .collect()),
+            Some(topics) => {
+                Ok(topics.into_iter().map(|(topic, described)| (self.local(&topic), id(&topic, described))).collect())
+            }
             None => {
-                let cause = self.client.context().0.lock().clone();
+                let cause = self.client.context().observed().last_error.clone();
                 let cause = one_line(cause.as_deref().unwrap_or("timed out"), 512);
                 Err(format!("no answer from KAFKA_BROKERS ({}): {cause}", self.settings.brokers()))
             }
@@ -167,6 +192,11 @@ impl Consumer {
         off_thread(PATIENCE, move || drop((self.client, self.prober))).await;
     }
 
+    fn assignment_on_broker(&self) -> Vec<Partition> {
+        let list = self.client.assignment().unwrap_or_default();
+        list.elements().iter().map(|assigned| (assigned.topic().to_owned(), assigned.partition())).collect()
+    }
+
     fn own(&self, message: &BorrowedMessage<'_>) -> Received {
         let (key, payload) = (message.key().map(Into::into), message.payload().map(Into::into));
         Received {
@@ -182,23 +212,17 @@ impl Consumer {
     }
 }
 
-impl ClientContext for LastError {
-    fn error(&self, error: KafkaError, reason: &str) {
-        if let Some(cause) = KafkaSettings::cause(&error, reason) {
-            *self.0.lock() = Some(cause.to_owned());
-        }
-    }
+fn is_classic(settings: &KafkaSettings) -> bool {
+    settings.get("group.protocol").is_none_or(|protocol| protocol.eq_ignore_ascii_case("classic"))
 }
 
-impl ConsumerContext for LastError {}
-
-/// Logs an error that leaves the consumer usable, unless the audit reports that kind better.
+/// Logs an error that leaves the consumer usable, unless the health check reports that kind better.
 fn note(error: &KafkaError) {
     use RDKafkaErrorCode::{AllBrokersDown, BrokerTransportFailure, Resolve, UnknownTopicOrPartition};
-    if !matches!(
-        error.rdkafka_error_code(),
-        Some(AllBrokersDown | BrokerTransportFailure | Resolve | UnknownTopicOrPartition)
-    ) {
+    let is_reported = |code| {
+        is_refusal(code) || matches!(code, AllBrokersDown | BrokerTransportFailure | Resolve | UnknownTopicOrPartition)
+    };
+    if !error.rdkafka_error_code().is_some_and(is_reported) {
         tracing::warn!(%error, "the consumer met an error, and goes on");
     }
 }

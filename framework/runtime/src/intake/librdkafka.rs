@@ -1,4 +1,4 @@
-//! Two things that librdkafka can do and its Rust wrapper cannot. All of the crate's `unsafe` is here.
+//! What librdkafka can do and its Rust wrapper cannot. All of the crate's `unsafe` is here.
 #![allow(unsafe_code)]
 
 use std::{
@@ -11,12 +11,24 @@ use std::{
 use amends_core::wire::Header;
 use rdkafka::{
     ClientContext,
-    bindings::{self as c, rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR as NO_ERROR},
+    bindings::{
+        self as c,
+        rd_kafka_AclOperation_t::{RD_KAFKA_ACL_OPERATION_DESCRIBE as DESCRIBE, RD_KAFKA_ACL_OPERATION_READ as READ},
+        rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR as NO_ERROR,
+    },
     client::Client,
     error::RDKafkaErrorCode,
     message::BorrowedMessage,
 };
 use uuid::Uuid;
+
+/// What a broker says of a topic.
+pub(super) struct Topic {
+    /// Nil if the broker gives none.
+    pub(super) id: Uuid,
+    /// Whether the broker lists what the client may do with the topic, and `Read` is not in the list.
+    pub(super) is_read_denied: bool,
+}
 
 /// The headers of `message`. The wrapper's own accessors panic at a name that is not UTF-8.
 pub(super) fn headers(message: &BorrowedMessage<'_>) -> Vec<Header> {
@@ -41,12 +53,12 @@ pub(super) fn headers(message: &BorrowedMessage<'_>) -> Vec<Header> {
     (0..).map_while(header).collect()
 }
 
-/// The id of each of `topics`, or `None` if no broker answers. It blocks for up to twice `patience`.
-pub(super) fn topic_ids<C: ClientContext>(
+/// Describes each of `topics`, or returns `None` if no broker answers. It blocks for up to twice `patience`.
+pub(super) fn describe_topics<C: ClientContext>(
     client: &Client<C>,
     topics: &BTreeSet<String>,
     patience: Duration,
-) -> Option<Vec<(String, Result<Uuid, RDKafkaErrorCode>)>> {
+) -> Option<Vec<(String, Result<Topic, RDKafkaErrorCode>)>> {
     // Left to itself the request waits for the controller, though any broker that is up will do.
     let broker = client.fetch_metadata(Some(topics.first()?), patience).ok()?;
     let broker = if broker.orig_broker_id() < 0 { broker.brokers().first()?.id() } else { broker.orig_broker_id() };
@@ -64,6 +76,8 @@ pub(super) fn topic_ids<C: ClientContext>(
         let options = Owned::new(options, c::rd_kafka_AdminOptions_destroy)?;
         c::rd_kafka_AdminOptions_set_broker(options.pointer, broker, complaint.as_mut_ptr(), complaint.len());
         c::rd_kafka_AdminOptions_set_request_timeout(options.pointer, millis, complaint.as_mut_ptr(), complaint.len());
+        let error = c::rd_kafka_AdminOptions_set_include_authorized_operations(options.pointer, 1);
+        drop(Owned::new(error, c::rd_kafka_error_destroy));
         let queue = Owned::new(c::rd_kafka_queue_new(client), c::rd_kafka_queue_destroy)?;
 
         c::rd_kafka_DescribeTopics(client, wanted.pointer, options.pointer, queue.pointer);
@@ -83,9 +97,24 @@ pub(super) fn topic_ids<C: ClientContext>(
             }
             let id = c::rd_kafka_TopicDescription_topic_id(description);
             let (high, low) = (c::rd_kafka_Uuid_most_significant_bits(id), c::rd_kafka_Uuid_least_significant_bits(id));
-            (name, Ok(Uuid::from_u64_pair(high.cast_unsigned(), low.cast_unsigned())))
+            let mut count = 0;
+            let allowed = c::rd_kafka_TopicDescription_authorized_operations(description, &raw mut count);
+            let allowed = if allowed.is_null() { &[] } else { slice::from_raw_parts(allowed, count) };
+            // The broker has just described the topic, so a list without that right is not a real one.
+            let is_read_denied = allowed.contains(&DESCRIBE) && !allowed.contains(&READ);
+            (name, Ok(Topic { id: Uuid::from_u64_pair(high.cast_unsigned(), low.cast_unsigned()), is_read_denied }))
         };
         Some((0..count).map(describe).collect())
+    }
+}
+
+/// The member's generation, or under the newer protocol its epoch. Zero or less is none.
+pub(super) fn generation<C: ClientContext>(client: &Client<C>) -> i32 {
+    // SAFETY: the client outlives this block, and the metadata is null or ours to destroy.
+    unsafe {
+        let metadata = c::rd_kafka_consumer_group_metadata(client.native_ptr());
+        let metadata = Owned::new(metadata, c::rd_kafka_consumer_group_metadata_destroy);
+        metadata.map_or(0, |metadata| c::rd_kafka_consumer_group_metadata_generation_id(metadata.pointer))
     }
 }
 

@@ -2,10 +2,13 @@
 //!
 //! librdkafka goes on from its old offset in the new topic, and so skips the first records. Each
 //! partition's topic id is therefore kept in Postgres, and a change rewinds the group.
+//!
+//! The nil id says only that the broker gave none, so a change to it or from it is no change.
 
 use std::{collections::HashMap, time::Duration};
 
 use amends_base::{Check, Database};
+use amends_core::text::error_chain;
 use tokio::time::Instant;
 use uuid::Uuid;
 
@@ -19,23 +22,30 @@ const FRESH_FOR: Duration = Duration::from_millis(400);
 /// With no traffic, or no answer.
 const RELAXED: Duration = Duration::from_secs(3);
 
+const STORE: &str = "
+    INSERT INTO amends.partitions (service, topic_id, topic, partition)
+    SELECT $1, * FROM unnest($2::uuid[], $3::text[], $4::int[])
+    ON CONFLICT (service, topic, partition) DO UPDATE SET topic_id = excluded.topic_id
+    RETURNING topic, partition, topic_id";
+
 pub(super) struct Audit<'a> {
     database: &'a Database,
     service: &'a str,
     kafka: &'a Check,
-    /// The ids that Postgres is known to hold.
+    /// The ids that have been checked against Postgres.
     agreed: HashMap<Partition, Uuid>,
     last: Option<Instant>,
     answered: bool,
+    has_passed: bool,
 }
 
 impl<'a> Audit<'a> {
     pub(super) fn new(database: &'a Database, service: &'a str, kafka: &'a Check) -> Self {
-        Self { database, service, kafka, agreed: HashMap::new(), last: None, answered: false }
+        Self { database, service, kafka, agreed: HashMap::new(), last: None, answered: false, has_passed: false }
     }
 
-    /// Makes sure that the records of `extent` follow on from what was read before. It also keeps the health
-    /// check true to whether Kafka and the topics are there.
+    /// Makes sure that the records of `extent` follow on from what was read before. It also fails the health
+    /// check unless Kafka answers and every topic can be read.
     pub(super) async fn before(&mut self, consumer: &Consumer, extent: &Extent) -> Result<(), Restart> {
         let good_for = match &extent.stretches[..] {
             [] => RELAXED,
@@ -51,44 +61,46 @@ impl<'a> Audit<'a> {
         let assigned = consumer.assignment();
         let ids = consumer.topic_ids(assigned.iter().map(|(topic, _)| topic)).await;
         (self.last, self.answered) = (Some(Instant::now()), ids.is_ok());
-        match ids {
-            Ok(ids) => {
-                match ids.values().filter_map(|id| id.as_ref().err()).min() {
-                    Some(missing) => self.kafka.fail(missing),
-                    None => self.kafka.pass(),
-                }
-                self.compare(consumer, assigned, &ids).await
-            }
-            Err(unreachable) => {
-                self.kafka.fail(&unreachable);
-                Ok(())
-            }
-        }
+        let trouble = ids.as_ref().map_or_else(Some, |ids| ids.values().filter_map(|id| id.as_ref().err()).min());
+        self.has_passed = trouble.inspect(|trouble| self.kafka.fail(trouble)).is_none();
+        self.compare(consumer, assigned, &ids.unwrap_or_default()).await
+    }
+
+    /// Whether Kafka answered when it was last asked, and every topic could be read.
+    pub(super) fn has_passed(&self) -> bool {
+        self.has_passed
     }
 
     async fn compare(&mut self, consumer: &Consumer, assigned: Vec<Partition>, ids: &TopicIds) -> Result<(), Restart> {
-        let news: Vec<_> = (assigned.into_iter())
+        let (without_id, news): (Vec<_>, Vec<_>) = (assigned.into_iter())
             .filter_map(|partition| Some((*ids.get(&partition.0)?.as_ref().ok()?, partition)))
             .filter(|(id, partition)| self.agreed.get(partition) != Some(id))
-            .collect();
+            .partition(|(id, _)| id.is_nil());
+        for (nil, partition) in without_id {
+            self.agreed.entry(partition).or_insert(nil);
+        }
         if news.is_empty() {
             return Ok(());
         }
-        let changed = "
-            SELECT topic, partition FROM unnest($2::uuid[], $3::text[], $4::int[]) now (topic_id, topic, partition)
-            JOIN amends.partitions known USING (topic, partition)
-            WHERE known.service = $1 AND known.topic_id <> now.topic_id";
-        let changed = self.persistently(changed, &news).await;
+        let stored = "
+            SELECT topic, partition, known.topic_id
+            FROM unnest($2::uuid[], $3::text[], $4::int[]) now (topic_id, topic, partition)
+            JOIN amends.partitions known USING (topic, partition) WHERE known.service = $1";
+        let stored = self.persistently(stored, &news).await;
+        // Another instance may have rewound already, so Postgres knows best, unless someone has deleted the row.
+        let has_changed = |(id, partition): &&(Uuid, Partition)| {
+            stored.get(partition).or(self.agreed.get(partition)).is_some_and(|known| !known.is_nil() && known != id)
+        };
+        let changed: Vec<_> = news.iter().filter(has_changed).map(|(_, partition)| partition.clone()).collect();
         if !changed.is_empty() && !consumer.rewind(&changed).await {
-            // Until that works nothing is stored, so the next consumer finds the same and tries again.
+            // Until that works no new id is stored, so the next consumer finds the same and tries again.
+            let known = |partition: Partition| Some((*self.agreed.get(&partition)?, partition));
+            let deleted: Vec<_> =
+                changed.into_iter().filter(|one| !stored.contains_key(one)).filter_map(known).collect();
+            self.persistently(STORE, &deleted).await;
             return Err(Restart("a topic was made again, and the rewind has yet to be committed".to_owned()));
         }
-        let agree = "
-            INSERT INTO amends.partitions (service, topic_id, topic, partition)
-            SELECT $1, * FROM unnest($2::uuid[], $3::text[], $4::int[])
-            ON CONFLICT (service, topic, partition) DO UPDATE SET topic_id = excluded.topic_id
-            RETURNING topic, partition";
-        self.persistently(agree, &news).await;
+        self.persistently(STORE, &news).await;
         self.agreed.extend(news.into_iter().map(|(id, partition)| (partition, id)));
         match changed.first() {
             Some((topic, _)) => Err(Restart(format!("topic `{topic}` was made again, and is read from its beginning"))),
@@ -96,14 +108,14 @@ impl<'a> Audit<'a> {
         }
     }
 
-    async fn persistently(&self, sql: &'static str, partitions: &[(Uuid, Partition)]) -> Vec<Partition> {
+    async fn persistently(&self, sql: &'static str, partitions: &[(Uuid, Partition)]) -> HashMap<Partition, Uuid> {
         let (ids, topics, indexes): (Vec<Uuid>, Vec<&str>, Vec<i32>) =
             partitions.iter().map(|(id, (topic, index))| (*id, &**topic, *index)).collect();
         loop {
             let query = sqlx::query_as(sql).bind(self.service).bind(&ids).bind(&topics).bind(&indexes);
             match self.database.fetch_all(query).await {
-                Ok(rows) => return rows,
-                Err(error) => self.kafka.fail(&format!("cannot check the consumer's offsets: {error}")),
+                Ok(rows) => return rows.into_iter().map(|(topic, index, id)| ((topic, index), id)).collect(),
+                Err(error) => self.kafka.fail(&format!("cannot check the consumer's offsets: {}", error_chain(&error))),
             }
             tokio::time::sleep(Duration::from_millis(500)).await;
         }

@@ -6,7 +6,7 @@ use amends_base::{Database, SettingError, health, process, telemetry};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::Service;
+use super::{Service, privileges};
 use crate::{
     Error,
     flow::versions,
@@ -65,6 +65,7 @@ impl Service {
             settings.kafka,
             &health,
         )?;
+        let privileges = privileges::keep_checking(&database, !registry.flows().is_empty(), health.check("privileges"));
         tracing::info!(service = registry.service, "running");
 
         let stop = CancellationToken::new();
@@ -85,7 +86,8 @@ impl Service {
         tokio::select! {
             () = shutdown => stop.cancel(),
             never = metrics.follow_backlog(&database, &registry, &health) => match never {},
-            never = retention::keep_clean(&database, &registry.service, retention) => match never {},
+            never = privileges => match never {},
+            never = retention::keep_clean(&database, &registry, retention) => match never {},
             // No part ends by itself but through a bug, and then the rest must not look healthy.
             Some(Err(bug)) = parts.join_next() => std::panic::resume_unwind(bug.into_panic()),
         }
