@@ -126,9 +126,11 @@ impl Consumer {
     /// How the member is doing, if librdkafka has reported since this was last asked.
     pub(super) fn state(&self) -> Option<State> {
         let mut statistics = self.client.context().observed().statistics.take()?;
-        // Under the newer protocol, a member that has joined stays in `init` until it gets its first partition.
-        let is_in_init = !is_classic(&self.settings) && statistics.cgrp.join_state == "init";
-        if is_in_init && librdkafka::generation(self.client.client()) > 0 {
+        // Under the newer protocol a member stays in `init` until it gets its first partition. Its epoch says if it has joined.
+        if !is_classic(&self.settings) && statistics.cgrp.join_state == "init" {
+            if librdkafka::generation(self.client.client()) <= 0 {
+                return Some(State::without_an_epoch(&self.group, &self.client.context().observed()));
+            }
             statistics.cgrp.join_state = "steady".to_owned();
         }
         let assigned = self.assignment_on_broker();

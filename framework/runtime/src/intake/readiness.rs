@@ -69,6 +69,18 @@ impl Readiness {
 }
 
 impl State {
+    /// The state of a member that has not joined `group` under the newer protocol, where that takes one request.
+    /// If the broker does not know the request, librdkafka tries for ever and reports no error.
+    pub(super) fn without_an_epoch(group: &str, observed: &Observed) -> Self {
+        match observed.refusal {
+            Some(code) => Self::Refused(cannot_join(group, code)),
+            None => Self::Faulty(format!(
+                "cannot join group `{group}`: its coordinator does not answer, or is older than Kafka 4.0 \
+                 and needs AMENDS_KAFKA_GROUP_PROTOCOL to be `classic`"
+            )),
+        }
+    }
+
     /// The state of a member of `group`. `assigned` names topics as the broker does.
     pub(super) fn of(group: &str, assigned: &[Partition], statistics: &Statistics, observed: &Observed) -> Self {
         let Statistics { cgrp, brokers, topics } = statistics;

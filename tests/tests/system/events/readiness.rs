@@ -6,6 +6,7 @@ use amends_test::{Process, Signal, eventually};
 use anyhow::ensure;
 use demo::Launch;
 use rdkafka::{
+    bindings,
     consumer::{BaseConsumer, Consumer},
     mocking::MockCluster,
     types::{RDKafkaApiKey, RDKafkaRespErr},
@@ -206,6 +207,22 @@ async fn a_service_is_not_ready_while_its_fetches_or_its_commits_fail() -> Resul
         failing(RDKafkaApiKey::OffsetCommit, broken, "cannot commit the offsets"),
     );
     fetches.and(commits)
+}
+
+#[tokio::test]
+async fn a_broker_that_does_not_know_the_newer_group_protocol_is_named_as_the_cause() -> Result {
+    const CONSUMER_GROUP_HEARTBEAT: i16 = 68;
+    let rig = Rig::new().await?;
+    let owner: BaseConsumer = rdkafka::ClientConfig::new().set("test.mock.num.brokers", "1").create()?;
+    #[allow(unsafe_code)]
+    // SAFETY: `owner` is alive, and has a mock cluster. The wrapper has no name for this request.
+    unsafe {
+        let cluster = bindings::rd_kafka_handle_mock_cluster(owner.client().native_ptr());
+        bindings::rd_kafka_mock_set_apiversion(cluster, CONSUMER_GROUP_HEARTBEAT, -1, -1);
+    }
+    let launch = on_mock(&rig, &owner.client().mock_cluster().unwrap())?.with("AMENDS_KAFKA_SESSION_TIMEOUT_MS", "");
+    let service = Served::start(&rig, launch.with("AMENDS_KAFKA_GROUP_PROTOCOL", "consumer")).await?;
+    service.starts_unready("is older than Kafka 4.0").await
 }
 
 #[tokio::test]

@@ -7,6 +7,7 @@ use amends_core::wire::COMMANDS_TOPIC;
 use amends_test::Signal;
 use demo::Launch;
 use rdkafka::{
+    ClientContext,
     message::{Header, OwnedHeaders},
     mocking::MockCluster,
     producer::{DefaultProducerContext, FutureProducer, FutureRecord},
@@ -24,7 +25,7 @@ type Mock = MockCluster<'static, DefaultProducerContext>;
 const NIL: &str = "00000000-0000-0000-0000-000000000000";
 
 /// Makes the fixture's topics on `kafka`, and returns how to run the fixture there.
-pub(super) fn on_mock(rig: &Rig, kafka: &Mock) -> Result<Launch> {
+pub(super) fn on_mock(rig: &Rig, kafka: &MockCluster<'_, impl ClientContext>) -> Result<Launch> {
     for topic in ["jobs", COMMANDS_TOPIC] {
         kafka.create_topic(&rig.topics.settings().on_broker(topic), 1, 1)?;
     }
