@@ -52,10 +52,13 @@ impl Blocked {
         (!blocked.topics.is_empty() || !blocked.keys.is_empty()).then_some(blocked)
     }
 
-    /// The topics, and the keys beside their topics, as a query takes them.
-    pub(crate) fn columns(&self) -> (Vec<&str>, (Vec<&str>, Vec<&[u8]>)) {
-        let keys = self.keys.iter().flat_map(|(topic, keys)| keys.iter().map(move |key| (&**topic, &**key)));
-        (self.topics.iter().map(String::as_str).collect(), keys.unzip())
+    pub(crate) fn topics(&self) -> Vec<&str> {
+        self.topics.iter().map(String::as_str).collect()
+    }
+
+    /// The topic of each key, and the keys.
+    pub(crate) fn keys(&self) -> (Vec<&str>, Vec<&[u8]>) {
+        self.keys.iter().flat_map(|(topic, keys)| keys.iter().map(move |key| (&**topic, &**key))).unzip()
     }
 
     fn contains(&self, event: &Event) -> bool {

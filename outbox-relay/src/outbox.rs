@@ -201,7 +201,7 @@ impl Reader {
         let end = stretch.last.min(stretch.first.saturating_add(16 * PAGE_ROWS));
         let page = page.bind(PAGE_ROWS).bind(PAGE_BYTES).bind(stretch.first).bind(end);
         let page = page.bind(&self.batch.sent).bind(&self.batch.sending).bind(filter.wants_blocked);
-        let (topics, (key_topics, keys)) = filter.blocked.columns();
+        let (topics, (key_topics, keys)) = (filter.blocked.topics(), filter.blocked.keys());
         let events: Vec<Event> = self.database.fetch_all(page.bind(topics).bind(key_topics).bind(keys)).await?;
         let next = match events.last() {
             _ if fits => None,

@@ -8,6 +8,7 @@
 //! certificate file and with a statement cache need no tunnel, and get none.
 
 mod messages;
+pub(crate) mod pem;
 mod upstream;
 
 use std::{
@@ -21,24 +22,23 @@ use parking_lot::Mutex;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use tokio::net::{UnixListener, UnixStream};
 pub(crate) use upstream::SYSTEM_ROOTS;
-use upstream::{Connector, Upstream};
+use upstream::Upstream;
 
 /// Each tunnel, with the folder of its socket. None is closed, since options can be copied anywhere.
 static TUNNELS: Mutex<Vec<(Upstream, PathBuf)>> = Mutex::new(Vec::new());
 
-/// `options`, changed to lead through a tunnel if they need one.
-pub(crate) fn route(options: PgConnectOptions) -> sqlx::Result<PgConnectOptions> {
+/// `options`, changed to lead through a tunnel if they need one. `key_password` opens their client key.
+pub(crate) fn route(options: PgConnectOptions, key_password: &str) -> sqlx::Result<PgConnectOptions> {
     let mut tunnels = TUNNELS.lock();
     if tunnels.iter().any(|(_, folder)| options.get_socket() == Some(folder)) {
         return Ok(options);
     }
-    let Some(upstream) = Upstream::of(&options).map_err(sqlx::Error::Configuration)? else { return Ok(options) };
+    let Some(upstream) = Upstream::of(&options, key_password) else { return Ok(options) };
     let folder = match tunnels.iter().find(|(known, _)| *known == upstream) {
         Some((_, folder)) => folder.clone(),
         None => {
-            let connector = Connector::new(upstream.clone()).map_err(|error| sqlx::Error::Tls(error.into()))?;
             let folder = socket_folder()?;
-            listen(&folder.join(socket_name(options.get_port())), connector)?;
+            listen(&folder.join(socket_name(options.get_port())), upstream.clone())?;
             tunnels.push((upstream, folder.clone()));
             folder
         }
@@ -61,8 +61,8 @@ fn socket_folder() -> io::Result<PathBuf> {
 }
 
 /// Serves on a thread of its own, since options outlive the runtime that they were made in.
-fn listen(socket: &Path, connector: Connector) -> io::Result<()> {
-    let (socket, connector) = (socket.to_owned(), Arc::new(connector));
+fn listen(socket: &Path, upstream: Upstream) -> io::Result<()> {
+    let (socket, upstream) = (socket.to_owned(), Arc::new(upstream));
     let (bound, result) = std::sync::mpsc::channel();
     std::thread::Builder::new().name("amends-postgres".to_owned()).spawn(move || {
         let served = tokio::runtime::Builder::new_current_thread().enable_all().build().and_then(|runtime| {
@@ -72,7 +72,7 @@ fn listen(socket: &Path, connector: Connector) -> io::Result<()> {
                 loop {
                     match listener.accept().await {
                         Ok((client, _)) if is_this_process(&client) => {
-                            tokio::spawn(messages::forward(client, Arc::clone(&connector)));
+                            tokio::spawn(messages::forward(client, Arc::clone(&upstream)));
                         }
                         // It must not borrow our client certificate.
                         Ok(_another_process) => {}

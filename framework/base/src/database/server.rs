@@ -66,7 +66,7 @@ impl Server {
         let for_pooler = |options: PgConnectOptions| options.extra_float_digits(None).statement_cache_capacity(0);
         let (mut options, mut was_refused) = (settings.asked.clone(), false);
         let mut connection = loop {
-            match open(&tunnel::route(options.clone())?, connect_timeout).await {
+            match open(&tunnel::route(options.clone(), &settings.key_password)?, connect_timeout).await {
                 Err(error) if has_state(&error, &["08P01"]) && !was_refused => {
                     (options, was_refused) = (for_pooler(options), true);
                 }
@@ -84,7 +84,8 @@ impl Server {
             return Ok(None);
         }
 
-        let applications = tunnel::route(if is_direct { options } else { for_pooler(options) })?;
+        let applications =
+            tunnel::route(if is_direct { options } else { for_pooler(options) }, &settings.key_password)?;
         // As a start-up parameter it costs no round trip, and outlasts `RESET ALL`. Some proxies take none.
         let read_committed = applications.clone().options([("default_transaction_isolation", "read committed")]);
         let is_read_committed = is_direct

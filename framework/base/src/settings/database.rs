@@ -24,6 +24,7 @@ pub struct DatabaseSettings {
     pub(crate) asked: PgConnectOptions,
     /// The same, through a tunnel if it needs one.
     routed: PgConnectOptions,
+    pub(crate) key_password: String,
     pub(crate) connect_timeout: Option<Duration>,
     /// Whether `target_session_attrs` rules a read-only server out.
     pub(crate) must_be_writable: bool,
@@ -78,7 +79,8 @@ impl DatabaseSettings {
     fn read(url: &str, variable: impl Fn(&str) -> Option<String>) -> Result<Self, SettingError> {
         let parameters = Parameters::with_environment(pairs(url)?, variable)?;
         let asked = tls::apply(&parameters, session_options(&parameters)?)?;
-        let routed = tunnel::route(asked.clone())
+        let key_password = tls::key_password(&parameters).to_owned();
+        let routed = tunnel::route(asked.clone(), &key_password)
             .map_err(|error| SettingError::new(NAME, format!("does not work: {}", error_chain(&error))))?;
         let seconds: Option<i32> = parameters.parse("connect_timeout", "a number of seconds")?;
         let seconds = seconds.and_then(|seconds| u64::try_from(seconds).ok()).filter(|&seconds| seconds > 0);
@@ -89,13 +91,19 @@ impl DatabaseSettings {
             }
             _ => false,
         };
-        Ok(Self { asked, routed, connect_timeout: seconds.map(Duration::from_secs), must_be_writable })
+        Ok(Self { asked, routed, key_password, connect_timeout: seconds.map(Duration::from_secs), must_be_writable })
     }
 }
 
 impl From<PgConnectOptions> for DatabaseSettings {
     fn from(options: PgConnectOptions) -> Self {
-        Self { asked: options.clone(), routed: options, connect_timeout: None, must_be_writable: false }
+        Self {
+            asked: options.clone(),
+            routed: options,
+            key_password: String::new(),
+            connect_timeout: None,
+            must_be_writable: false,
+        }
     }
 }
 

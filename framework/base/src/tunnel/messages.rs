@@ -14,7 +14,7 @@ use tokio::{
     net::UnixStream,
 };
 
-use super::Connector;
+use super::Upstream;
 
 /// Repeats the `Parse` of the unnamed statement before a `Bind` that might not find it.
 ///
@@ -44,12 +44,12 @@ impl UnnamedStatement {
 }
 
 /// Serves one connection, until either side closes it.
-pub(super) async fn forward(mut client: UnixStream, connector: Arc<Connector>) -> io::Result<()> {
+pub(super) async fn forward(mut client: UnixStream, upstream: Arc<Upstream>) -> io::Result<()> {
     let (from_client, mut to_client) = client.split();
     let mut from_client = BufReader::new(from_client);
     let startup = read_after(Vec::new(), &mut from_client).await?;
     let open = async {
-        let (from_server, mut to_server) = tokio::io::split(connector.connect().await?);
+        let (from_server, mut to_server) = tokio::io::split(upstream.connect().await?);
         to_server.write_all(&startup).await?;
         to_server.flush().await?;
         // Under TLS 1.3 it is the first read that learns that the client's certificate was refused.

@@ -13,6 +13,8 @@ use tokio::{
     net::{TcpStream, UnixStream},
 };
 
+use super::pem;
+
 /// The value of `sslrootcert` that stands for the system's authorities.
 pub(crate) const SYSTEM_ROOTS: &str = "system";
 const SSL_REQUEST: [u8; 8] = [0, 0, 0, 8, 0x04, 0xd2, 0x16, 0x2f];
@@ -24,7 +26,7 @@ pub(super) enum Upstream {
     Tcp { address: String, port: u16, tls: Option<Tls> },
 }
 
-/// Certificates and keys are in PEM.
+/// Certificates and keys are given by their [sources](pem).
 #[derive(Clone, PartialEq)]
 pub(super) struct Tls {
     host: String,
@@ -32,13 +34,9 @@ pub(super) struct Tls {
     checks_authority: bool,
     checks_host: bool,
     /// The only authorities to trust. Without them, the system's.
-    roots: Option<Vec<u8>>,
-    certificate_and_key: Option<(Vec<u8>, Vec<u8>)>,
-}
-
-pub(super) struct Connector {
-    upstream: Upstream,
-    tls: Option<tokio_native_tls::TlsConnector>,
+    roots: Option<String>,
+    certificate_and_key: Option<(String, String)>,
+    key_password: String,
 }
 
 pub(super) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -46,7 +44,7 @@ impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
 
 impl Upstream {
     /// The server of `options`, unless sqlx can be left to reach it.
-    pub(super) fn of(options: &PgConnectOptions) -> Result<Option<Self>, BoxDynError> {
+    pub(super) fn of(options: &PgConnectOptions, key_password: &str) -> Option<Self> {
         // sqlx shows these options only in a URL, and panics if the user or the host does not fit in one.
         let url = options.clone().username("user").socket("/socket").to_url_lossy();
         let shown: HashMap<_, _> = url.query_pairs().collect();
@@ -55,70 +53,40 @@ impl Upstream {
         let has_files = ["sslrootcert", "sslcert", "sslkey"].iter().any(|&name| shown.contains_key(name));
         let has_cache = shown.get("statement-cache-capacity").is_some_and(|capacity| capacity != "0");
         if has_cache && !(uses_tls && has_files) {
-            return Ok(None);
+            return None;
         }
         if let Some(folder) = options.get_socket().cloned().or_else(|| host.starts_with('/').then(|| host.into())) {
-            return Ok(Some(Self::Socket(folder.join(super::socket_name(port)))));
+            return Some(Self::Socket(folder.join(super::socket_name(port))));
         }
 
-        let pem = |name: &str| match shown.get(name).map(|value| (value, value.strip_prefix("file: "))) {
-            None | Some((_, Some("" | SYSTEM_ROOTS))) => Ok(None),
-            Some((_, Some(file))) => {
-                std::fs::read(file).map(Some).map_err(|error| format!("`{name}` cannot be read: {error}"))
-            }
-            Some((inline, None)) => Ok(Some(inline.as_bytes().to_vec())),
+        let source = |name: &str| {
+            let source = shown.get(name).map(|value| value.strip_prefix("file: ").unwrap_or(value));
+            source.filter(|source| !["", SYSTEM_ROOTS].contains(source)).map(str::to_owned)
         };
-        let host = host.trim_matches(['[', ']']);
-        let tls = uses_tls.then(|| {
-            let roots = pem("sslrootcert")?;
-            Ok::<_, String>(Tls {
-                host: host.to_owned(),
-                is_required: !matches!(mode, PgSslMode::Prefer),
-                checks_authority: roots.is_some() || matches!(mode, PgSslMode::VerifyCa | PgSslMode::VerifyFull),
-                checks_host: matches!(mode, PgSslMode::VerifyFull),
-                roots,
-                certificate_and_key: pem("sslcert")?.zip(pem("sslkey")?),
-            })
+        let (host, roots) = (host.trim_matches(['[', ']']), source("sslrootcert"));
+        let tls = uses_tls.then(|| Tls {
+            host: host.to_owned(),
+            is_required: !matches!(mode, PgSslMode::Prefer),
+            checks_authority: roots.is_some() || matches!(mode, PgSslMode::VerifyCa | PgSslMode::VerifyFull),
+            checks_host: matches!(mode, PgSslMode::VerifyFull),
+            roots,
+            certificate_and_key: source("sslcert").zip(source("sslkey")),
+            key_password: key_password.to_owned(),
         });
         let address = shown.get("hostaddr").map_or(host, |address| address).to_owned();
-        Ok(Some(Self::Tcp { address, port, tls: tls.transpose()? }))
-    }
-}
-
-impl Tls {
-    fn connector(&self) -> native_tls::Result<tokio_native_tls::TlsConnector> {
-        let mut builder = TlsConnector::builder();
-        builder.danger_accept_invalid_certs(!self.checks_authority).danger_accept_invalid_hostnames(!self.checks_host);
-        if let Some(roots) = &self.roots {
-            builder.disable_built_in_roots(true);
-            for root in Certificate::stack_from_pem(roots)? {
-                builder.add_root_certificate(root);
-            }
-        }
-        if let Some((certificate, key)) = &self.certificate_and_key {
-            builder.identity(Identity::from_pkcs8(certificate, key)?);
-        }
-        Ok(builder.build()?.into())
-    }
-}
-
-impl Connector {
-    pub(super) fn new(upstream: Upstream) -> native_tls::Result<Self> {
-        let tls = match &upstream {
-            Upstream::Tcp { tls: Some(tls), .. } => Some(tls.connector()?),
-            _ => None,
-        };
-        Ok(Self { upstream, tls })
+        Some(Self::Tcp { address, port, tls })
     }
 
     /// An error of the kind `InvalidData` says that the server is not to be trusted.
     pub(super) async fn connect(&self) -> io::Result<Box<dyn Stream>> {
-        let (mut stream, tls) = match &self.upstream {
-            Upstream::Socket(socket) => return Ok(Box::new(UnixStream::connect(socket).await?)),
-            Upstream::Tcp { address, port, tls } => (TcpStream::connect((address.as_str(), *port)).await?, tls),
+        let (mut stream, tls) = match self {
+            Self::Socket(socket) => return Ok(Box::new(UnixStream::connect(socket).await?)),
+            Self::Tcp { address, port, tls } => (TcpStream::connect((address.as_str(), *port)).await?, tls),
         };
         stream.set_nodelay(true)?;
-        let Some((tls, connector)) = tls.as_ref().zip(self.tls.as_ref()) else { return Ok(Box::new(stream)) };
+        let Some(tls) = tls else { return Ok(Box::new(stream)) };
+        let files = tls.clone();
+        let connector = tokio::task::spawn_blocking(move || files.connector()).await?.map_err(io::Error::other)?;
         stream.write_all(&SSL_REQUEST).await?;
         // Exactly one byte is read, so nothing that came before the handshake can pass for encrypted.
         match stream.read_u8().await? {
@@ -131,6 +99,27 @@ impl Connector {
             b'N' => Err(io::Error::new(io::ErrorKind::InvalidData, "the server does not support TLS")),
             _ => Err(io::Error::other("the server did not answer the request for TLS")),
         }
+    }
+}
+
+impl Tls {
+    /// Reads the files as they are now. It blocks.
+    fn connector(&self) -> Result<tokio_native_tls::TlsConnector, BoxDynError> {
+        let of = |parameter| move |problem| format!("`{parameter}` {problem}");
+        let mut builder = TlsConnector::builder();
+        builder.danger_accept_invalid_certs(!self.checks_authority).danger_accept_invalid_hostnames(!self.checks_host);
+        if let Some(roots) = &self.roots {
+            builder.disable_built_in_roots(true);
+            for root in Certificate::stack_from_pem(&pem::certificates(roots).map_err(of("sslrootcert"))?)? {
+                builder.add_root_certificate(root);
+            }
+        }
+        if let Some((certificate, key)) = &self.certificate_and_key {
+            let certificate = pem::certificates(certificate).map_err(of("sslcert"))?;
+            let key = pem::private_key(key, &self.key_password).map_err(of("sslkey"))?;
+            builder.identity(Identity::from_pkcs8(&certificate, &key)?);
+        }
+        Ok(builder.build()?.into())
     }
 }
 

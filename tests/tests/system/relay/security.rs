@@ -217,6 +217,29 @@ async fn postgres_is_never_reached_with_less_verification_than_was_asked_for() -
 }
 
 #[tokio::test]
+async fn a_certificate_that_is_rotated_counts_from_the_next_connection() -> Result {
+    let secured = Secured::start().await?;
+    let (rig, file) = (&secured.rig, |name: &str| secured.rig.folder.path().join(name));
+    let url = format!("{}?user=relay&sslrootcert=ca.crt&sslcert=rotated.crt&sslkey=rotated.key", rig.database.url());
+    let rotate_to = |name: &str| {
+        ["crt", "key"].iter().try_for_each(|end| {
+            std::fs::copy(file(&format!("{name}.{end}")), file(&format!("rotated.{end}"))).map(drop)
+        })
+    };
+    let signed_in_as =
+        "SELECT DISTINCT client_dn FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE usename = 'relay'";
+    rotate_to("client")?;
+    let mut relay = rig.launch("outbox-relay").with("DATABASE_URL", &url).to_command();
+    relay.current_dir(rig.folder.path());
+    let _relay = amends_test::Process::start(relay, &file("relay.log"))?;
+    rig.expect(signed_in_as, ["/CN=client"]).await?;
+
+    rotate_to("server")?;
+    rig.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'relay'").await?;
+    rig.expect(&format!("{signed_in_as} AND client_dn <> '/CN=client'"), ["/CN=server"]).await
+}
+
+#[tokio::test]
 async fn postgres_is_verified_by_a_bundle_or_by_the_systems_authorities() -> Result {
     let secured = Secured::start().await?;
     let verified = [

@@ -1,11 +1,12 @@
 //! The TLS parameters, with the meanings that libpq gives them.
 
-use amends_core::text::without_bom;
-use openssl::{pkey::PKey, x509::X509};
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
 use super::parameters::{Parameter, Parameters};
-use crate::{SettingError, tunnel::SYSTEM_ROOTS};
+use crate::{
+    SettingError,
+    tunnel::{SYSTEM_ROOTS, pem},
+};
 
 /// From the weakest to the strictest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +19,7 @@ enum Mode {
     VerifyFull,
 }
 
-/// Sets the mode, and reads the certificates and the key.
+/// Sets the mode, the certificates and the key.
 pub(super) fn apply(parameters: &Parameters, mut options: PgConnectOptions) -> Result<PgConnectOptions, SettingError> {
     let roots = parameters.get("sslrootcert");
     let system_roots = roots.filter(|roots| roots.value.eq_ignore_ascii_case(SYSTEM_ROOTS));
@@ -37,15 +38,29 @@ pub(super) fn apply(parameters: &Parameters, mut options: PgConnectOptions) -> R
         return Ok(options.ssl_mode(PgSslMode::Disable));
     }
 
+    // Files are read here only to refuse a wrong one at start-up. Each connection reads them again, as they may be rotated.
+    let check =
+        |given: &Parameter, read: Result<Vec<u8>, String>| read.map(drop).map_err(|problem| given.wrong(problem));
     options = match roots {
         Some(_) if system_roots.is_some() => options.ssl_root_cert(SYSTEM_ROOTS),
-        Some(roots) => options.ssl_root_cert_from_pem(certificates(roots)?),
+        Some(roots) => {
+            check(roots, pem::certificates(&roots.value))?;
+            set(options, roots, |options, file| options.ssl_root_cert(file), PgConnectOptions::ssl_root_cert_from_pem)
+        }
         None => options,
     };
     options = match (parameters.get("sslcert"), parameters.get("sslkey")) {
-        (Some(certificate), Some(key)) => options
-            .ssl_client_cert_from_pem(certificates(certificate)?)
-            .ssl_client_key_from_pem(private_key(key, parameters.get("sslpassword"))?),
+        (Some(certificate), Some(key)) => {
+            check(certificate, pem::certificates(&certificate.value))?;
+            check(key, pem::private_key(&key.value, key_password(parameters)))?;
+            let options = set(
+                options,
+                certificate,
+                |options, file| options.ssl_client_cert(file),
+                PgConnectOptions::ssl_client_cert_from_pem,
+            );
+            set(options, key, |options, file| options.ssl_client_key(file), PgConnectOptions::ssl_client_key_from_pem)
+        }
         // To Prisma, `sslcert` is the server's authority.
         (Some(alone), None) => return Err(alone.wrong("needs `sslkey`. The server's authority goes in `sslrootcert`")),
         (None, Some(alone)) => return Err(alone.wrong("needs `sslcert`")),
@@ -59,6 +74,24 @@ pub(super) fn apply(parameters: &Parameters, mut options: PgConnectOptions) -> R
         Mode::VerifyCa => PgSslMode::VerifyCa,
         Mode::VerifyFull => PgSslMode::VerifyFull,
     }))
+}
+
+/// The password of the client's key, which sqlx has no option for.
+pub(super) fn key_password(parameters: &Parameters) -> &str {
+    parameters.get("sslpassword").map_or("", |password| &password.value)
+}
+
+fn set(
+    options: PgConnectOptions,
+    given: &Parameter,
+    as_file: fn(PgConnectOptions, &str) -> PgConnectOptions,
+    as_pem: fn(PgConnectOptions, Vec<u8>) -> PgConnectOptions,
+) -> PgConnectOptions {
+    if pem::is_inline(&given.value) {
+        as_pem(options, given.value.clone().into_bytes())
+    } else {
+        as_file(options, &given.value)
+    }
 }
 
 fn mode(given: &Parameter) -> Result<Option<Mode>, SettingError> {
@@ -83,33 +116,4 @@ fn mode(given: &Parameter) -> Result<Option<Mode>, SettingError> {
         "sslaccept" => Err(given.wrong("must be strict or accept_invalid_certs")),
         _ => Ok(None),
     }
-}
-
-/// Every certificate that `given` names, in PEM.
-fn certificates(given: &Parameter) -> Result<Vec<u8>, SettingError> {
-    let bytes = read(given)?;
-    let found = X509::stack_from_pem(&bytes).ok().filter(|found| !found.is_empty());
-    let found = found.or_else(|| Some(vec![X509::from_der(&bytes).ok()?]));
-    let pem = found.and_then(|found| found.iter().map(|one| one.to_pem().ok()).collect::<Option<Vec<_>>>());
-    Ok(pem.ok_or_else(|| given.wrong("names a file that is not certificates in PEM or DER"))?.concat())
-}
-
-/// The key as unencrypted PKCS #8, the only form that sqlx reads.
-fn private_key(given: &Parameter, password: Option<&Parameter>) -> Result<Vec<u8>, SettingError> {
-    // Given no password at all, OpenSSL would ask the terminal for one.
-    let password = password.map_or("", |password| &password.value).replace('\0', "");
-    let (bytes, password) = (read(given)?, password.as_bytes());
-    let key = PKey::private_key_from_pem_passphrase(&bytes, password)
-        .or_else(|_| PKey::private_key_from_der(&bytes))
-        .or_else(|_| PKey::private_key_from_pkcs8_passphrase(&bytes, password));
-    key.and_then(|key| key.private_key_to_pem_pkcs8())
-        .map_err(|_| given.wrong("names a file that is no private key, or one that `sslpassword` does not open"))
-}
-
-fn read(given: &Parameter) -> Result<Vec<u8>, SettingError> {
-    if given.value.trim_start().starts_with("-----BEGIN") {
-        return Ok(given.value.clone().into_bytes());
-    }
-    let bytes = std::fs::read(&given.value).map_err(|error| given.wrong(format!("cannot be read: {error}")))?;
-    Ok(without_bom(&bytes).to_vec())
 }
