@@ -144,8 +144,11 @@ pub(super) fn cannot_join(group: &str, code: Code) -> String {
 mod tests {
     use super::*;
 
-    /// The verdicts on a run of reports, given as a state and how many reports in a row show it.
-    fn verdicts(runs: &[(fn() -> State, u32)]) -> Vec<Verdict> {
+    /// A state, and how many reports in a row show it.
+    type Run = (fn() -> State, u32);
+
+    /// The verdicts that change something.
+    fn verdicts(runs: &[Run]) -> Vec<Verdict> {
         let mut readiness = Readiness::default();
         let states = runs.iter().flat_map(|&(state, count)| (0..count).map(move |_| state()));
         states.map(|state| readiness.judge(state)).filter(|verdict| *verdict != Verdict::Unchanged).collect()
@@ -163,7 +166,7 @@ mod tests {
 
     #[test]
     fn trouble_that_lasts_is_reported_even_if_it_keeps_changing() {
-        let turn: [(fn() -> State, u32); 2] = [(faulty, 1), (|| State::Rebalancing, 1)];
+        let turn: [Run; 2] = [(faulty, 1), (|| State::Rebalancing, 1)];
         assert_eq!(verdicts(&turn.repeat(10)), [Verdict::Unready("fault".to_owned())]);
         assert!(matches!(verdicts(&[(|| State::Rebalancing, 60)])[..], [Verdict::Unready(_)]));
     }
