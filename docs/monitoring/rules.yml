@@ -16,6 +16,11 @@ groups:
         expr: max(amends_console_oldest_alert_seconds) > 600
         annotations:
           summary: An endpoint has not taken an alert for ten minutes.
+      - alert: AmendsAlertEndpointIsFailing
+        expr: max by (endpoint) (amends_console_alert_endpoint_failing) > 0
+        for: 5m
+        annotations:
+          summary: "{{ $labels.endpoint }} takes no alerts. The console's overview says why."
       - alert: AmendsCasesAreOverdue
         expr: max(amends_console_cases_overdue) > 0
         annotations:

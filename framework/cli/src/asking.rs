@@ -49,6 +49,9 @@ impl Grounds {
 /// Waits a little for the answer to `request`. A refusal is an error.
 pub(crate) async fn answer(console: &Client, request: Request) -> anyhow::Result<Request> {
     let request = follow(console, request, |request| request.answered).await?;
+    if request.is_in_doubt() {
+        bail!(Exit::Found(outcome(&request)));
+    }
     if let Some(refusal) = &request.refusal {
         bail!(Exit::Refused(format!("it was refused: {}", one_line(refusal, MAX_ERROR_BYTES))));
     }

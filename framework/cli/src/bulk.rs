@@ -7,9 +7,10 @@ use amends_core::wire::{
 };
 use anyhow::ensure;
 use indicatif::ProgressBar;
+use tokio::time::Instant;
 use uuid::Uuid;
 
-use crate::{Client, Output, client::ClientArgs, exit, filter::Filter, render};
+use crate::{Client, Output, asking::PATIENCE, client::ClientArgs, exit, filter::Filter, render};
 
 #[derive(clap::Args)]
 pub(crate) struct Bulks {
@@ -47,6 +48,9 @@ struct Plan {
     cases: Vec<Uuid>,
     #[command(flatten)]
     filter: Filter,
+    /// Every open case. Without it, a bulk needs some cases or a filter
+    #[arg(long, conflicts_with = "cases")]
+    all: bool,
     /// Why, for the record
     #[arg(long)]
     reason: Option<String>,
@@ -74,15 +78,17 @@ impl Bulks {
             Command::List => return output.print(&console.bulks().await?, render::bulks),
         };
         output.print(&bulk, render::bulk)?;
-        exit::unless_found(if has_acted { bulk.still_open.try_into()? } else { 0 }, "cases that are still open")
+        let never_asked = if bulk.state == BulkState::Stopped { bulk.waiting } else { 0 };
+        let open = if has_acted { bulk.still_open + never_asked } else { 0 };
+        exit::unless_found(open.try_into()?, "cases that are still open")
     }
 }
 
 impl Plan {
     async fn run(self, console: &Client, action: Action) -> anyhow::Result<Bulk> {
-        let Self { cases, filter, reason, per_second, dry_run, yes } = self;
+        let Self { cases, filter, all, reason, per_second, dry_run, yes } = self;
         let bulk = console
-            .plan_bulk(&BulkPlan { action, filter: filter.of(false), cases, reason, per_second: Some(per_second) })
+            .plan_bulk(&BulkPlan { action, filter: filter.of(false), cases, all, reason, per_second: Some(per_second) })
             .await?;
         if dry_run {
             return Ok(bulk);
@@ -97,14 +103,18 @@ impl Plan {
     }
 }
 
-/// Follows it until it has asked about every case.
+/// Follows it until it has asked about every case, and for as long as answers keep coming.
 async fn start(console: &Client, id: Uuid) -> anyhow::Result<Bulk> {
     let mut bulk = console.start_bulk(id).await?;
     eprintln!("It goes on if you leave. To end it: amends bulk stop {id}");
     let progress = ProgressBar::new(bulk.cases.unsigned_abs());
-    while bulk.state == BulkState::Running {
+    let (mut unsettled, mut moved_at) = (bulk.cases, Instant::now());
+    while bulk.state == BulkState::Running || (bulk.in_hand > 0 && moved_at.elapsed() < PATIENCE) {
         tokio::time::sleep(Duration::from_millis(500)).await;
         bulk = console.bulk(id).await?;
+        if bulk.state == BulkState::Running || bulk.waiting + bulk.in_hand != unsettled {
+            (unsettled, moved_at) = (bulk.waiting + bulk.in_hand, Instant::now());
+        }
         progress.set_position((bulk.cases - bulk.waiting).unsigned_abs());
     }
     progress.finish_and_clear();

@@ -116,6 +116,10 @@ impl Config {
         self.people.iter().find(|(_, token)| token.is_some_and(|token| token == hash)).map(|(person, _)| person)
     }
 
+    pub(crate) fn endpoint_names(&self) -> Vec<&str> {
+        self.endpoints.iter().map(|endpoint| &*endpoint.name).collect()
+    }
+
     fn parse(text: &str, admin_token: Option<&str>, listen: SocketAddr) -> Result<Self, String> {
         // The parser's own report quotes the line, which may hold a secret.
         let file: File = toml::from_str(text).map_err(|error| {

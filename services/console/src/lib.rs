@@ -20,6 +20,8 @@ use std::{net::SocketAddr, path::PathBuf, sync::Arc};
 use amends::{Health, RelayOptions, Service, Settings};
 use amends_base::{Database, KafkaSettings, schema::Schema, settings};
 use amends_core::wire::CONSOLE as SERVICE;
+use futures_util::FutureExt;
+use tokio_util::sync::CancellationToken;
 
 use crate::{config::Config, installation::Secret};
 
@@ -87,8 +89,12 @@ pub async fn run(mut settings: Settings, options: Options, shutdown: impl Future
     let chores = chores::Chores::new(&console)?;
     let routes = access::guard(api::routes().merge(pages::routes(&console))).with_state(Arc::clone(&console));
     let service = follow::register(service, &console, &options.watch, knows_a_service)?.routes(routes);
-    tokio::select! {
-        served = service.run_until(shutdown) => Ok(served?),
-        never = chores.run() => match never {},
-    }
+    let stop = CancellationToken::new();
+    let serve = async {
+        // The chores stop with the service, also when it fails.
+        let _guard = stop.clone().drop_guard();
+        service.run_until(shutdown.map(|()| stop.cancel())).await
+    };
+    let (served, ()) = tokio::join!(serve, Box::pin(chores.run(&stop)));
+    Ok(served?)
 }

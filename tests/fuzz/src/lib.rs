@@ -8,7 +8,7 @@ use amends_core::{
 };
 
 /// The headers that a parser knows. A fuzzer would take long to spell them.
-pub const HEADERS: [&str; 21] = [
+pub const HEADERS: [&str; 25] = [
     "content-type",
     "ce_type",
     "ce_id",
@@ -30,6 +30,10 @@ pub const HEADERS: [&str; 21] = [
     "__streams.errors.topic",
     "__streams.errors.partition",
     "__streams.errors.message",
+    "kafka_original-topic",
+    "kafka_original-partition",
+    "kafka_exception-message",
+    "kafka_key-exception-message",
 ];
 
 /// What parts one header from the next, in the bytes that stand for a record.

@@ -67,8 +67,9 @@ async fn the_example_rules_and_dashboard_use_metrics_that_exist() -> Result {
     assert!(serde_json::from_str::<Value>(&dashboard)?["panels"].as_array().is_some_and(|panels| !panels.is_empty()));
     let text = dashboard + &project_file("docs/monitoring/rules.yml")?;
     let names = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| word.starts_with("amends_"));
-    // The trips' tests see these two, which a process has only once a step has run.
-    for name in names.filter(|name| !["amends_effects_total", "amends_counteractions_total"].contains(name)) {
+    // Other tests see these, which a process has only once a step has run, or with an endpoint for alerts.
+    let elsewhere = ["amends_effects_total", "amends_counteractions_total", "amends_console_alert_endpoint_failing"];
+    for name in names.filter(|name| !elsewhere.contains(name)) {
         assert!(
             metrics.contains(&format!("# TYPE {} ", name.trim_end_matches("_total"))),
             "{name} is not in:\n{metrics}"

@@ -25,20 +25,26 @@ pub fn causes(page: &Page<CauseGroup>) -> String {
 
 /// What a bulk does, and how far it has got.
 pub fn bulk(bulk: &Bulk) -> String {
-    let Bulk { id, action, state, cases, per_second, waiting, in_hand, closed, still_open, .. } = bulk;
+    let Bulk { id, action, state, cases, per_second, waiting, in_hand, closed, passed_over, failed, in_doubt, .. } =
+        bulk;
     let mut fields = vec![
         ("Bulk", format!("{id} ({state})")),
         ("Action", format!("{action}, for {cases} case(s) at {per_second} a second")),
     ];
-    fields.extend(listed("This means", bulk.preview.iter().cloned()));
+    fields.extend(listed("The plan", bulk.preview.iter().cloned()));
     match state {
         BulkState::DryRun if *cases == 0 => {}
         BulkState::DryRun => fields.push(("To start it", format!("amends bulk start {id}"))),
         _ => fields.push((
             "Progress",
-            format!("{waiting} not asked yet, {in_hand} in hand, {closed} closed, {still_open} still open"),
+            format!(
+                "{waiting} not asked yet, {in_hand} in hand, {closed} closed, {passed_over} passed over, {failed} failed, \
+                 {in_doubt} in doubt"
+            ),
         )),
     }
+    let reasons = bulk.reasons.iter().map(|group| format!("{} {}: {}", group.cases, group.outcome, group.reason));
+    fields.extend(listed("Not closed", reasons));
     record(fields)
 }
 

@@ -3,7 +3,7 @@
 use amends_base::terminal::table;
 use amends_core::{
     text::time,
-    wire::console::{AuditLine, FlowVersion, Hour, Overview, Page, SagaSince, ServiceSeen},
+    wire::console::{AlertEndpoint, AuditLine, FlowVersion, Hour, Overview, Page, SagaSince, ServiceSeen},
 };
 
 use super::{list, listed, record};
@@ -17,7 +17,8 @@ pub fn overview(all: &Overview) -> String {
         std::iter::once(total.to_string()).chain(oldest.iter().map(line)).collect::<Vec<_>>().into_iter()
     };
     let day = |value: fn(&Hour) -> i64| all.hours.iter().map(value).sum::<i64>();
-    let mut fields: Vec<_> = all.lag.iter().map(|lag| ("Warning", lag.clone())).collect();
+    let warnings = all.lag.iter().cloned().chain(all.alert_endpoints.iter().filter_map(AlertEndpoint::warning));
+    let mut fields: Vec<_> = warnings.map(|warning| ("Warning", warning)).collect();
     fields.push(("Open cases", format!("{}, of which {} are past the deadline", all.cases, all.cases_overdue)));
     fields.extend(listed("Causes", all.causes.iter().map(|group| format!("{} × {}", group.cases, group.cause))));
     fields.push(("In flight", all.in_flight.to_string()));

@@ -7,9 +7,11 @@ mod sagas;
 
 use std::fmt;
 
-pub use cases::{Bulk, BulkPlan, BulkState, Case, CaseFilter, CaseState, CauseGroup, Note, Request, Triage};
+pub use cases::{
+    Bulk, BulkOutcome, BulkPlan, BulkReason, BulkState, Case, CaseFilter, CaseState, CauseGroup, Note, Request, Triage,
+};
 pub use outcome::{RequestOutcome, RequestState};
-pub use overview::{Hour, ManualWork, Overview, SagaSince, Silence};
+pub use overview::{AlertEndpoint, Hour, ManualWork, Overview, SagaSince, Silence};
 pub use sagas::{FlowVersion, SagaDetail, SagaFilter, SagaSummary, ServiceSeen};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

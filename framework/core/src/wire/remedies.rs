@@ -51,6 +51,11 @@ impl Subject {
                 return Err("this case closes when its saga moves on: see what the saga offers");
             }
         };
-        Ok(std::iter::once(preview).chain(kept).collect())
+        let doubt = matches!(self, Self::Foreign(foreign) if foreign.in_doubt).then(|| {
+            "In doubt: an earlier replay may have been written. Look in the topic for a record whose header \
+             `amends_replay_of` has this case's id. If there is one, discard the case."
+                .to_owned()
+        });
+        Ok(doubt.into_iter().chain([preview]).chain(kept).collect())
     }
 }

@@ -135,6 +135,7 @@ impl Subject {
                 dead.handler,
                 dead.event_type.as_deref().unwrap_or("a record with no type")
             ),
+            Self::Foreign(foreign) if foreign.in_doubt => format!("{}: replay in doubt", foreign.topic),
             Self::Foreign(foreign) => {
                 let class = foreign.exception.as_deref().and_then(|class| class.rsplit('.').next());
                 format!("{}: {}", foreign.topic, class.unwrap_or("dead letter"))

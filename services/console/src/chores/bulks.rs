@@ -1,6 +1,9 @@
 //! Working through the bulks that have been started, each at its own rate.
 
-use amends_core::wire::{Action, Decision};
+use amends_core::{
+    text::one_line,
+    wire::{Action, Decision},
+};
 use uuid::Uuid;
 
 use crate::{Console, desk::commands, json};
@@ -30,11 +33,11 @@ pub(super) async fn go_on(console: &Console) -> sqlx::Result<bool> {
         .await?;
     let Some((bulk, action, author, reason, from, to)) = claimed else { return tx.commit().await.map(|()| false) };
     let items = sqlx::query_as(
-        "SELECT case_id, version FROM console.bulk_items WHERE bulk = $1 AND place > $2 AND place <= $3 ORDER BY place",
+        "SELECT place, case_id, version FROM console.bulk_items WHERE bulk = $1 AND place > $2 AND place <= $3 ORDER BY place",
     );
-    let items: Vec<(Uuid, i64)> = items.bind(bulk).bind(from).bind(to).fetch_all(&mut *tx).await?;
+    let items: Vec<(i64, Uuid, i64)> = items.bind(bulk).bind(from).bind(to).fetch_all(&mut *tx).await?;
     let action: Action = json::read(&action)?;
-    for (case, version) in items {
+    for (place, case, version) in items {
         let decision = Decision {
             version: version.try_into().ok(),
             author: Some(author.clone()),
@@ -42,11 +45,13 @@ pub(super) async fn go_on(console: &Console) -> sqlx::Result<bool> {
             ..Decision::default()
         };
         // A case that has changed since the dry run is refused, and stays as it is.
-        if let Err(refusal) = commands::on_case(&mut tx, case, action, decision).await
-            && refusal.status.is_server_error()
-        {
-            return Err(sqlx::Error::Protocol(refusal.error));
-        }
+        let (request, passed_over) = match commands::on_case(&mut tx, case, action, decision).await {
+            Ok(request) => (Some(request.id), None),
+            Err(refusal) if refusal.status.is_server_error() => return Err(sqlx::Error::Protocol(refusal.error)),
+            Err(refusal) => (None, Some(one_line(&refusal.error, 512))),
+        };
+        let note = "UPDATE console.bulk_items SET request = $3, passed_over = $4 WHERE bulk = $1 AND place = $2";
+        sqlx::query(note).bind(bulk).bind(place).bind(request).bind(passed_over).execute(&mut *tx).await?;
     }
     tx.commit().await.map(|()| true)
 }

@@ -1,74 +1,130 @@
-//! Sending messages, until their endpoints take them.
+//! Sending messages, until their endpoints take them. Each endpoint has a loop of its own, so none waits for another.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use amends_core::{Timestamp, text::error_chain};
-use reqwest::{StatusCode, header::CONTENT_TYPE, redirect::Policy};
+use amends_core::{
+    Timestamp,
+    text::{error_chain, one_line},
+};
+use reqwest::{
+    header::{CONTENT_TYPE, RETRY_AFTER},
+    redirect::Policy,
+};
 use uuid::Uuid;
 
 use crate::{Console, config::Endpoint};
 
-/// A message, the endpoint that it is for, the database's clock, and whether it has been tried for long enough.
-type Due = (Uuid, String, String, Timestamp, bool);
+/// A mistaken `Retry-After` must not silence an endpoint for days.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
+
+/// Why an endpoint did not take a message.
+struct Failure {
+    /// It is shown on pages, so it holds neither the URL nor the reply's body.
+    error: String,
+    retry_after: Duration,
+}
 
 pub(super) fn client() -> reqwest::Result<reqwest::Client> {
     reqwest::Client::builder().timeout(Duration::from_secs(15)).redirect(Policy::none()).build()
 }
 
-/// Tries the oldest message that is due for each endpoint, and returns whether there was any.
-pub(super) async fn send_due(console: &Console, http: &reqwest::Client) -> sqlx::Result<bool> {
+/// Tries the oldest message that is due for `endpoint`, and returns whether there was one.
+pub(super) async fn send_due(console: &Console, http: &reqwest::Client, endpoint: &Endpoint) -> sqlx::Result<bool> {
     // Until an attempt has ended, the message is put off for longer than that can take.
     let claim = "
         UPDATE console.messages SET attempts = attempts + 1, due_at = now() + interval '20 s'
-        WHERE due_at <= now() AND id IN (SELECT DISTINCT ON (endpoint) id FROM console.messages WHERE due_at <= now() ORDER BY endpoint, created_at)
-        RETURNING id, endpoint, body, now(), created_at < now() - interval '3 days'";
-    let due: Vec<Due> = console.database.fetch_all(sqlx::query_as(claim)).await?;
-    let attempt = async |(id, name, body, now, is_old): &Due| {
-        let endpoint = console.config.endpoints.iter().find(|endpoint| endpoint.name == *name);
-        let outcome = match endpoint {
-            Some(endpoint) => send(http, endpoint, *id, body, *now).await,
-            None => Err((true, "it is no longer in the file".to_owned())),
-        };
-        let statement = match outcome {
-            Ok(()) => "DELETE FROM console.messages WHERE id = $1",
-            Err((is_final, error)) if is_final || *is_old => {
-                tracing::error!(endpoint = name, error, "giving an alert up");
-                "DELETE FROM console.messages WHERE id = $1"
-            }
-            Err((_, error)) => {
-                tracing::warn!(endpoint = name, error, "an alert was not taken, and will be sent again");
-                "UPDATE console.messages SET due_at = now() + make_interval(secs => least(2 ^ least(attempts, 10), 300)) WHERE id = $1"
-            }
-        };
-        console.database.execute(sqlx::query(statement).bind(id)).await
+        WHERE id = (
+            SELECT id FROM console.messages WHERE endpoint = $1 AND due_at <= now()
+                AND NOT EXISTS (SELECT FROM console.failing_endpoints WHERE name = $1 AND retry_at > now())
+            ORDER BY created_at LIMIT 1 FOR UPDATE SKIP LOCKED
+        ) RETURNING id, body, now()";
+    let claim = sqlx::query_as::<_, (Uuid, String, Timestamp)>(claim).bind(&endpoint.name);
+    let Some((id, body, now)) = console.database.fetch_all(claim).await?.pop() else { return Ok(false) };
+    let Err(Failure { error, retry_after }) = send(http, endpoint, id, body, now).await else {
+        let taken = "
+            WITH taken AS (DELETE FROM console.messages WHERE id = $1)
+            DELETE FROM console.failing_endpoints WHERE name = $2";
+        return console.database.execute(sqlx::query(taken).bind(id).bind(&endpoint.name)).await.map(|_| true);
     };
-    futures_util::future::join_all(due.iter().map(attempt))
-        .await
-        .into_iter()
-        .try_for_each(|stored| stored.map(drop))?;
-    Ok(!due.is_empty())
+    // The message backs off further than its endpoint, so that one which is never taken does not block the rest.
+    let put_off = "
+        WITH message AS (
+            UPDATE console.messages SET due_at = now() + make_interval(secs => greatest(least(2 ^ least(attempts, 10), 300), $4))
+            WHERE id = $1
+        )
+        INSERT INTO console.failing_endpoints AS e (name, error, retry_at) VALUES ($2, $3, now() + make_interval(secs => greatest(1, $4)))
+        ON CONFLICT (name) DO UPDATE SET failures = e.failures + 1, error = $3,
+            retry_at = greatest(e.retry_at, excluded.retry_at, now() + make_interval(secs => 2 ^ least(e.failures, 5)))";
+    let put_off = sqlx::query(put_off).bind(id).bind(&endpoint.name).bind(&error).bind(retry_after.as_secs_f64());
+    console.database.execute(put_off).await?;
+    tracing::warn!(endpoint = endpoint.name, error, "an alert was not taken, and will be sent again");
+    Ok(true)
 }
 
-/// An error says whether it is the endpoint's last word.
+/// Deletes the messages of over three days ago, unless their endpoint works and has yet to be offered them.
+pub(super) async fn give_up(console: &Console) -> sqlx::Result<bool> {
+    let delete = "
+        WITH gone AS (
+            DELETE FROM console.messages WHERE created_at < now() - interval '3 days'
+                AND (attempts > 0 OR endpoint <> ALL ($1) OR endpoint IN (SELECT name FROM console.failing_endpoints))
+            RETURNING endpoint
+        )
+        SELECT endpoint, count(*) FROM gone GROUP BY endpoint";
+    let delete = sqlx::query_as::<_, (String, i64)>(delete).bind(console.config.endpoint_names());
+    for (endpoint, alerts) in console.database.fetch_all(delete).await? {
+        tracing::error!(endpoint, alerts, "giving up alerts that were not taken in three days");
+    }
+    Ok(false)
+}
+
 async fn send(
     http: &reqwest::Client,
     endpoint: &Endpoint,
     id: Uuid,
-    body: &str,
+    body: String,
     now: Timestamp,
-) -> Result<(), (bool, String)> {
-    let mut post = http.post(endpoint.url.clone()).header(CONTENT_TYPE, "application/json").body(body.to_owned());
+) -> Result<(), Failure> {
+    let failure = |error: String| Failure { error: one_line(&error, 512), retry_after: Duration::ZERO };
+    let mut post = http.post(endpoint.url.clone()).header(CONTENT_TYPE, "application/json");
     if let Some(signer) = &endpoint.signer {
         let id = format!("msg_{}", id.simple());
         let signature =
-            signer.sign(&id, now.timestamp(), body.as_bytes()).map_err(|error| (true, error.to_string()))?;
+            signer.sign(&id, now.timestamp(), body.as_bytes()).map_err(|error| failure(error.to_string()))?;
         post = post
             .header("webhook-id", id)
             .header("webhook-timestamp", now.timestamp())
             .header("webhook-signature", signature);
     }
-    match post.send().await.map_err(|error| (false, error_chain(&error.without_url())))?.status() {
-        status if status.is_success() => Ok(()),
-        status => Err((status == StatusCode::GONE, format!("it answered {status}"))),
+    let response = post.body(body).send().await.map_err(|error| failure(error_chain(&error.without_url())))?;
+    if response.status().is_success() {
+        return Ok(());
+    }
+    let asked = response.headers().get(RETRY_AFTER).and_then(|header| retry_after(header.to_str().ok()?, now.into()));
+    Err(Failure { error: format!("it answered {}", response.status()), retry_after: asked.unwrap_or_default() })
+}
+
+/// How long a `Retry-After` header asks to wait, in seconds or by a date.
+fn retry_after(header: &str, now: SystemTime) -> Option<Duration> {
+    let until_date = || httpdate::parse_http_date(header).ok()?.duration_since(now).ok();
+    header.parse().ok().map(Duration::from_secs).or_else(until_date).map(|wait| wait.min(LONGEST_RETRY_AFTER))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date_and_has_a_limit() {
+        let now = httpdate::parse_http_date("Sun, 06 Nov 1994 08:49:37 GMT").unwrap();
+        for (header, seconds) in [
+            ("120", Some(120)),
+            ("Sun, 06 Nov 1994 08:50:07 GMT", Some(30)),
+            ("18446744073709551615", Some(3600)),
+            ("Sun, 06 Nov 1994 08:00:00 GMT", None),
+            ("-1", None),
+            ("soon", None),
+        ] {
+            assert_eq!(retry_after(header, now), seconds.map(Duration::from_secs), "{header}");
+        }
     }
 }

@@ -3,12 +3,17 @@
 use std::convert::Infallible;
 
 use amends_base::Health;
+use amends_core::Timestamp;
 use prometheus_client::metrics::{family::Family, gauge::Gauge};
 
-use crate::{Console, desk::overview::seconds_behind, follow::HANDLERS};
+use crate::{
+    Console,
+    desk::overview::{alert_endpoints, seconds_behind},
+    follow::HANDLERS,
+};
 
 /// Each gauge's name, its help, and the query that gives it.
-const GAUGES: [(&str, &str, &str); 9] = [
+const GAUGES: [(&str, &str, &str); 8] = [
     (
         "cases_overdue",
         "Open cases that are past their deadlines",
@@ -33,7 +38,6 @@ const GAUGES: [(&str, &str, &str); 9] = [
         "Sagas whose next event is overdue",
         "SELECT count(*) FROM console.sagas WHERE expected_at < now()",
     ),
-    ("oldest_alert_seconds", "The age of the oldest alert that no endpoint has taken", age!("created_at", "messages")),
 ];
 
 macro_rules! age {
@@ -43,11 +47,16 @@ macro_rules! age {
 }
 use age;
 
+type ByName = Family<[(&'static str, String); 1], Gauge>;
+
 #[derive(Default)]
 pub(super) struct Gauges {
     plain: [Gauge; GAUGES.len()],
-    cases: Family<[(&'static str, String); 1], Gauge>,
+    cases: ByName,
     lag: Gauge,
+    oldest_alert: Gauge,
+    alerts_waiting: ByName,
+    endpoint_failing: ByName,
 }
 
 impl Gauges {
@@ -63,6 +72,11 @@ impl Gauges {
             "How far the console is behind the events that it has taken in",
             gauges.lag.clone(),
         );
+        let oldest_alert = "The age of the oldest alert that its endpoint has not taken";
+        registry.register("oldest_alert_seconds", oldest_alert, gauges.oldest_alert.clone());
+        registry.register("alerts_waiting", "Alerts that an endpoint has not taken", gauges.alerts_waiting.clone());
+        let failing = "1 if the last attempt to send an alert to an endpoint failed";
+        registry.register("alert_endpoint_failing", failing, gauges.endpoint_failing.clone());
         gauges
     }
 
@@ -82,6 +96,15 @@ impl Gauges {
             gauge.set(sqlx::query_scalar(query).fetch_one(&mut *tx).await?);
         }
         self.lag.set(seconds_behind(&mut tx, &HANDLERS).await? as i64);
+        let endpoints = alert_endpoints(&mut tx, console).await?;
+        let oldest = endpoints.iter().filter_map(|endpoint| endpoint.waiting_since).min();
+        let now: Timestamp = sqlx::query_scalar("SELECT now()").fetch_one(&mut *tx).await?;
+        self.oldest_alert.set(oldest.map_or(0, |oldest| (now - oldest).num_seconds()));
+        for endpoint in endpoints {
+            let label = [("endpoint", endpoint.name)];
+            self.alerts_waiting.get_or_create(&label).set(endpoint.waiting);
+            self.endpoint_failing.get_or_create(&label).set(endpoint.failing_since.is_some().into());
+        }
         // A watched record's header can name any service, and a label is not escaped.
         let by_service = "
             SELECT regexp_replace(service, '[^A-Za-z0-9_.-]', '_', 'g'), sum(n)::bigint

@@ -1,5 +1,9 @@
 //! Retrying or discarding many cases. A dry run fixes which, so that what starts is what was shown.
 
+mod progress;
+
+use std::collections::HashSet;
+
 use amends_core::{
     text::one_line,
     wire::{
@@ -7,14 +11,25 @@ use amends_core::{
         console::{Bulk, BulkPlan, CaseFilter, Page, Role},
     },
 };
-use sqlx::{PgConnection, QueryBuilder};
+use sqlx::QueryBuilder;
 use uuid::Uuid;
 
+use self::progress::list;
 use super::{Answer, Desk, Refusal, audit, typed};
-use crate::json::Rows;
 
 const MOST_CASES: i64 = 100_000;
 const FASTEST: u32 = 1000;
+
+/// Cases that a dry run has found, and that have the same fate.
+#[derive(sqlx::FromRow)]
+struct Group {
+    is_taken: bool,
+    is_in_doubt: bool,
+    cause: String,
+    /// The topic of a replay.
+    topic: Option<String>,
+    cases: i64,
+}
 
 impl Desk {
     /// Makes the dry run.
@@ -26,12 +41,15 @@ impl Desk {
             _ if !(1..=FASTEST).contains(&per_second) => {
                 return Err(Refusal::bad(format!("`per_second` is 1 to {FASTEST}")));
             }
-            _ if plan.filter.closed => return Err(Refusal::bad("closed cases take no action")),
             (Action::Retry, _) => "state = 'open' AND retry_until > now()",
             (Action::Discard, Some(_)) => "state = 'open' AND kind IN ('record', 'foreign')",
             (Action::Discard, None) => return Err(Refusal::bad("`discard` needs a reason")),
             _ => return Err(Refusal::bad("many cases at once can only be retried or discarded")),
         };
+        check_selection(&plan).map_err(Refusal::bad)?;
+        // A replay that is in doubt is sent again only by someone who has picked it out.
+        let skips_doubts = plan.action == Action::Retry && plan.cases.is_empty() && plan.filter.cause.is_empty();
+        let named = plan.cases.iter().collect::<HashSet<_>>().len() as i64;
         // This one is planned for its filter, and may well read the whole queue.
         let mut tx =
             self.console.database.begin_with("BEGIN; SET LOCAL jit = off; SET LOCAL statement_timeout = '20s'").await?;
@@ -51,27 +69,32 @@ impl Desk {
             .push(") IS TRUE AS takes_it, CASE WHEN kind = 'foreign' AND ")
             .push_bind(plan.action == Action::Retry)
             .push(" THEN subject END AS subject FROM console.cases");
-        self.matching(&CaseFilter { limit: None, ..plan.filter }, &mut pick);
+        self.matching(&plan.filter, &mut pick);
         if !plan.cases.is_empty() {
             pick.push(" AND id = ANY (").push_bind(plan.cases).push(")");
         }
-        pick.push(" LIMIT ")
-            .push_bind(MOST_CASES + 1)
-            .push("), items AS (INSERT INTO console.bulk_items SELECT ")
-            .push_bind(id);
-        pick.push(
-            ", row_number() OVER (ORDER BY opened_at, id), id, version FROM matched WHERE takes_it)
-             SELECT takes_it, cause, subject::json->>'original_topic', count(*) FROM matched GROUP BY 1, 2, 3 ORDER BY 4 DESC",
+        pick.push(" LIMIT ").push_bind(MOST_CASES + 1).push(
+            "), judged AS (
+                 SELECT *, takes_it AND NOT (is_in_doubt AND ",
         );
-        let groups: Vec<(bool, String, Option<String>, i64)> = pick.build_query_as().fetch_all(&mut *tx).await?;
-        let count = |taken| groups.iter().filter(|group| group.0 == taken).map(|group| group.3).sum::<i64>();
+        pick.push_bind(skips_doubts).push(
+            ") AS is_taken FROM matched, LATERAL (SELECT subject::json->>'in_doubt' IS NOT NULL AS is_in_doubt) doubt
+             ), items AS (INSERT INTO console.bulk_items (bulk, place, case_id, version) SELECT ",
+        );
+        pick.push_bind(id).push(
+            ", row_number() OVER (ORDER BY opened_at, id), id, version FROM judged WHERE is_taken)
+             SELECT is_taken, is_in_doubt, cause, subject::json->>'original_topic' AS topic, count(*) AS cases
+             FROM judged GROUP BY 1, 2, 3, 4 ORDER BY 5 DESC",
+        );
+        let groups: Vec<Group> = pick.build_query_as().fetch_all(&mut *tx).await?;
+        let count = |taken| groups.iter().filter(|group| group.is_taken == taken).map(|group| group.cases).sum::<i64>();
         if count(true) + count(false) > MOST_CASES {
             return Err(Refusal::bad(format!("more than {MOST_CASES} cases match: narrow the filter")));
         }
         let describe = sqlx::query("UPDATE console.bulks SET preview = $2, cases = $3, left_out = $4 WHERE id = $1");
         describe
             .bind(id)
-            .bind(preview(plan.action, &groups))
+            .bind(preview(plan.action, &groups, named - count(true) - count(false)))
             .bind(count(true))
             .bind(count(false))
             .execute(&mut *tx)
@@ -123,41 +146,45 @@ impl Desk {
     }
 }
 
-/// One bulk, or with no id those that are running.
-async fn list(tx: &mut PgConnection, id: Option<Uuid>) -> sqlx::Result<Vec<Bulk>> {
-    let list = "
-        SELECT b.*, cases - asked AS waiting, in_hand, still_open, asked - in_hand - still_open AS closed
-        FROM console.bulks b, LATERAL (
-            SELECT count(*) FILTER (WHERE c.state = 'in_hand') AS in_hand, count(*) FILTER (WHERE c.state = 'open') AS still_open
-            FROM console.bulk_items i JOIN console.cases c ON c.id = i.case_id
-            WHERE i.bulk = b.id AND i.place <= b.asked AND c.closed_at IS NULL
-        ) progress WHERE ";
-    let list = Rows::of(list);
-    let list = if let Some(id) = id {
-        list.then("b.id = ").bind(id)
+/// Refuses a plan that would take more cases than its author can have meant.
+fn check_selection(plan: &BulkPlan) -> Result<(), &'static str> {
+    let CaseFilter { closed, q, service, cause, assignee, overdue, limit, offset } = &plan.filter;
+    let is_narrowed = *overdue || [q, service, cause, assignee].into_iter().any(|text| typed(text).is_some());
+    if *closed {
+        Err("closed cases take no action")
+    } else if limit.is_some() || *offset > 0 {
+        Err("a bulk takes all that match, so its filter has no `limit` or `offset`: name the cases instead")
+    } else if plan.cases.is_empty() && !is_narrowed && !plan.all {
+        Err("no case is selected: choose some cases, or `all`")
     } else {
-        list.then("b.state = 'running' ORDER BY at LIMIT 20")
-    };
-    list.fetch(tx).await
+        Ok(())
+    }
 }
 
-/// `groups` are (whether they take the action, cause, the topic of a replay, how many).
-fn preview(action: Action, groups: &[(bool, String, Option<String>, i64)]) -> Vec<String> {
-    let sentence = |(takes_it, cause, topic, cases): &(bool, String, Option<String>, i64)| {
-        let fate = match (takes_it, action, topic) {
-            (false, ..) => "left out, because that is not safe or not on offer now".to_owned(),
-            (true, Action::Discard, _) => "discarded for good".to_owned(),
-            (true, _, Some(topic)) => {
-                format!("written to `{}` again, where every consumer group will see them", one_line(topic, 256))
+/// `missing` is how many of the cases that were named are in none of the groups.
+fn preview(action: Action, groups: &[Group], missing: i64) -> Vec<String> {
+    let sentence = |group: &Group| {
+        let fate = match (group.is_taken, action, &group.topic) {
+            (false, ..) if group.is_in_doubt => {
+                "left out, because an earlier replay may have been written. Select them by id or by this cause"
+                    .to_owned()
             }
-            (true, _, None) => "tried again by their owners".to_owned(),
+            (false, ..) => "left out, because that is not safe or not on offer now".to_owned(),
+            (true, Action::Discard, _) => "to be discarded for good".to_owned(),
+            (true, _, Some(topic)) => {
+                let doubt = if group.is_in_doubt { ", though an earlier replay may be there already" } else { "" };
+                let topic = one_line(topic, 256);
+                format!("to be written to `{topic}` again, where every consumer group will see them{doubt}")
+            }
+            (true, _, None) => "to be tried again by their owners".to_owned(),
         };
-        format!("{cases} of “{cause}”: {fate}.")
+        format!("{} of “{}”: {fate}.", group.cases, group.cause)
     };
     // No topic that is written to goes unsaid.
     let (told, rest): (Vec<_>, Vec<_>) =
-        groups.iter().enumerate().partition(|(place, group)| *place < 20 || (group.0 && group.2.is_some()));
+        groups.iter().enumerate().partition(|(place, group)| *place < 20 || (group.is_taken && group.topic.is_some()));
     let rest = (!rest.is_empty())
-        .then(|| format!("And {} with other causes.", rest.iter().map(|(_, group)| group.3).sum::<i64>()));
-    told.into_iter().map(|(_, group)| sentence(group)).chain(rest).collect()
+        .then(|| format!("And {} with other causes.", rest.iter().map(|(_, group)| group.cases).sum::<i64>()));
+    let missing = (missing > 0).then(|| format!("{missing} of those selected: left out, as closed or not found."));
+    told.into_iter().map(|(_, group)| sentence(group)).chain(rest).chain(missing).collect()
 }

@@ -32,6 +32,9 @@ pub(super) async fn command_of(tx: &mut PgConnection, request: Uuid) -> sqlx::Re
 /// `case` is the one that the request answers, if the caller has it.
 pub(super) async fn of(tx: &mut PgConnection, request: &Request, case: Option<&Case>) -> Answer<RequestOutcome> {
     if let Some(refusal) = &request.refusal {
+        if request.is_in_doubt() {
+            return Ok(outcome(Failed, format!("It is in doubt: {refusal}.")));
+        }
         return Ok(outcome(Refused, format!("It was refused: {refusal}.")));
     }
     if !request.answered {

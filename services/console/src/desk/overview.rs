@@ -1,6 +1,6 @@
 //! How the whole system stands, and how fresh that knowledge is.
 
-use amends_core::wire::console::Overview;
+use amends_core::wire::console::{AlertEndpoint, Overview};
 use sqlx::PgConnection;
 
 use super::{Answer, Desk};
@@ -56,6 +56,13 @@ impl Desk {
         Ok(read(&self.console).await?)
     }
 
+    pub(crate) async fn alert_endpoints(&self) -> Answer<Vec<AlertEndpoint>> {
+        let mut tx = self.read().await?;
+        let endpoints = alert_endpoints(&mut tx, &self.console).await?;
+        tx.commit().await?;
+        Ok(endpoints)
+    }
+
     /// Why what the console shows may be out of date, if so.
     pub(crate) async fn lag(&self) -> Answer<Option<String>> {
         let mut tx = self.read().await?;
@@ -69,7 +76,17 @@ pub(crate) async fn read(console: &Console) -> sqlx::Result<Overview> {
     let mut tx = console.read().await?;
     let overview: Overview = Rows::of(OVERVIEW).fetch(&mut tx).await?.pop().ok_or(sqlx::Error::RowNotFound)?;
     let lag = describe_lag(console, seconds_behind(&mut tx, &HANDLERS).await?);
-    tx.commit().await.map(|()| Overview { lag, ..overview })
+    let alert_endpoints = alert_endpoints(&mut tx, console).await?;
+    tx.commit().await.map(|()| Overview { lag, alert_endpoints, ..overview })
+}
+
+/// How each endpoint in the console's file stands.
+pub(crate) async fn alert_endpoints(tx: &mut PgConnection, console: &Console) -> sqlx::Result<Vec<AlertEndpoint>> {
+    let standing = "::text[]) configured (name) LEFT JOIN console.failing_endpoints USING (name),
+        LATERAL (SELECT count(*) AS waiting, min(created_at) AS waiting_since FROM console.messages WHERE endpoint = name) m
+        ORDER BY name";
+    let select = Rows::of("SELECT name, m.*, since AS failing_since, error FROM unnest(");
+    select.bind(console.config.endpoint_names()).then(standing).fetch(tx).await
 }
 
 /// For how long the oldest event that the console has taken in has been waiting for one of `handlers`.

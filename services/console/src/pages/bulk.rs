@@ -14,8 +14,8 @@ use uuid::Uuid;
 use super::{
     Shown,
     frame::Section,
-    parts::{State, Tone, card, count, exactly, fact, link_to, notice, number, prose},
-    visit::{Posted, Visit},
+    parts::{State, Tone, badge, card, count, exactly, fact, link_to, notice, number, prose, table},
+    visit::{Fields, Posted, Visit},
 };
 use crate::desk::Refusal;
 
@@ -30,16 +30,31 @@ impl State for BulkState {
     }
 }
 
-pub(super) fn form(visit: &Visit, filter: &CaseFilter) -> Markup {
+/// `typed` is what the form held when it was refused.
+pub(super) fn form(visit: &Visit, filter: &CaseFilter, typed: Option<&Fields>) -> Markup {
+    let (is_kept, untouched) = (typed.is_some(), Fields::default());
+    let typed = typed.unwrap_or(&untouched);
+    let (is_for_all, per_second) = (typed.text("scope") == "all", typed.given("per_second"));
     html! {
-        form #bulk.card method="post" action=(link_to("/bulks", filter)) {
+        form #bulk.card method="post" action=(link_to("/bulks", filter)) data-kept[is_kept] {
             h2 { "Many at once" }
-            p.quiet { "For the cases that you have ticked, or with none ticked for all that match. A dry run changes nothing." }
+            p.quiet { "Ticks do not carry over to another page of the list. A dry run changes nothing." }
+            fieldset {
+                legend { "Which cases" }
+                label.check { input type="radio" name="scope" value="ticked" checked[!is_for_all]; "Those ticked on this page" }
+                label.check { input type="radio" name="scope" value="all" checked[is_for_all]; "All that match, on every page" }
+            }
             div.filters {
                 (visit.seal())
-                label { "Action" select name="action" { option value="retry" { "Retry" } option value="discard" { "Discard" } } }
-                label.grow { "Reason" input name="reason" placeholder="A discard needs one"; }
-                label { "Cases a second" input type="number" name="per_second" value="10" min="1" max="1000"; }
+                label {
+                    "Action"
+                    select name="action" {
+                        option value="retry" { "Retry" }
+                        option value="discard" selected[typed.text("action") == "discard"] { "Discard" }
+                    }
+                }
+                label.grow { "Reason" input name="reason" value=(typed.text("reason")) placeholder="A discard needs one"; }
+                label { "Cases a second" input type="number" name="per_second" value=(per_second.as_deref().unwrap_or("10")) min="1" max="1000"; }
                 button { "Dry run" }
             }
         }
@@ -57,10 +72,17 @@ pub(super) fn mention(bulk: &Bulk) -> Markup {
 }
 
 pub(super) async fn plan(Query(filter): Query<CaseFilter>, Posted(visit, fields): Posted) -> Shown {
+    let cases: Vec<_> = fields.all("case").map(str::parse).collect::<Result<_, _>>().map_err(Refusal::bad)?;
+    let all = fields.text("scope") == "all";
+    if all && !cases.is_empty() {
+        return Err(Refusal::bad("you ticked some cases and also chose all: choose one or the other"));
+    }
     let plan = BulkPlan {
         action: fields.choice("action", Action::ALL)?,
-        filter,
-        cases: fields.all("case").map(str::parse).collect::<Result<_, _>>().map_err(Refusal::bad)?,
+        // With a filter, a plan that names no case would take all that match.
+        filter: if all { filter } else { CaseFilter::default() },
+        cases,
+        all,
         reason: fields.given("reason"),
         per_second: fields.parsed("per_second")?,
     };
@@ -91,20 +113,26 @@ pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
         ("Not asked yet", bulk.waiting),
         ("In hand", bulk.in_hand),
         ("Closed", bulk.closed),
-        ("Still open", bulk.still_open),
+        ("Passed over", bulk.passed_over),
+        ("Failed", bulk.failed),
+        ("In doubt", bulk.in_doubt),
     ];
+    let reasons = bulk.reasons.iter().map(|group| {
+        html! { td.whole { (group.outcome) } td data-label="Cases" { (number(group.cases)) } td { (prose(&group.reason)) } }
+    });
     let content = html! {
         div #progress.stack data-live {
-            header.title { h1 { (title) } (bulk.state.badge()) }
+            header.title { h1 { (title) } (verdict(&bulk)) }
             @if bulk.state != BulkState::DryRun {
-                progress.wide max=(bulk.cases) value=(bulk.closed + bulk.still_open) aria-label="Cases that have an outcome" {}
+                progress.wide max=(bulk.cases) value=(bulk.cases - bulk.waiting - bulk.in_hand) aria-label="Cases that have an outcome" {}
                 dl.tiles { @for (name, figure) in figures { div.card.tile { dt { (name) } dd.figure { (number(figure)) } } } }
+                @if !bulk.reasons.is_empty() { (card("What it did not close", table(&["Outcome", "Cases", "Why"], reasons, ""))) }
             } @else if bulk.cases == 0 {
                 (notice(Tone::Idle, "None of these cases takes that action now."))
             } @else {
                 (notice(Tone::Idle, "Nothing has been done yet. A case that changes before its turn is left as it is."))
             }
-            (card("What it does", plan))
+            (card("The plan", plan))
         }
         form #switch.filters method="post" data-live {
             (visit.seal())
@@ -117,4 +145,15 @@ pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
         }
     };
     visit.page(Section::Queue, &title, content).await
+}
+
+/// A bulk that has asked about every case is green only if it has closed them all.
+fn verdict(bulk: &Bulk) -> Markup {
+    let not_closed = |tone| badge(tone, &format!("finished, {} not closed by it", number(bulk.cases - bulk.closed)));
+    match bulk.state {
+        BulkState::Finished if bulk.in_hand > 0 => badge(Tone::Busy, "waiting for answers"),
+        BulkState::Finished if bulk.failed + bulk.in_doubt > 0 => not_closed(Tone::Bad),
+        BulkState::Finished if bulk.passed_over > 0 => not_closed(Tone::Warn),
+        state => state.badge(),
+    }
 }

@@ -1,10 +1,10 @@
-use amends_core::wire::console::{CauseGroup, Hour, Overview, SagaSince};
+use amends_core::wire::console::{AlertEndpoint, CauseGroup, Hour, Overview, SagaSince};
 use maud::{Markup, html};
 
 use super::{
     Shown,
     frame::Section,
-    parts::{Tone, badge, card, count, distance, link_to, number, saga_link, table, when},
+    parts::{Tone, badge, card, count, distance, link_to, notice, number, saga_link, table, when},
     visit::Visit,
 };
 
@@ -26,6 +26,7 @@ pub(super) async fn show(visit: Visit) -> Shown {
     let content = html! {
         div #overview.stack data-live {
             header.title { h1 { "Overview" } (verdict(&all)) }
+            (failing_endpoints(&all.alert_endpoints))
             (tiles(&all))
             div.pair {
                 (card("Waiting for a person", table(&["Cause", "Cases", "Oldest"], all.causes.iter().map(cause), "No case is open.")))
@@ -47,9 +48,17 @@ pub(super) async fn show(visit: Visit) -> Shown {
     visit.page(Section::Overview, "Overview", content).await
 }
 
+/// A warning for each endpoint that takes no alerts.
+pub(super) fn failing_endpoints(endpoints: &[AlertEndpoint]) -> Markup {
+    html! { @for warning in endpoints.iter().filter_map(AlertEndpoint::warning) { (notice(Tone::Bad, &warning)) } }
+}
+
 fn verdict(all: &Overview) -> Markup {
     match all.cases {
         0 if all.lag.is_some() => badge(Tone::Warn, "Not up to date"),
+        0 if all.alert_endpoints.iter().any(|one| one.failing_since.is_some()) => {
+            badge(Tone::Bad, "Alerts are failing")
+        }
         0 => badge(Tone::Good, "Nothing needs a person"),
         cases => badge(Tone::Bad, &format!("{} for a person", count(cases, "case"))),
     }

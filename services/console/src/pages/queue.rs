@@ -14,6 +14,7 @@ use maud::{Markup, html};
 use super::{
     Shown, bulk,
     frame::Section,
+    overview,
     parts::{ROWS, State, Tone, badge, count, distance, link_to, now, number, pager, saga_link, table, when},
     visit::Visit,
 };
@@ -23,10 +24,15 @@ pub(super) async fn cases(visit: Visit, Query(filter): Query<CaseFilter>) -> Sho
     let page = visit.cases(&CaseFilter { limit: Some(limit), ..filter.clone() }).await?;
     let (whole, may_act) = (CaseFilter { offset: 0, limit: None, ..filter.clone() }, visit.is(Role::Operator));
     let running = if may_act { visit.bulks().await?.items } else { Vec::new() };
-    let rows = page.items.iter().map(|case| row(case, may_act));
+    let endpoints = visit.alert_endpoints().await?;
+    let has_a_form = may_act && !filter.closed && page.total > 0;
+    let typed = if has_a_form { visit.refill(&[]) } else { None };
+    let is_ticked = |case: &Case| typed.is_some_and(|typed| typed.all("case").any(|id| id == case.id.to_string()));
+    let rows = page.items.iter().map(|case| row(case, may_act, is_ticked(case)));
     let content = html! {
         (heading("/cases", &whole))
         div #queue.stack data-live {
+            (overview::failing_endpoints(&endpoints))
             @for running in &running { (bulk::mention(running)) }
             section.card.queue {
                 header.title { h2 { (count(page.total, "case")) } @if page.total > 0 { a href=(link_to("/cases.csv", &whole)) { "Export as CSV" } } }
@@ -34,7 +40,7 @@ pub(super) async fn cases(visit: Visit, Query(filter): Query<CaseFilter>) -> Sho
                 (pager(&page, filter.offset, limit, |offset| link_to("/cases", &CaseFilter { offset, ..filter.clone() })))
             }
         }
-        div #many data-live { @if may_act && !filter.closed && page.total > 0 { (bulk::form(&visit, &whole)) } }
+        div #many data-live { @if has_a_form { (bulk::form(&visit, &whole, typed)) } }
     };
     visit.page(Section::Queue, "Queue", content).await
 }
@@ -94,13 +100,13 @@ fn nothing(filter: &CaseFilter) -> &'static str {
     if *filter == CaseFilter::default() { "The queue is empty. Nothing needs a person." } else { "No case matches." }
 }
 
-fn row(case: &Case, may_act: bool) -> Markup {
+fn row(case: &Case, may_act: bool, is_ticked: bool) -> Markup {
     html! {
         td {
             div.pick {
                 @if may_act && !case.state.is_closed() {
-                    input type="checkbox" form="bulk" name="case" value=(case.id) disabled[case.state != CaseState::Open]
-                        aria-label=(format!("Select case {}", case.id));
+                    input type="checkbox" form="bulk" name="case" value=(case.id) checked[is_ticked] data-kept[is_ticked]
+                        disabled[case.state != CaseState::Open] aria-label=(format!("Select case {}", case.id));
                 }
                 div {
                     a href=(format!("/cases/{}", case.id)) { (case.cause) }

@@ -1,6 +1,9 @@
-use std::sync::{
-    Arc, Mutex,
-    atomic::{AtomicBool, Ordering::SeqCst},
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::{Duration, Instant},
 };
 
 use amends_test::eventually;
@@ -8,19 +11,20 @@ use anyhow::Context;
 use axum::{
     Router,
     extract::State,
-    http::{HeaderMap, StatusCode, Uri},
+    http::{HeaderMap, StatusCode, Uri, header::RETRY_AFTER},
+    response::IntoResponse,
 };
 use serde_json::Value;
 
 use super::failing;
 use crate::{
     Result,
-    support::{Console, Raw, Rig, assert_has, becomes},
+    support::{Browser, Console, Raw, Rig, assert_has, becomes, get, project_file, rows, succeeded},
 };
 
 const SECRET: &str = "whsec_c2VjcmV0cyBmb3IgdGVzdHMgYXJlIG5vbmU=";
 
-/// An endpoint that keeps what it is sent, and takes none of it until it is up.
+/// An endpoint that keeps what it is sent, and takes none of it until it is up. Some paths refuse in ways of their own.
 #[derive(Default)]
 struct Pager {
     is_up: AtomicBool,
@@ -33,25 +37,55 @@ struct Call {
     headers: HeaderMap,
     body: String,
     was_taken: bool,
+    at: Instant,
 }
 
 impl Pager {
     /// It, and a console's file that sends it both kinds of alert.
     async fn listen(settings: &str) -> Result<(Arc<Self>, String)> {
-        let (pager, listener) = (Arc::<Self>::default(), tokio::net::TcpListener::bind("127.0.0.1:0").await?);
-        let url = format!("http://{}", listener.local_addr()?);
-        let take = async |State(pager): State<Arc<Self>>, uri: Uri, headers, body| {
-            let was_taken = pager.is_up.load(SeqCst);
-            pager.calls.lock().unwrap().push(Call { path: uri.path().to_owned(), headers, body, was_taken });
-            if was_taken { StatusCode::NO_CONTENT } else { StatusCode::BAD_GATEWAY }
-        };
-        tokio::spawn(axum::serve(listener, Router::new().fallback(take).with_state(Arc::clone(&pager))).into_future());
+        let (pager, url) = Self::serve().await?;
         let file = format!(
             "url = 'https://console.example.com'\n{settings}
              [[alerts]]\nname = 'hook'\nkind = 'webhook'\nurl = '{url}/hook'\nsecret = '{SECRET}'
              [[alerts]]\nname = 'chat'\nkind = 'slack'\nurl = '{url}/chat-secret'"
         );
         Ok((pager, file))
+    }
+
+    /// It, and a console that sends an alert to each of `paths` for every record on `dead`.
+    async fn with_console(paths: &[&str]) -> Result<(Arc<Self>, Rig, Console)> {
+        let (rig, (pager, url)) = (Rig::new().await?, Self::serve().await?);
+        rig.topics.add("dead", 1, &[]).await?;
+        let alert = |path| format!("[[alerts]]\nname = '{path}'\nkind = 'slack'\nurl = '{url}/{path}?hunter2'\n");
+        let file = format!("group_alerts_for = '1s'\n{}", paths.iter().map(alert).collect::<String>());
+        let console = Console::start_with(&rig, "--watch dead", &file).await?;
+        Ok((pager, rig, console))
+    }
+
+    /// It, and its URL.
+    async fn serve() -> Result<(Arc<Self>, String)> {
+        let (pager, listener) = (Arc::<Self>::default(), tokio::net::TcpListener::bind("127.0.0.1:0").await?);
+        let url = format!("http://{}", listener.local_addr()?);
+        let take = async |State(pager): State<Arc<Self>>, uri: Uri, headers, body| {
+            let was_taken = pager.is_up.load(SeqCst);
+            pager.calls.lock().unwrap().push(Call {
+                path: uri.path().to_owned(),
+                headers,
+                body,
+                was_taken,
+                at: Instant::now(),
+            });
+            match uri.path() {
+                _ if was_taken => StatusCode::NO_CONTENT.into_response(),
+                "/archived" => StatusCode::GONE.into_response(),
+                "/busy" => (StatusCode::TOO_MANY_REQUESTS, [(RETRY_AFTER, "6")]).into_response(),
+                "/hanging" => std::future::pending().await,
+                "/working" => StatusCode::OK.into_response(),
+                _ => StatusCode::BAD_GATEWAY.into_response(),
+            }
+        };
+        tokio::spawn(axum::serve(listener, Router::new().fallback(take).with_state(Arc::clone(&pager))).into_future());
+        Ok((pager, url))
     }
 
     fn calls(&self, path: &str) -> Vec<Call> {
@@ -108,4 +142,75 @@ async fn a_storm_makes_a_few_alerts_that_count_every_case_and_mention_nobody() -
     let chat = pager.first("/chat-secret", |_| true).await?.body;
     assert!(chat.contains("dead: '&lt;!channel&gt;`") && !chat.contains("<!"), "{chat}");
     Ok(())
+}
+
+#[tokio::test]
+async fn an_endpoint_that_takes_no_alerts_is_shown_and_gets_them_once_it_works() -> Result {
+    let (pager, rig, console) = Pager::with_console(&["archived", "working"]).await?;
+    rig.produce("dead", [Raw::default()]).await?;
+    let refused = pager.first("/archived", |_| true).await?;
+    let metrics = async || anyhow::Ok(get(&format!("{}/metrics", console.url)).await?.1);
+    let failing = "amends_console_alert_endpoint_failing";
+    becomes(true, async || Ok(metrics().await?.contains(&format!(r#"{failing}{{endpoint="archived"}} 1"#)))).await?;
+    assert_has(&metrics().await?, &format!(r#"{failing}{{endpoint="working"}} 0"#));
+    assert_has(&metrics().await?, r#"amends_console_alerts_waiting{endpoint="archived"} 1"#);
+    assert_has(&project_file("docs/monitoring/rules.yml")?, failing);
+    let page = Browser::signed_in(&console.url, Console::TOKEN).await?;
+    let mut shown = vec![succeeded(console.cli("overview")?)?];
+    for path in ["/", "/cases"] {
+        page.open(path).await?;
+        shown.push(page.sees("archived has been failing since").await?);
+    }
+    page.inspect("queue-alerts-failing").await?;
+    for text in shown {
+        assert!(text.contains("it answered 410 Gone") && !text.contains("hunter2"), "{text}");
+    }
+
+    pager.is_up.store(true, SeqCst);
+    sqlx::raw_sql("UPDATE console.messages SET due_at = now(); UPDATE console.failing_endpoints SET retry_at = now()")
+        .execute(console.database.pool())
+        .await?;
+    assert_eq!(pager.first("/archived", |call| call.was_taken).await?.body, refused.body);
+    becomes(true, async || Ok(metrics().await?.contains(&format!(r#"{failing}{{endpoint="archived"}} 0"#)))).await
+}
+
+#[tokio::test]
+async fn an_endpoint_that_hangs_holds_up_no_other_and_is_shown() -> Result {
+    let (pager, rig, console) = Pager::with_console(&["hanging", "working"]).await?;
+    rig.produce("dead", [Raw::default()]).await?;
+    pager.first("/hanging", |_| true).await?;
+    rig.produce("dead", [Raw::default()]).await?;
+    becomes(2, async || Ok(pager.calls("/working").len())).await?;
+    assert!(!console.process.log().contains("was not taken"), "the second alert waited for the first to time out");
+
+    becomes(true, async || Ok(succeeded(console.cli("overview")?)?.contains("timed out"))).await
+}
+
+#[tokio::test]
+async fn an_endpoint_is_sent_nothing_for_as_long_as_its_retry_after_asks() -> Result {
+    let (pager, rig, _console) = Pager::with_console(&["busy"]).await?;
+    rig.produce("dead", [Raw::default()]).await?;
+    let refused = pager.first("/busy", |_| true).await?;
+    pager.is_up.store(true, SeqCst);
+    rig.produce("dead", [Raw::default()]).await?;
+    becomes(3, async || Ok(pager.calls("/busy").len())).await?;
+    let next = &pager.calls("/busy")[1];
+    assert!(next.at - refused.at >= Duration::from_secs(6), "it came after {:?}", next.at - refused.at);
+    assert_eq!(next.body, refused.body);
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_alert_is_given_up_after_three_days_and_not_before() -> Result {
+    let (_pager, _rig, mut console) = Pager::with_console(&["archived"]).await?;
+    console.process.kill();
+    let left = "
+        INSERT INTO console.messages (endpoint, body, created_at, attempts)
+        SELECT endpoint, endpoint || ' ' || days, now() - make_interval(days => days), 9
+        FROM unnest('{archived,removed}'::text[]) endpoint, unnest('{2,4}'::int[]) days";
+    sqlx::query(left).execute(console.database.pool()).await?;
+    console.process.restart()?;
+    let kept = async || rows(console.database.pool(), "SELECT body FROM console.messages ORDER BY body").await;
+    becomes(["archived 2", "removed 2"], kept).await?;
+    becomes(2, async || Ok(console.process.log().matches("giving up alerts").count())).await
 }

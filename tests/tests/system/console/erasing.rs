@@ -88,7 +88,7 @@ async fn a_saga_with_a_review_date_is_not_erased_and_its_id_finds_all_that_was_d
 
     let first = scene.case_of(&erased).await?;
     scene.amends(&format!("cases triage {} --assignee confidential --note confidential", first.id))?;
-    let _still_open = scene.amends("bulk retry --reason confidential --yes");
+    let _still_open = scene.amends("bulk retry --all --reason confidential --yes");
     scene.until(&erased, "to fail again", |saga| saga.cases[0].version > first.version).await?;
     // An alert that its endpoint has not taken, about this case and another.
     let alert = format!(

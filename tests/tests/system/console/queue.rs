@@ -62,8 +62,9 @@ async fn a_bulk_replay_has_a_dry_run_and_progress_and_takes_only_the_cases_that_
     page.sees("60 cases").await?;
     page.inspect("queue").await?;
 
+    page.click("#bulk [value=all]").await?;
     page.fill("#bulk [name=per_second]", "40\n").await?;
-    page.sees("60 of “jobs / worker: cannot handle test.job”: tried again by their owners").await?;
+    page.sees("60 of “jobs / worker: cannot handle test.job”: to be tried again by their owners").await?;
     page.inspect("bulk-dry-run").await?;
     rig.publish([failing("newer")]).await?;
     console.cases::<63>().await?;
@@ -72,7 +73,7 @@ async fn a_bulk_replay_has_a_dry_run_and_progress_and_takes_only_the_cases_that_
     page.click("[value=start]").await?;
     page.sees("In hand 60 Closed 0").await?;
     service.restart()?;
-    page.sees("In hand 0 Closed 59 Still open 1").await?;
+    page.sees("In hand 0 Closed 59 Passed over 0 Failed 1").await?;
     page.inspect("bulk").await?;
     assert_eq!(rig.rows("SELECT count(*), count(DISTINCT name) FROM effects").await?, ["59 59"]);
     let pace = "SELECT max(at) - min(at) > interval '0.9 s' FROM console.requests WHERE action = 'retry'";
@@ -152,7 +153,8 @@ async fn the_command_line_triages_exports_and_works_in_bulk() -> Result {
     assert_has(&failed(console.cli("bulk retry --cause worker --yes")?)?, "no open case matches");
     assert_has(&amends("cases list --search test")?, &one.id.to_string());
 
-    let dry_run: Value = serde_json::from_str(&amends("bulk discard --reason stale --per-second 1 --dry-run --json")?)?;
+    let dry_run: Value =
+        serde_json::from_str(&amends("bulk discard --all --reason stale --per-second 1 --dry-run --json")?)?;
     let id = dry_run["id"].as_str().unwrap().parse()?;
     console.settle(&one, amends_core::wire::Action::Retry, CaseState::Open).await?;
     assert_eq!(console.api.bulk(id).await?.state, BulkState::DryRun);

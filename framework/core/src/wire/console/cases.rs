@@ -157,18 +157,21 @@ pub struct CauseGroup {
     pub since: Timestamp,
 }
 
-/// A retry or a discard of many cases, for a dry run.
+/// A retry or a discard of many cases, for a dry run. It needs `cases`, a `filter` that narrows the queue, or `all`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BulkPlan {
     /// `retry` or `discard`.
     pub action: Action,
-    /// Which open cases.
+    /// Which open cases. It takes no `limit` or `offset`.
     #[serde(default)]
     pub filter: CaseFilter,
     /// If there are any, only these.
     #[serde(default)]
     pub cases: Vec<Uuid>,
+    /// Take every open case, if there is neither a filter nor a list of cases.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub all: bool,
     /// Why. A discard needs one.
     pub reason: Option<String>,
     /// How many a second: 10 unless given, and at most 1,000.
@@ -202,10 +205,43 @@ pub struct Bulk {
     pub waiting: i64,
     /// How many their owners are at work on.
     pub in_hand: i64,
-    /// How many have closed.
+    /// How many it has closed.
     pub closed: i64,
-    /// How many were refused, had changed, or have opened again.
+    /// How many it left alone, because they had changed or closed before their turn.
+    #[serde(default)]
+    pub passed_over: i64,
+    /// How many were refused, or have opened again.
+    #[serde(default)]
+    pub failed: i64,
+    /// How many replays may or may not have been written.
+    #[serde(default)]
+    pub in_doubt: i64,
+    /// The 20 commonest reasons for those three.
+    #[serde(default)]
+    pub reasons: Vec<BulkReason>,
+    /// How many of those three are open now.
     pub still_open: i64,
+}
+
+/// Why a [`Bulk`] did not close some of its cases.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct BulkReason {
+    /// What became of them.
+    pub outcome: BulkOutcome,
+    /// Why.
+    pub reason: String,
+    /// How many.
+    pub cases: i64,
+}
+
+/// Which of a [`Bulk`]'s counts a reason belongs to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum BulkOutcome {
+    PassedOver,
+    Failed,
+    InDoubt,
 }
 
 /// Where a [`Bulk`] stands.
@@ -222,6 +258,16 @@ pub enum BulkState {
     Finished,
 }
 
+impl Request {
+    /// The words by which a refusal says that Kafka's answer to a replay was lost. Stored refusals have them.
+    pub const IN_DOUBT: &str = "may still have been written";
+
+    /// Whether it was a replay that may or may not have been written.
+    pub fn is_in_doubt(&self) -> bool {
+        self.refusal.as_ref().is_some_and(|refusal| refusal.contains(Self::IN_DOUBT))
+    }
+}
+
 impl CaseState {
     /// Whether the case is over.
     pub fn is_closed(self) -> bool {
@@ -232,6 +278,16 @@ impl CaseState {
 impl fmt::Display for CaseState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
+    }
+}
+
+impl fmt::Display for BulkOutcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::PassedOver => "passed over",
+            Self::Failed => "failed",
+            Self::InDoubt => "in doubt",
+        })
     }
 }
 

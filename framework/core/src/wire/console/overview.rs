@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::CauseGroup;
-use crate::{SagaId, Timestamp};
+use crate::{SagaId, Timestamp, text::time};
 
 /// How the whole system stands.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -35,6 +35,32 @@ pub struct Overview {
     pub silences: Vec<Silence>,
     /// The last 24 hours, the oldest first.
     pub hours: Vec<Hour>,
+    /// Where alerts go.
+    #[serde(default)]
+    pub alert_endpoints: Vec<AlertEndpoint>,
+}
+
+/// An endpoint for alerts, and whether it takes them.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct AlertEndpoint {
+    /// Its name in the console's file.
+    pub name: String,
+    /// How many messages it has yet to take.
+    pub waiting: i64,
+    /// When the oldest of them was made.
+    pub waiting_since: Option<Timestamp>,
+    /// Since when every attempt has failed, if the last one did.
+    pub failing_since: Option<Timestamp>,
+    /// Why that one failed.
+    pub error: Option<String>,
+}
+
+impl AlertEndpoint {
+    /// What to tell people, if it takes no alerts.
+    pub fn warning(&self) -> Option<String> {
+        let (Self { name, waiting, .. }, since, error) = (self, time(self.failing_since?), self.error.as_ref()?);
+        Some(format!("The alert endpoint `{name}` has been failing since {since}: {error}. Alerts waiting: {waiting}."))
+    }
 }
 
 /// A saga that has been in some condition for a while.
