@@ -3,6 +3,7 @@
 mod fixture;
 pub mod kafka;
 pub mod postgres;
+pub mod release;
 pub mod supplier;
 
 use std::process::Output;

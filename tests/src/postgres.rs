@@ -4,15 +4,17 @@ use std::{
     fs::{self, Permissions},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
+use amends_core::Timestamp;
 use amends_test::{Process, Signal, eventually, free_address, unprivileged};
 use anyhow::{Context, Result, ensure};
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use tempfile::TempDir;
 use url::Url;
 
-use crate::succeeded;
+use crate::{from_dev, succeeded};
 
 /// A server with no password and no fsync.
 pub struct OwnPostgres {
@@ -29,11 +31,15 @@ impl OwnPostgres {
 
     /// A new one, with `settings` such as `max_connections=400`.
     pub async fn with(settings: &[&str]) -> Result<Self> {
-        let folder = open_folder()?;
-        let initdb = ["--username", "postgres", "--auth", "trust", "--encoding", "UTF8", "--no-locale", "--no-sync"];
-        succeeded(unprivileged("initdb")?.args(initdb).arg(folder.path().join("data")).output()?)?;
-        fs::write(folder.path().join("data/postgresql.auto.conf"), settings.join("\n") + "\n")?;
-        Self::run(folder).await
+        Self::run(Self::initialize(settings)?, &[]).await
+    }
+
+    /// As [`with`](Self::with), and its clock starts from `moment`. It works only on Linux.
+    pub async fn at(moment: Timestamp, settings: &[&str]) -> Result<Self> {
+        let (folder, library) = (Self::initialize(settings)?, from_dev("FAKETIME_LIBRARY")?);
+        let offset = format!("{:+}", (moment - Timestamp::from(SystemTime::now())).num_seconds() + 1);
+        Self::run(folder, &[("LD_PRELOAD", &library), ("FAKETIME", &offset), ("FAKETIME_DONT_FAKE_MONOTONIC", "1")])
+            .await
     }
 
     /// A standby that streams from this server.
@@ -42,7 +48,7 @@ impl OwnPostgres {
         let copy =
             ["--dbname", &self.url("postgres"), "--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--pgdata"];
         succeeded(unprivileged("pg_basebackup")?.args(copy).arg(folder.path().join("data")).output()?)?;
-        Self::run(folder).await
+        Self::run(folder, &[]).await
     }
 
     /// The URL of the named database.
@@ -94,10 +100,19 @@ impl OwnPostgres {
         self.folder.path().join("data")
     }
 
-    async fn run(folder: TempDir) -> Result<Self> {
+    fn initialize(settings: &[&str]) -> Result<TempDir> {
+        let folder = open_folder()?;
+        let initdb = ["--username", "postgres", "--auth", "trust", "--encoding", "UTF8", "--no-locale", "--no-sync"];
+        succeeded(unprivileged("initdb")?.args(initdb).arg(folder.path().join("data")).output()?)?;
+        fs::write(folder.path().join("data/postgresql.auto.conf"), settings.join("\n") + "\n")?;
+        Ok(folder)
+    }
+
+    async fn run(folder: TempDir, environment: &[(&str, &str)]) -> Result<Self> {
         let port = free_address().port();
         let mut command = unprivileged("postgres")?;
         command
+            .envs(environment.iter().copied())
             .args(["-F", "-h", "127.0.0.1", "-k", "", "-p", &port.to_string(), "-D"])
             .arg(folder.path().join("data"));
         let server = Self { process: Process::start(command, &folder.path().join("postgres.log"))?, port, folder };

@@ -197,7 +197,7 @@ wrap() {
   chmod +x "$script"
 }
 
-# For the test that shifts one worker's clock.
+# For the tests that shift a worker's clock, or a Postgres's.
 need_faketime() {
   [[ $(uname) == Linux ]] || return 0
   fetch faketime libfaketime

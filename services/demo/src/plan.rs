@@ -1,7 +1,11 @@
 //! Which processes make up an example system, and what each is told. `docker-compose.yml` says the
 //! same of the trip system, and a test keeps it so.
 
-use std::{collections::BTreeMap, path::PathBuf, process::Command};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use amends_test::ScratchTopics;
 
@@ -126,6 +130,13 @@ impl Launch {
     #[must_use]
     pub fn with_all(self, settings: &[(&str, &str)]) -> Self {
         settings.iter().fold(self, |launch, (variable, value)| launch.with(variable, value))
+    }
+
+    /// Takes its program from `folder`, an absolute path that has those of an earlier release.
+    #[must_use]
+    pub fn released(mut self, folder: &Path) -> Self {
+        self.command[0] = folder.join(&self.command[0]).display().to_string();
+        self
     }
 
     /// Puts it on a real cluster, in the namespace of `topics`, with this process's own Kafka properties.

@@ -34,6 +34,17 @@ impl System {
         broker: Broker,
         settings: &[(&str, &str)],
     ) -> anyhow::Result<Self> {
+        let mut system = Self::prepare(example, postgres_url, broker, settings).await?;
+        system.start_all().await.map(|()| system)
+    }
+
+    /// As [`start`](Self::start), but it leaves the databases empty and starts no process.
+    pub async fn prepare(
+        example: Example,
+        postgres_url: &str,
+        broker: Broker,
+        settings: &[(&str, &str)],
+    ) -> anyhow::Result<Self> {
         let mut databases = BTreeMap::new();
         for &owner in example.services().iter().chain(&["console"]) {
             databases.insert(owner, ScratchDatabase::create(postgres_url, &format!("amends_demo_{owner}")).await?);
@@ -65,16 +76,43 @@ impl System {
             Client::new(&format!("http://{}", addresses["console"]), &people::token(&token, people::ON_CALL))?;
         let http = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(20)).build()?;
         let processes = BTreeMap::new();
-        let mut system = Self { example, processes, plan, databases, broker, logs, addresses, token, http, console };
-        system.start_all().await.map(|()| system)
+        Ok(Self { example, processes, plan, databases, broker, logs, addresses, token, http, console })
+    }
+
+    /// From now on, takes every program but the providers from `folder`, which has those of an earlier release.
+    pub fn use_release(&mut self, folder: &Path) {
+        for launch in self.plan.values_mut().filter(|launch| launch.name != "providers") {
+            *launch = launch.clone().released(folder);
+        }
+    }
+
+    /// Starts each process that has yet to be started, and waits until all are ready.
+    pub async fn start_all(&mut self) -> anyhow::Result<()> {
+        for (name, launch) in &self.plan {
+            if !self.processes.contains_key(name) {
+                self.processes.insert(name.clone(), self.spawn(launch)?);
+            }
+        }
+        for name in self.addresses.clone().into_keys() {
+            self.ready(&name).await?;
+        }
+        Ok(())
+    }
+
+    /// Starts `launch`, after stopping the process of that name with SIGTERM if there is one.
+    pub async fn replace(&mut self, launch: Launch) -> anyhow::Result<()> {
+        if let Some(process) = self.processes.get_mut(&launch.name) {
+            process.signal(Signal::SIGTERM)?;
+            process.ended().await?;
+        }
+        self.processes.insert(launch.name.clone(), self.spawn(&launch)?);
+        self.plan.insert(launch.name.clone(), launch);
+        Ok(())
     }
 
     /// Stops the named process with SIGTERM, and starts it with `settings` changed.
     pub async fn redeploy(&mut self, name: &str, settings: &[(&str, &str)]) -> anyhow::Result<()> {
-        self.process(name).signal(Signal::SIGTERM)?;
-        self.process(name).ended().await?;
-        self.plan.insert(name.to_owned(), self.launch(name).clone().with_all(settings));
-        self.processes.insert(name.to_owned(), self.spawn(self.launch(name))?);
+        self.replace(self.launch(name).clone().with_all(settings)).await?;
         self.ready(name).await
     }
 
@@ -147,18 +185,6 @@ impl System {
             Ok(Ok(()))
         });
         ready.await.flatten().map_err(|error| anyhow!("{error:#}. Its log ends:\n{}", process.log_tail()))
-    }
-
-    async fn start_all(&mut self) -> anyhow::Result<()> {
-        for (name, launch) in &self.plan {
-            if !self.processes.contains_key(name) {
-                self.processes.insert(name.clone(), self.spawn(launch)?);
-            }
-        }
-        for name in self.addresses.clone().into_keys() {
-            self.ready(&name).await?;
-        }
-        Ok(())
     }
 
     fn spawn(&self, launch: &Launch) -> anyhow::Result<Process> {

@@ -52,17 +52,25 @@ async fn ends(order: reqwest::RequestBuilder, status: Status) -> Result {
 
 /// One of the programs in `tests/python`, with the settings of `rig`.
 fn python(rig: &Rig, program: &str) -> Result<Command> {
+    python_at(rig, &format!("tests/python/{program}"))
+}
+
+fn python_at(rig: &Rig, path: &str) -> Result<Command> {
     let (mut command, Launch { environment, .. }) = (Command::new(from_dev("PYTHON")?), rig.launch("python"));
-    command.arg(project_path(&format!("tests/python/{program}"))).envs(environment);
+    command.arg(project_path(path)).envs(environment);
     Ok(command)
 }
 
 #[tokio::test]
 async fn a_python_service_owns_a_step_and_runs_refuses_and_compensates_it() -> Result {
-    let rig = shop_on(Servers::shared()?).await?;
+    python_owns_its_step(shop_on(Servers::shared()?).await?, "tests/python/stock.py", "orders").await
+}
+
+/// Runs the Python participant at the path `stock` against the shop's starter, which is the program `orders`.
+pub(crate) async fn python_owns_its_step(rig: Rig, stock: &str, orders: &str) -> Result {
     let (console, _relay) = (Console::start(&rig).await?, rig.start("outbox-relay")?);
-    let mut stock = Process::start(python(&rig, "stock.py")?, &rig.folder.path().join("stock.log"))?;
-    let (_orders, url) = rig.serve(rig.launch("orders")).await?;
+    let mut stock = Process::start(python_at(&rig, stock)?, &rig.folder.path().join("stock.log"))?;
+    let (_orders, url) = rig.serve(rig.launch(orders)).await?;
 
     let cases = [
         ("sold", 3, 900, Status::Completed),

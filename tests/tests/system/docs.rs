@@ -15,12 +15,16 @@ async fn the_readmes_saga_is_short_and_runs() -> Result {
     let example = project_file("framework/runtime/examples/checkout.rs")?;
     assert_eq!(code_blocks("README.md", "rust")?, [&*example]);
     assert!(example.lines().count() < 80);
+    checkout_runs("examples/checkout", "framework/runtime/examples/checkout.toml").await
+}
 
+/// Runs the README's saga, which is built as `program`, on the topics of `manifest`.
+pub(crate) async fn checkout_runs(program: &str, manifest: &str) -> Result {
     let rig = Rig::bare(Servers::shared()?).await?;
-    rig.run(&format!("amends topics apply {}", project_path("framework/runtime/examples/checkout.toml")))?;
+    rig.run(&format!("amends topics apply {}", project_path(manifest)))?;
     let _relay = rig.start("outbox-relay")?;
     for (cents, status, holds) in [(500, "completed", "1"), (50_000, "compensated", "1")] {
-        let mut checkout = rig.start(&format!("examples/checkout {cents}"))?;
+        let mut checkout = rig.start(&format!("{program} {cents}"))?;
         assert!(checkout.ended().await?.success());
         assert_has(&checkout.log(), &format!("is {status}"));
         rig.expect("SELECT count(*) FROM holds WHERE NOT released", [holds]).await?;

@@ -10,6 +10,7 @@ mod events;
 mod flows;
 mod onboarding;
 mod relay;
+mod release;
 mod settings;
 mod support;
 mod trips;

@@ -20,7 +20,7 @@ pub(crate) use console::Console;
 pub(crate) use proxy::Proxy;
 pub(crate) use rig::{Rig, Servers};
 pub(crate) use scene::{Scene, actions, because, by_hand, entry, states, stuck};
-pub(crate) use topic::{Raw, Seen};
+pub(crate) use topic::{Raw, Seen, produce, read};
 
 use crate::Result;
 

@@ -5,10 +5,12 @@ mod audit;
 mod faults;
 mod load;
 mod stage;
+mod upgrade;
 
 use std::{
     cell::Cell,
     collections::BTreeMap,
+    path::PathBuf,
     process::ExitCode,
     time::{Duration, Instant},
 };
@@ -36,6 +38,9 @@ struct Cli {
     /// How many faults [default: one for each 450 trips, and at least one of each kind]
     #[arg(long)]
     faults: Option<u32>,
+    /// In place of the faults: begin with the programs in this folder, and replace them one at a time
+    #[arg(long, value_name = "FOLDER", conflicts_with = "faults")]
+    upgrade_from: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -61,7 +66,7 @@ struct Report {
     statuses: BTreeMap<String, usize>,
     cases_retried: usize,
     /// From the restart of a killed service until the trip that it had in hand has moved again.
-    recovery_seconds: f64,
+    recovery_seconds: Option<f64>,
     seconds: u64,
 }
 
@@ -74,7 +79,7 @@ async fn main() -> ExitCode {
 }
 
 async fn run(cli: Cli) -> anyhow::Result<()> {
-    let mut stage = Stage::set().await?;
+    let mut stage = Stage::set(if cli.upgrade_from.is_some() { 1 } else { 3 }).await?;
     let result = play(&mut stage, &cli).await.and_then(|report| {
         let Report { sagas, faults, violations, seconds, .. } = report;
         if cli.json {
@@ -92,16 +97,30 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
     result
 }
 
-async fn play(stage: &mut Stage, &Cli { seed, sagas, faults, .. }: &Cli) -> anyhow::Result<Report> {
-    let (began, faults) = (Instant::now(), faults.unwrap_or((sagas / 450).max(faults::KINDS.len() as u32)));
-    let (pace, door) = (Pace { sagas, faults, accepted: Cell::new(0), struck: Cell::new(0) }, stage.door()?);
-    let (first, recovery) = stage.time_a_recovery(&door).await?;
-    let storm = async { tokio::try_join!(load::run(&door, &pace, seed), faults::strike(stage, &pace, seed)) };
+async fn play(stage: &mut Stage, cli: &Cli) -> anyhow::Result<Report> {
+    let (&Cli { seed, sagas, faults, .. }, began, door) = (cli, Instant::now(), stage.door()?);
+    let (mut upgrades, mut recovery) = (Vec::new(), None);
+    let faults = if let Some(release) = &cli.upgrade_from {
+        upgrades = upgrade::begin(stage, &std::path::absolute(release)?).await?;
+        upgrades.len() as u32 * upgrade::RESTARTS
+    } else {
+        stage.system.start_all().await?;
+        recovery = Some(stage.time_a_recovery(&door).await?);
+        faults.unwrap_or((sagas / 450).max(faults::KINDS.len() as u32))
+    };
+    let pace = Pace { sagas, faults, accepted: Cell::new(0), struck: Cell::new(0) };
+    let disturb = async {
+        match cli.upgrade_from {
+            Some(_) => upgrade::roll(stage, &pace, upgrades).await,
+            None => faults::strike(stage, &pace, seed).await,
+        }
+    };
     let (mut trips, faults_by_kind) = tokio::select! {
-        result = storm => result?,
+        result = async { tokio::try_join!(load::run(&door, &pace, seed), disturb) } => result?,
         () = pace.standstill() => bail!("no trip has been accepted and no fault dealt for {STANDSTILL:?}"),
     };
-    trips.push(first);
+    let (first, recovery) = recovery.unzip();
+    trips.extend(first);
 
     eprintln!("The faults have stopped. Waiting for the trips to come to rest");
     let mut violations = audit::left_without_a_case(stage).await?;
@@ -117,7 +136,7 @@ async fn play(stage: &mut Stage, &Cli { seed, sagas, faults, .. }: &Cli) -> anyh
         faults_by_kind,
         statuses,
         cases_retried,
-        recovery_seconds: (recovery.as_secs_f64() * 10.0).round() / 10.0,
+        recovery_seconds: recovery.map(|time| (time.as_secs_f64() * 10.0).round() / 10.0),
         seconds: began.elapsed().as_secs(),
     })
 }

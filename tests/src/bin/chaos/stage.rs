@@ -33,20 +33,24 @@ pub(crate) struct Stage {
 }
 
 impl Stage {
-    pub(crate) async fn set() -> anyhow::Result<Self> {
-        eprintln!("Starting Postgres, three brokers, and the trip system");
+    /// Starts the servers. The system's processes are left to the caller.
+    pub(crate) async fn set(brokers: usize) -> anyhow::Result<Self> {
+        eprintln!("Starting Postgres, Kafka, and the trip system");
         let settings = ["max_connections=400", "shared_buffers=1GB", "max_wal_size=512MB"];
-        let (postgres, brokers) = tokio::try_join!(OwnPostgres::with(&settings), OwnKafka::cluster(3))?;
+        let (postgres, brokers) = tokio::try_join!(OwnPostgres::with(&settings), OwnKafka::cluster(brokers))?;
         let addresses = brokers.iter().map(OwnKafka::address).collect::<Vec<_>>().join(",");
-        let broker = eventually("all three brokers", async || {
+        let broker = eventually("all the brokers", async || {
             let broker = Broker::real(Example::Trips, KafkaSettings::new(&addresses)?)?;
-            ensure!(matches!(&broker, Broker::Real(topics) if topics.brokers() == 3), "one has yet to join");
+            ensure!(
+                matches!(&broker, Broker::Real(topics) if topics.brokers() == brokers.len()),
+                "one has yet to join"
+            );
             Ok(broker)
         });
         let broker = broker.await?;
         let Broker::Real(topics) = &broker else { unreachable!("it was made as a real one") };
         let kafka = topics.settings().clone();
-        let system = System::start(Example::Trips, &postgres.url("postgres"), broker, &[]).await?;
+        let system = System::prepare(Example::Trips, &postgres.url("postgres"), broker, &[]).await?;
         Ok(Self { system, postgres, brokers, kafka })
     }
 
@@ -162,7 +166,7 @@ impl Stage {
         Ok(kept)
     }
 
-    async fn count(&self, owner: &str, query: &str) -> sqlx::Result<i64> {
+    pub(crate) async fn count(&self, owner: &str, query: &str) -> sqlx::Result<i64> {
         sqlx::query_scalar(AssertSqlSafe(query)).fetch_one(self.pool(owner)).await
     }
 }

@@ -18,7 +18,7 @@ use serde_json::Value;
 use super::{Console, Servers, becomes, failed, rig::show_logs, rows, succeeded};
 use crate::Result;
 
-pub(crate) struct Scene(System);
+pub(crate) struct Scene(pub(crate) System);
 
 impl Scene {
     pub(crate) async fn of(example: Example, settings: &[(&str, &str)]) -> Result<Self> {

@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
+use amends_base::KafkaSettings;
 use amends_test::eventually;
 use anyhow::{Context, anyhow, ensure};
 use rdkafka::{
@@ -84,53 +85,12 @@ impl Rig {
         codec: &str,
         records: impl IntoIterator<Item = Raw>,
     ) -> Result {
-        let settings = [("compression.type", codec), ("message.max.bytes", "2000000"), ("linger.ms", "0")];
-        let producer: FutureProducer = self.topics.settings().client(&settings).create()?;
-        let topic = self.topics.settings().on_broker(topic);
-        for raw in records {
-            let headers = raw.headers.iter().fold(OwnedHeaders::new(), |headers, (name, value)| {
-                #[allow(unsafe_code)]
-                // SAFETY: rdkafka only hands the name's pointer and length on to C.
-                let key = unsafe { str::from_utf8_unchecked(name) };
-                headers.insert(Header { key, value: Some(value) })
-            });
-            let record = FutureRecord::to(&topic).payload(&raw.payload).headers(headers);
-            let record = FutureRecord { key: raw.key.as_ref(), partition: raw.partition, ..record };
-            producer.send(record, PATIENCE).await.map_err(|(error, _)| error)?;
-        }
-        Ok(())
+        produce(self.topics.settings(), topic, codec, records).await
     }
 
     /// Every record that is in `topic` now, each partition in order.
     pub(crate) fn read(&self, topic: &str) -> Result<Vec<Seen>> {
-        let settings = [("group.id", "test"), ("enable.auto.commit", "false"), ("enable.partition.eof", "true")];
-        let consumer: BaseConsumer = self.topics.settings().client(&settings).set("fetch.wait.max.ms", "5").create()?;
-        let topic = self.topics.settings().on_broker(topic);
-        let metadata = consumer.fetch_metadata(Some(&topic), PATIENCE)?;
-        let mut unread: HashSet<_> = metadata.topics()[0].partitions().iter().map(|partition| partition.id()).collect();
-        let mut assignment = TopicPartitionList::new();
-        unread
-            .iter()
-            .try_for_each(|&partition| assignment.add_partition_offset(&topic, partition, Offset::Beginning))?;
-        consumer.assign(&assignment)?;
-
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let mut seen = Vec::new();
-        while !unread.is_empty() {
-            match consumer.poll(PATIENCE).context("the broker stopped answering")? {
-                Err(KafkaError::PartitionEOF(partition)) => drop(unread.remove(&partition)),
-                Err(error) => return Err(error.into()),
-                Ok(message) => seen.push(Seen {
-                    partition: message.partition(),
-                    key: message.key().map(text),
-                    headers: (message.headers().into_iter().flat_map(Headers::iter))
-                        .map(|header| (header.key.to_owned(), text(header.value.unwrap_or_default())))
-                        .collect(),
-                    payload: message.payload().map(<[u8]>::to_vec),
-                }),
-            }
-        }
-        Ok(seen)
+        read(self.topics.settings(), topic)
     }
 
     /// Waits until `topic` has had just `count` events, and returns each as it first arrived.
@@ -177,4 +137,56 @@ impl Rig {
             .await?;
         results.into_iter().try_for_each(|result| result.map(drop)).map_err(|(_, error)| anyhow!(error))
     }
+}
+
+pub(crate) async fn produce(
+    kafka: &KafkaSettings,
+    topic: &str,
+    codec: &str,
+    records: impl IntoIterator<Item = Raw>,
+) -> Result {
+    let settings = [("compression.type", codec), ("message.max.bytes", "2000000"), ("linger.ms", "0")];
+    let producer: FutureProducer = kafka.client(&settings).create()?;
+    let topic = kafka.on_broker(topic);
+    for raw in records {
+        let headers = raw.headers.iter().fold(OwnedHeaders::new(), |headers, (name, value)| {
+            #[allow(unsafe_code)]
+            // SAFETY: rdkafka only hands the name's pointer and length on to C.
+            let key = unsafe { str::from_utf8_unchecked(name) };
+            headers.insert(Header { key, value: Some(value) })
+        });
+        let record = FutureRecord::to(&topic).payload(&raw.payload).headers(headers);
+        let record = FutureRecord { key: raw.key.as_ref(), partition: raw.partition, ..record };
+        producer.send(record, PATIENCE).await.map_err(|(error, _)| error)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn read(kafka: &KafkaSettings, topic: &str) -> Result<Vec<Seen>> {
+    let settings = [("group.id", "test"), ("enable.auto.commit", "false"), ("enable.partition.eof", "true")];
+    let consumer: BaseConsumer = kafka.client(&settings).set("fetch.wait.max.ms", "5").create()?;
+    let topic = kafka.on_broker(topic);
+    let metadata = consumer.fetch_metadata(Some(&topic), PATIENCE)?;
+    let mut unread: HashSet<_> = metadata.topics()[0].partitions().iter().map(|partition| partition.id()).collect();
+    let mut assignment = TopicPartitionList::new();
+    unread.iter().try_for_each(|&partition| assignment.add_partition_offset(&topic, partition, Offset::Beginning))?;
+    consumer.assign(&assignment)?;
+
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let mut seen = Vec::new();
+    while !unread.is_empty() {
+        match consumer.poll(PATIENCE).context("the broker stopped answering")? {
+            Err(KafkaError::PartitionEOF(partition)) => drop(unread.remove(&partition)),
+            Err(error) => return Err(error.into()),
+            Ok(message) => seen.push(Seen {
+                partition: message.partition(),
+                key: message.key().map(text),
+                headers: (message.headers().into_iter().flat_map(Headers::iter))
+                    .map(|header| (header.key.to_owned(), text(header.value.unwrap_or_default())))
+                    .collect(),
+                payload: message.payload().map(<[u8]>::to_vec),
+            }),
+        }
+    }
+    Ok(seen)
 }
