@@ -49,7 +49,7 @@ pub struct Options {
     #[arg(long, env = "AMENDS_ADMIN_TOKEN", hide_env_values = true, value_name = "TOKEN")]
     admin_token: Option<String>,
     /// A file that holds that token
-    #[arg(long, env = "AMENDS_ADMIN_TOKEN_FILE", value_name = "FILE")]
+    #[arg(long, env = "AMENDS_ADMIN_TOKEN_FILE", value_name = "FILE", value_parser = settings::file_name())]
     admin_token_file: Option<PathBuf>,
     #[command(flatten)]
     relay: RelayOptions,

@@ -9,6 +9,8 @@ use sqlx::{PgConnection, Postgres, QueryBuilder};
 use super::{Answer, Desk, limit, typed};
 use crate::json::Rows;
 
+pub(crate) const MAX_DETAIL_BYTES: usize = 2048;
+
 /// Adds a line, in the transaction of what it tells of.
 pub(crate) async fn note(
     tx: &mut PgConnection,
@@ -21,7 +23,7 @@ pub(crate) async fn note(
     note.bind(author)
         .bind(action)
         .bind(one_line(target, 256))
-        .bind(detail.map(|detail| one_line(detail, 2048)))
+        .bind(detail.map(|detail| one_line(detail, MAX_DETAIL_BYTES)))
         .execute(tx)
         .await
         .map(drop)

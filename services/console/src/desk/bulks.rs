@@ -34,8 +34,13 @@ struct Group {
 impl Desk {
     /// Makes the dry run.
     pub(crate) async fn plan_bulk(&self, plan: BulkPlan) -> Answer<Bulk> {
-        let (id, name) = (Uuid::new_v4(), format!("plan a bulk {}", plan.action));
+        let name = format!("plan a bulk {}", plan.action);
         self.require(Role::Operator, &name, "").await?;
+        self.audited(&name, "", self.dry_run(plan, &name)).await
+    }
+
+    async fn dry_run(&self, plan: BulkPlan, name: &str) -> Answer<Bulk> {
+        let id = Uuid::new_v4();
         let (per_second, reason) = (plan.per_second.unwrap_or(10), plan.reason.as_deref().and_then(typed));
         let takes_it = match (plan.action, &reason) {
             _ if !(1..=FASTEST).contains(&per_second) => {
@@ -51,8 +56,8 @@ impl Desk {
         let skips_doubts = plan.action == Action::Retry && plan.cases.is_empty() && plan.filter.cause.is_empty();
         let named = plan.cases.iter().collect::<HashSet<_>>().len() as i64;
         // This one is planned for its filter, and may well read the whole queue.
-        let mut tx =
-            self.console.database.begin_with("BEGIN; SET LOCAL jit = off; SET LOCAL statement_timeout = '20s'").await?;
+        let begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off; SET LOCAL statement_timeout = '20s'";
+        let mut tx = self.console.database.begin_with(begin).await?;
         let add = sqlx::query(
             "INSERT INTO console.bulks (id, action, author, reason, per_second) VALUES ($1, $2, $3, $4, $5)",
         );
@@ -99,7 +104,7 @@ impl Desk {
             .bind(count(false))
             .execute(&mut *tx)
             .await?;
-        audit::note(&mut tx, &self.person.name, &name, &id.to_string(), reason.as_deref()).await?;
+        audit::note(&mut tx, &self.person.name, name, &id.to_string(), reason.as_deref()).await?;
         tx.commit().await?;
         self.bulk(id).await
     }
@@ -138,7 +143,8 @@ impl Desk {
         let mut tx = self.write().await?;
         if sqlx::query(change).bind(id).bind(&self.person.name).execute(&mut *tx).await?.rows_affected() == 0 {
             tx.commit().await?;
-            return self.bulk(id).await.and(Err(Refusal::conflict(otherwise)));
+            self.bulk(id).await?;
+            return Err(self.on_record(name, &id.to_string(), Refusal::conflict(otherwise)).await);
         }
         audit::note(&mut tx, &self.person.name, name, &id.to_string(), None).await?;
         tx.commit().await?;

@@ -11,7 +11,11 @@ use amends_core::{
 use uuid::Uuid;
 
 use super::{Follower, erased, flows, note_sender, tally};
-use crate::{SERVICE, desk::words, json};
+use crate::{
+    SERVICE,
+    desk::{audit, words},
+    json,
+};
 
 /// Stores a report, whether it came through the dead-letter topic or is the console's own.
 pub(crate) async fn record(tx: &mut PgConnection, report: CaseReport, respond_within: Duration) -> sqlx::Result<()> {
@@ -118,7 +122,7 @@ pub(crate) async fn note_answer(tx: &mut PgConnection, answer: &CommandAnswered)
         WITH answered AS (UPDATE console.requests SET answered = true, refusal = $3, replay_at = NULL WHERE id = $2 RETURNING id),
         on_record AS (
             INSERT INTO console.audit (author, action, target, detail)
-            SELECT author, action || ' (refused)', coalesce(case_id::text, saga, step, ''), left($3, 2048)
+            SELECT author, action || ' (refused)', coalesce(case_id::text, saga, step, ''), $4
             FROM console.requests WHERE id = $2 AND NOT answered AND $3 IS NOT NULL
         )
         UPDATE console.cases
@@ -126,7 +130,8 @@ pub(crate) async fn note_answer(tx: &mut PgConnection, answer: &CommandAnswered)
             state = CASE WHEN $3 IS NOT NULL AND closed_at IS NULL THEN 'open' ELSE state END
         WHERE id = $1 AND EXISTS (TABLE answered) AND ($3 IS NULL OR request = $2)";
     let refusal = answer.refusal.as_deref().map(|refusal| one_line(refusal, MAX_ERROR_BYTES));
-    sqlx::query(note).bind(answer.case).bind(answer.command).bind(refusal).execute(tx).await.map(drop)
+    let detail = answer.refusal.as_deref().map(|refusal| one_line(refusal, audit::MAX_DETAIL_BYTES));
+    sqlx::query(note).bind(answer.case).bind(answer.command).bind(refusal).bind(detail).execute(tx).await.map(drop)
 }
 
 /// The steps of `flow` that are paused.
