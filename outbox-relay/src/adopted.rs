@@ -31,10 +31,10 @@ pub(crate) async fn tables(database: &Database) -> sqlx::Result<Vec<Table>> {
             SELECT *, coalesce(pg_partition_root(tgrelid)::oid, tgrelid) AS root FROM amends.adopted_triggers()
         ), expected AS (
             SELECT root AS oid, topic_prefix, 1 AS rank FROM triggers
-            UNION SELECT c.oid, a.topic_prefix, 2 FROM amends.adopted a
+            UNION SELECT c.oid, a.topic_prefix, 2 FROM amends.adoptions() a
                   JOIN pg_namespace n ON n.nspname = a.schema_name::name
                   JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = a.table_name::name AND c.relkind IN ('r', 'p')
-            UNION SELECT g.relation, a.topic_prefix, 2 FROM amends.adopted_guards() g JOIN amends.adopted a ON a.id = g.adoption
+            UNION SELECT g.relation, a.topic_prefix, 2 FROM amends.adopted_guards() g JOIN amends.adoptions() a ON a.id = g.adoption
             UNION SELECT inhrelid, topic_prefix, 3 FROM triggers JOIN pg_inherits ON inhparent = tgrelid
                   WHERE pg_partition_root(inhrelid) IS NULL
         )
@@ -54,7 +54,7 @@ pub(crate) async fn tables(database: &Database) -> sqlx::Result<Vec<Table>> {
 impl Table {
     pub(crate) fn fault(&self) -> Option<Fault> {
         let name = &self.name;
-        let adopt = format!("as the table's owner, run `outbox-relay adopt {name}`");
+        let adopt = format!("run `outbox-relay adopt {name}` as a role that owns both it and the schema `amends`");
         let adopt_or_undo = format!("{adopt}, or add --undo if its rows are not to be sent");
         let (finding, remedy) = match self {
             Self { has_trigger: false, .. } => (

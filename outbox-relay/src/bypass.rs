@@ -4,9 +4,9 @@
 //! or a key that is blocked, the leader's cursor skips its rows. A second cursor trails behind, and parks
 //! them between polls. That one is stored, so a crash sends again what had gone ahead, and loses nothing.
 
-use std::sync::Arc;
+use std::{hash::Hash, sync::Arc};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use crate::{
     cursor::Cursor,
@@ -18,11 +18,11 @@ use crate::{
 /// A key is skipped if it has this share of a page, or more. Parking the others costs little.
 const HOT_KEY_SHARE: usize = 64;
 
-/// The topics and keys whose rows the leader skips.
+/// The topics and keys whose rows the leader skips, each with the id up to which it had dealt with them.
 #[derive(Clone, Default)]
 pub(crate) struct Blocked {
-    topics: HashSet<String>,
-    keys: HashMap<String, HashSet<Vec<u8>>>,
+    topics: HashMap<String, i64>,
+    keys: HashMap<String, HashMap<Vec<u8>, i64>>,
 }
 
 /// It lasts until the trailing cursor has caught up.
@@ -37,33 +37,34 @@ impl Blocked {
     /// The closed topics of a page, and the keys that it has many unsent events of.
     pub(crate) fn in_page(events: &[Event], fates: &[Fate]) -> Option<Self> {
         let (mut blocked, mut unsent) = (Self::default(), HashMap::<_, usize>::default());
+        let last_id = events.last()?.id;
         for (event, fate) in events.iter().zip(fates) {
             match (fate, event.lane()) {
-                (Fate::TopicClosed(_), _) => _ = blocked.topics.insert(event.topic.clone()),
+                (Fate::TopicClosed(_), _) => _ = blocked.topics.insert(event.topic.clone(), last_id),
                 (Fate::Behind, Some(lane)) => *unsent.entry(lane).or_default() += 1,
                 _ => {}
             }
         }
         for ((topic, key), count) in unsent {
-            if count * HOT_KEY_SHARE >= events.len() && !blocked.topics.contains(topic) {
-                blocked.keys.entry(topic.to_owned()).or_default().insert(key.to_owned());
+            if count * HOT_KEY_SHARE >= events.len() && !blocked.topics.contains_key(topic) {
+                blocked.keys.entry(topic.to_owned()).or_default().insert(key.to_owned(), last_id);
             }
         }
         (!blocked.topics.is_empty() || !blocked.keys.is_empty()).then_some(blocked)
     }
 
     pub(crate) fn topics(&self) -> Vec<&str> {
-        self.topics.iter().map(String::as_str).collect()
+        self.topics.keys().map(String::as_str).collect()
     }
 
     /// The topic of each key, and the keys.
     pub(crate) fn keys(&self) -> (Vec<&str>, Vec<&[u8]>) {
-        self.keys.iter().flat_map(|(topic, keys)| keys.iter().map(move |key| (&**topic, &**key))).unzip()
+        self.keys.iter().flat_map(|(topic, keys)| keys.keys().map(move |key| (&**topic, &**key))).unzip()
     }
 
     fn contains(&self, event: &Event) -> bool {
-        let has_key = |(topic, key)| self.keys.get::<str>(topic).is_some_and(|keys| keys.contains::<[u8]>(key));
-        self.topics.contains(&event.topic) || event.lane().is_some_and(has_key)
+        let of_key = event.lane().and_then(|(topic, key)| self.keys.get(topic)?.get(key));
+        self.topics.get(&event.topic).into_iter().chain(of_key).any(|&beyond| event.id > beyond)
     }
 }
 
@@ -73,12 +74,12 @@ impl Bypass {
         Self { trailing: leading.clone(), blocked: Arc::default(), pages: None }
     }
 
-    /// Has the leader skip these too, from where it is now.
+    /// Has the leader skip these too. What it has skipped stays so, or nobody would park it.
     pub(crate) fn add(&mut self, more: Blocked) {
         let blocked = Arc::make_mut(&mut self.blocked);
-        blocked.topics.extend(more.topics);
+        keep_lowest(&mut blocked.topics, more.topics);
         for (topic, keys) in more.keys {
-            blocked.keys.entry(topic).or_default().extend(keys);
+            keep_lowest(blocked.keys.entry(topic).or_default(), keys);
         }
     }
 
@@ -89,13 +90,15 @@ impl Bypass {
 
     /// The rows for the leader's cursor.
     pub(crate) fn filter(&self) -> Filter {
-        Filter { blocked: Arc::clone(&self.blocked), wants_blocked: false }
+        let Blocked { topics, keys } = &*self.blocked;
+        let beyond_id = topics.values().chain(keys.values().flat_map(HashMap::values)).max().copied().unwrap_or(0);
+        Filter { blocked: Arc::clone(&self.blocked), beyond_id, wants_blocked: false }
     }
 
     /// Moves the trailing cursor by one page, and returns the events to park as it is stored.
     /// `leading` must be between two batches.
     pub(crate) async fn advance(&mut self, term: &Term<'_>, leading: &mut Cursor) -> Result<Vec<Event>, TermError> {
-        let filter = Filter { wants_blocked: true, ..self.filter() };
+        let filter = Filter { blocked: Arc::clone(&self.blocked), beyond_id: 0, wants_blocked: true };
         let mut pages = match self.pages.take() {
             Some(pages) => pages,
             None => {
@@ -122,5 +125,11 @@ impl Bypass {
 
     pub(crate) fn has_caught_up(&self, leading: &Cursor) -> bool {
         self.pages.is_none() && self.trailing.sent == leading.sent
+    }
+}
+
+fn keep_lowest<K: Eq + Hash>(ids: &mut HashMap<K, i64>, more: HashMap<K, i64>) {
+    for (name, id) in more {
+        ids.entry(name).and_modify(|known| *known = id.min(*known)).or_insert(id);
     }
 }

@@ -23,15 +23,7 @@ macro_rules! has_passed {
     };
 }
 
-/// SQL: text that changes, or turns NULL, whenever the server may have forgotten transaction ids: at a
-/// restart, a failover and a crash recovery. A pooler can hide each of them.
-macro_rules! server_epoch {
-    () => {
-        "(SELECT epoch || ' ' || extract(epoch FROM pg_postmaster_start_time()) FROM amends.server_epoch)"
-    };
-}
-
-pub(crate) use {has_passed, is_native, server_epoch};
+pub(crate) use {has_passed, is_native};
 
 /// The leader's place in the outbox. The stored copy may lag, which costs duplicates at worst.
 #[derive(Debug, Clone, sqlx::FromRow)]
@@ -42,8 +34,8 @@ pub(crate) struct Cursor {
     pub(crate) sending: String,
     pub(crate) through_id: i64,
     pub(crate) highest_id: i64,
-    /// Snapshots that are not yet stored are good only within this [`server_epoch`]. After it, their
-    /// transaction ids may be issued again.
+    /// It changes at each restart, failover and crash recovery, which a pooler can hide. After that, the
+    /// transaction ids of a snapshot that is not yet stored may be issued again.
     pub(crate) server_epoch: String,
 }
 
@@ -62,11 +54,9 @@ impl Cursor {
         if !indexed {
             return Err(TermError::Restoring);
         }
-        let stored = concat!(
-            "SELECT sent::text, sending::text, through_id, highest_id, ",
-            server_epoch!(),
-            " AS server_epoch FROM amends.relay_cursor"
-        );
+        let stored = "
+            SELECT sent::text, sending::text, through_id, highest_id, amends.current_epoch() AS server_epoch
+            FROM amends.relay_cursor";
         let mut cursor: Self = sqlx::query_as(stored).fetch_one(&mut *tx).await?;
         if !native {
             cursor.naturalize(&mut tx).await?;
@@ -91,13 +81,11 @@ impl Cursor {
 
     /// Stores the cursor. The caller has fenced `tx`.
     pub(crate) async fn save(&self, tx: &mut PgConnection) -> Result<(), TermError> {
-        let save = concat!(
-            "UPDATE amends.relay_cursor
-             SET sent = $1::text::pg_snapshot, sending = $2::text::pg_snapshot, through_id = $3, highest_id = $4,
-                 saved_at = DEFAULT, saved_by = DEFAULT, cluster = DEFAULT
-             WHERE $5 = ",
-            server_epoch!()
-        );
+        let save = "
+            UPDATE amends.relay_cursor
+            SET sent = $1::text::pg_snapshot, sending = $2::text::pg_snapshot, through_id = $3, highest_id = $4,
+                saved_at = DEFAULT, saved_by = DEFAULT, cluster = DEFAULT
+            WHERE amends.current_epoch() = $5";
         let save = async |tx: &mut PgConnection| {
             let save = sqlx::query(save).bind(&self.sent).bind(&self.sending).bind(self.through_id);
             save.bind(self.highest_id).bind(&self.server_epoch).execute(tx).await.map(|done| done.rows_affected() == 1)

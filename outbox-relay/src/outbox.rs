@@ -13,7 +13,7 @@ use uuid::Uuid;
 
 use crate::{
     bypass::Blocked,
-    cursor::{Cursor, server_epoch},
+    cursor::Cursor,
     term::{Term, TermError},
 };
 
@@ -96,13 +96,11 @@ impl FromRow<'_, PgRow> for Event {
 /// all that the snapshot `upto` sees, which by default is the present one.
 pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor, upto: Option<&str>) -> Result<Survey, TermError> {
     let Cursor { sent, sending, through_id, highest_id, .. } = cursor;
-    let survey = concat!(
-        "SELECT (event).id, (event).created_at, (event).event_id, (event).topic, (event).key, (event).type, (event).payload,
-               (event).headers::text, first, last, bytes, snapshot, scheduled_are_due, clock_timestamp() AS now, ",
-        server_epoch!(),
-        " AS server_epoch
-        FROM amends.survey($1::text::pg_snapshot, coalesce($2::text::pg_snapshot, pg_current_snapshot()), $3, $4, $5)"
-    );
+    let survey = "
+        SELECT (event).id, (event).created_at, (event).event_id, (event).topic, (event).key, (event).type, (event).payload,
+               (event).headers::text, first, last, bytes, snapshot, scheduled_are_due, clock_timestamp() AS now,
+               (SELECT amends.current_epoch()) AS server_epoch
+        FROM amends.survey($1::text::pg_snapshot, coalesce($2::text::pg_snapshot, pg_current_snapshot()), $3, $4, $5)";
     let survey = sqlx::query(survey).bind(sent).bind(if *through_id > 0 { Some(sending.as_str()) } else { upto });
     let rows = term.database.glance(survey.bind(through_id).bind(highest_id).bind(PAGE_ROWS)).await?;
 
@@ -131,6 +129,8 @@ pub(crate) struct Pages {
 #[derive(Clone, Default)]
 pub(crate) struct Filter {
     pub(crate) blocked: Arc<Blocked>,
+    /// No row up to this id counts as blocked.
+    pub(crate) beyond_id: i64,
     pub(crate) wants_blocked: bool,
 }
 
@@ -186,8 +186,8 @@ impl Reader {
                 "amends.outbox o WHERE o.id BETWEEN $3 AND $4
                  AND NOT pg_visible_in_snapshot(o.xid, (SELECT $5::text::pg_snapshot))
                  AND pg_visible_in_snapshot(o.xid, (SELECT $6::text::pg_snapshot))
-                 AND $7 = (o.topic IN (SELECT unnest($8::text[]))
-                           OR o.key IS NOT NULL AND (o.topic, o.key) IN (SELECT unnest($9::text[]), unnest($10::bytea[])))"
+                 AND $7 = (o.id + 0 > $11 AND (o.topic IN (SELECT unnest($8::text[]))
+                           OR o.key IS NOT NULL AND (o.topic, o.key) IN (SELECT unnest($9::text[]), unnest($10::bytea[]))))"
             };
         }
         let whole = concat!(
@@ -202,7 +202,8 @@ impl Reader {
         let page = page.bind(PAGE_ROWS).bind(PAGE_BYTES).bind(stretch.first).bind(end);
         let page = page.bind(&self.batch.sent).bind(&self.batch.sending).bind(filter.wants_blocked);
         let (topics, (key_topics, keys)) = (filter.blocked.topics(), filter.blocked.keys());
-        let events: Vec<Event> = self.database.fetch_all(page.bind(topics).bind(key_topics).bind(keys)).await?;
+        let page = page.bind(topics).bind(key_topics).bind(keys).bind(filter.beyond_id);
+        let events: Vec<Event> = self.database.fetch_all(page).await?;
         let next = match events.last() {
             _ if fits => None,
             Some(last) => Some(last.id + 1),

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 use crate::{adopted, status::Status};
 
 /// Several times as long as a working leader leaves the cursor unsaved, and twice as long as a takeover.
-const STALLED_AFTER: Duration = Duration::from_secs(15);
+pub(crate) const STALLED_AFTER: Duration = Duration::from_secs(15);
 const CHECK_EVERY: Duration = Duration::from_secs(3);
 
 pub(crate) struct Readiness {

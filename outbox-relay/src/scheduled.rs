@@ -37,7 +37,7 @@ struct Due {
     topic: String,
     key: Option<Vec<u8>>,
     bytes: i32,
-    /// If not, a publisher is moving it or someone is withdrawing it, and either may yet roll back.
+    /// If not, someone is withdrawing it, and may yet roll back.
     is_ours: bool,
 }
 

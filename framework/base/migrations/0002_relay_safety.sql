@@ -19,13 +19,10 @@ LOCK amends.outbox IN SHARE ROW EXCLUSIVE MODE;
 -- Set for an event that was published, and waits here only to follow the due events of its key.
 ALTER TABLE amends.scheduled ADD COLUMN published_at timestamptz;
 
-CREATE OR REPLACE FUNCTION amends.release_due(text, bytea, timestamptz) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    WITH due AS (DELETE FROM amends.scheduled WHERE topic = $1 AND key = $2 AND due_at <= $3 RETURNING *)
-    INSERT INTO amends.outbox (created_at, event_id, topic, key, type, payload, headers)
-    SELECT coalesce(published_at, clock_timestamp()), event_id, topic, key, type, payload, headers
-    FROM due ORDER BY due_at, place;
-END $$;
+-- The due time of the last such event, in microseconds. A sequence shows it to any snapshot, and takes no predicate lock.
+CREATE SEQUENCE amends.last_queued_at;
+
+-- amends.release_due has no caller after this, but a `publish` that is waiting for the locks above may still need it.
 
 -- When the first scheduled event of a key is due. The range on `topic` leaves the planner only the
 -- index on the key, even if statistics say that every row has the same key.
@@ -42,21 +39,28 @@ DECLARE
     key_bytes bytea := convert_to(key, 'UTF8');
     new_id    uuid := gen_random_uuid();
     moment    timestamptz := clock_timestamp();
+    queued_at timestamptz := 'epoch'::timestamptz + pg_sequence_last_value('amends.last_queued_at') * interval '1 microsecond';
+    must_wait boolean;
 BEGIN
     IF objection IS NOT NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = 'amends.publish: ' || objection;
     END IF;
+    -- A clock that is set back, as by a failover, must not put this event ahead of one that is waiting.
+    IF queued_at BETWEEN moment AND moment + interval '5 min' THEN
+        moment := queued_at;
+    END IF;
     -- A scheduled event counts from when it is due, even if the relay has not got to it yet.
-    IF current_setting('transaction_isolation') NOT IN ('repeatable read', 'serializable') THEN
-        PERFORM FROM amends.first_due(topic, key_bytes) first WHERE first.due_at <= moment;
-        IF FOUND THEN
-            PERFORM amends.release_due(topic, key_bytes, moment);
-        END IF;
-    ELSIF key IS NOT NULL AND pg_sequence_last_value('amends.scheduled_place_seq') IS NOT NULL THEN
+    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
         -- This snapshot may be too old to show what is due, and under SERIALIZABLE a look would conflict
-        -- with other keys' schedules. So if anything was ever scheduled, the event queues behind it unseen.
+        -- with other keys' schedules. So it asks only whether anything was ever scheduled.
+        must_wait := key IS NOT NULL AND pg_sequence_last_value('amends.scheduled_place_seq') IS NOT NULL;
+    ELSE
+        SELECT first.due_at <= moment INTO must_wait FROM amends.first_due(topic, key_bytes) first;
+    END IF;
+    IF must_wait THEN
         INSERT INTO amends.scheduled (event_id, due_at, published_at, topic, key, type, payload, headers)
-        VALUES (new_id, moment, moment, topic, key_bytes, type, payload, headers);
+        VALUES (new_id, moment, clock_timestamp(), topic, key_bytes, type, payload, headers);
+        PERFORM setval('amends.last_queued_at', (extract(epoch FROM moment) * 1000000)::bigint);
         RETURN new_id;
     END IF;
     INSERT INTO amends.outbox (event_id, topic, key, type, payload, headers)
@@ -105,6 +109,12 @@ CREATE UNLOGGED TABLE amends.server_epoch (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     epoch    uuid NOT NULL DEFAULT gen_random_uuid()
 );
+
+CREATE FUNCTION amends.current_epoch() RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    RETURN (SELECT epoch || ' ' || extract(epoch FROM pg_postmaster_start_time()) FROM amends.server_epoch);
+END $$;
 
 -- The default keeps the source, and so every event's identity, if its row is deleted.
 DO $$ BEGIN
@@ -157,9 +167,12 @@ CREATE TABLE amends.adopted (
     topic_prefix text NOT NULL
 );
 
+CREATE FUNCTION amends.adoptions() RETURNS SETOF amends.adopted
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS 'TABLE amends.adopted';
+
 CREATE FUNCTION amends.adopted_guards()
-RETURNS TABLE (guard name, adoption text, field text, relation oid, column_name name) LANGUAGE sql STABLE AS $$
-    SELECT c.conname, split_part(c.conname, '_', 4), split_part(c.conname, '_', 3), a.attrelid, a.attname
+RETURNS TABLE (guard name, adoption text, field text, relation oid, attnum smallint) LANGUAGE sql STABLE AS $$
+    SELECT c.conname, split_part(c.conname, '_', 4), split_part(c.conname, '_', 3), a.attrelid, a.attnum
     FROM pg_constraint c
     JOIN pg_depend d ON (d.classid, d.objid, d.refclassid) = ('pg_constraint'::regclass, c.oid, 'pg_class'::regclass)
     JOIN pg_attribute a ON (a.attrelid, a.attnum) = (d.refobjid, d.refobjsubid)
@@ -167,13 +180,19 @@ RETURNS TABLE (guard name, adoption text, field text, relation oid, column_name 
 $$;
 
 -- The column of a table that holds each field of Debezium's outbox router: the one with the field's name,
--- or else the one that had that name when the table was adopted.
+-- or else the one that had that name when the table was adopted. The name that it returns is today's, even
+-- under a snapshot from before a rename.
 CREATE FUNCTION amends.adopted_columns(adopted regclass)
-RETURNS TABLE (place bigint, field text, column_name name) LANGUAGE sql STABLE AS $$
-    SELECT f.place, f.field, coalesce(
-        (SELECT attname FROM pg_attribute WHERE attrelid = adopted AND attname = f.field::name),
-        (SELECT g.column_name FROM amends.adopted_guards() g
-         WHERE g.field = f.field AND g.relation IN (SELECT adopted UNION SELECT pg_partition_ancestors(adopted)) LIMIT 1))
+RETURNS TABLE (place bigint, field text, column_name text) LANGUAGE sql STABLE AS $$
+    SELECT f.place, f.field, (
+        SELECT (pg_identify_object_as_address('pg_class'::regclass, relation, attnum)).object_names[3] FROM (
+            SELECT 1 AS rank, attrelid AS relation, attnum FROM pg_attribute WHERE attrelid = adopted AND attname = f.field::name
+            UNION ALL
+            SELECT 2, g.relation, g.attnum FROM amends.adopted_guards() g
+            WHERE g.field = f.field AND g.relation IN (SELECT adopted UNION SELECT pg_partition_ancestors(adopted))
+            ORDER BY rank LIMIT 1
+        ) found
+    )
     FROM unnest('{id,aggregatetype,aggregateid,payload,type}'::text[]) WITH ORDINALITY f (field, place)
 $$;
 
@@ -255,6 +274,10 @@ DECLARE
         UNION SELECT id FROM amends.adopted a WHERE format('%I.%I', schema_name, table_name) = adopted::text);
     unwanted name;
 BEGIN
+    -- Dropping a deferred trigger would drop the rows that this transaction has inserted.
+    IF EXISTS (SELECT FROM amends.adopted_triggers() WHERE tgrelid = adopted AND tginitdeferred) THEN
+        EXECUTE format('SET CONSTRAINTS %s.amends_adopted IMMEDIATE', (SELECT relnamespace::regnamespace FROM pg_class WHERE oid = adopted));
+    END IF;
     EXECUTE format('DROP TRIGGER IF EXISTS amends_adopted ON %s', adopted);
     FOR unwanted IN SELECT guard FROM amends.adopted_guards() WHERE adoption = ANY (adoptions) LOOP
         EXECUTE format('ALTER TABLE amends.adopted DROP CONSTRAINT %I', unwanted);
@@ -313,9 +336,8 @@ END $$;
 -- Rights ----------------------------------------------------------------------------------------
 
 -- A relay needs no grant that it did not have. None of this shows an event.
-GRANT SELECT ON amends.server_epoch, amends.adopted TO PUBLIC;
-GRANT EXECUTE ON FUNCTION amends.first_due, amends.restore_rows, amends.adopted_guards, amends.adopted_columns,
-    amends.adopted_triggers TO PUBLIC;
+GRANT EXECUTE ON FUNCTION amends.first_due, amends.current_epoch, amends.restore_rows, amends.adoptions,
+    amends.adopted_guards, amends.adopted_columns, amends.adopted_triggers TO PUBLIC;
 REVOKE ALL ON FUNCTION amends.keep_ids_rising, amends.publish_adopted, amends.note_copied_outbox, amends.unadopt, amends.adopt
 FROM PUBLIC;
 
@@ -324,7 +346,8 @@ DO $$
 DECLARE
     object text;
 BEGIN
-    FOREACH object IN ARRAY '{TABLE amends.server_epoch, TABLE amends.adopted, FUNCTION amends.first_due,
+    FOREACH object IN ARRAY '{TABLE amends.server_epoch, TABLE amends.adopted, SEQUENCE amends.last_queued_at,
+        FUNCTION amends.first_due, FUNCTION amends.current_epoch, FUNCTION amends.adoptions,
         FUNCTION amends.restore_rows, FUNCTION amends.keep_ids_rising, FUNCTION amends.adopted_guards,
         FUNCTION amends.adopted_columns, FUNCTION amends.publish_adopted, FUNCTION amends.note_copied_outbox,
         FUNCTION amends.adopted_triggers, FUNCTION amends.unadopt, FUNCTION amends.adopt}'::text[]

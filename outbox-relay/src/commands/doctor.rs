@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
 
 use amends_base::{Database, schema, settings, terminal};
 use amends_core::{
@@ -7,6 +7,7 @@ use amends_core::{
     wire::DEAD_LETTERS_TOPIC,
 };
 use anyhow::ensure;
+use uuid::Uuid;
 
 use super::parked;
 use crate::{adopted, kafka::Cluster, one_row, readiness, status::Status};
@@ -133,12 +134,19 @@ async fn check_outbox(database: &Database, report: &mut Report, topics: &mut BTr
     }
 
     let status = Status::read(database).await?;
+    let is_led = status.leader.is_some();
     match (readiness::stall(database).await?, status.leader) {
         (Some(stall), _) => {
             report.fault(&stall, "start a relay, or read the cause in the log or /readyz of one that runs")
         }
         (None, Some(leader)) => report.fine(&format!("{leader} leads. Pending: {}", status.pending)),
         (None, None) => report.note(&format!("no relay leads. Pending: {}", status.pending)),
+    }
+    if is_led && let Some(event) = locked_scheduled_event(database).await? {
+        report.fault(
+            &format!("the scheduled event {event} is overdue, and holds up the later events of its key"),
+            "end the open transaction that has locked its row in amends.scheduled, as `amends.unschedule` does",
+        );
     }
     for parked in parked::by_topic(database).await? {
         report.fault(&format!("events are parked, {parked}"), "remove the cause, or see `outbox-relay parked --help`");
@@ -147,6 +155,17 @@ async fn check_outbox(database: &Database, report: &mut Report, topics: &mut BTr
     let recent = "SELECT DISTINCT topic FROM (SELECT topic FROM amends.outbox ORDER BY id DESC LIMIT 100000) recent";
     topics.extend(database.fetch_all::<(String,)>(sqlx::query_as(recent)).await?.into_iter().map(|(topic,)| topic));
     Ok(())
+}
+
+/// The earliest scheduled event, if it is long overdue and a second does not move it.
+async fn locked_scheduled_event(database: &Database) -> sqlx::Result<Option<Uuid>> {
+    let earliest = "SELECT event_id FROM amends.scheduled WHERE due_at < now() - $1 ORDER BY due_at, place LIMIT 1";
+    let earliest =
+        async || database.fetch_all::<(Uuid,)>(sqlx::query_as(earliest).bind(readiness::STALLED_AFTER)).await;
+    let before = earliest().await?;
+    let Some(&(event,)) = before.first() else { return Ok(None) };
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    Ok((earliest().await? == before).then_some(event))
 }
 
 async fn check_kafka(args: &settings::Args, report: &mut Report, topics: &BTreeSet<String>) -> anyhow::Result<()> {

@@ -82,15 +82,16 @@ async fn a_scheduled_event_counts_from_when_it_is_due() -> Result {
     amends::schedule(&mut db, &job("far"), Duration::from_secs(3600)).await?;
     let withdrawn = amends::schedule(&mut db, &job("withdrawn"), Duration::ZERO).await?;
     assert!(amends::unschedule(&mut db, withdrawn).await?);
-    // No relay is running, so only the next publish of its key can move this one.
+    // No relay is running, so this one has not moved when the next of its key is published.
     let due = amends::schedule(&mut db, &job("due"), Duration::ZERO).await?;
-    amends::publish(&mut db, &job("after")).await?;
-    assert!(!amends::unschedule(&mut db, due).await?);
+    let after = amends::publish(&mut db, &job("after")).await?;
+    assert!(!amends::unschedule(&mut db, after).await?);
     amends::schedule(&mut db, &job("soon"), Duration::from_millis(1500)).await?;
-    let soon = rig.rows("SELECT min(due_at) FROM amends.scheduled").await?;
+    let soon = rig.rows("SELECT due_at FROM amends.scheduled ORDER BY place DESC LIMIT 1").await?;
 
     let _running = rig.service("jobs")?;
     rig.expect("SELECT name FROM effects ORDER BY place", ["due", "after", "soon"]).await?;
+    assert!(!amends::unschedule(&mut db, due).await?);
     let early =
         format!("SELECT created_at < '{}' FROM amends.outbox WHERE encode(payload, 'escape') LIKE '{{%soon%'", soon[0]);
     rig.expect(&early, ["false"]).await?;

@@ -149,6 +149,11 @@ fn session_options(parameters: &Parameters) -> Result<PgConnectOptions, SettingE
     if let Some(host) = parameters.get("host").filter(|host| !is_host(&host.value)) {
         return Err(host.wrong("must be a host name, an IP address or the folder of a Unix socket"));
     }
+    if let (Some(host), Some(address)) = (parameters.get("host"), parameters.get("hostaddr"))
+        && host.value.starts_with('/')
+    {
+        return Err(address.wrong("cannot go with a Unix socket for `host`"));
+    }
     let mut pairs: Vec<(&str, String)> = Vec::new();
     let mut add = |name, value: Option<String>| pairs.extend(value.map(|value| (name, value)));
     let text = |name| parameters.get(name).map(|given| given.value.clone());

@@ -195,6 +195,16 @@ async fn a_topic_that_appears_while_its_backlog_is_being_skipped_keeps_its_order
 }
 
 #[tokio::test]
+async fn what_was_sent_of_a_key_before_it_was_blocked_is_not_parked_with_the_rest() -> Result {
+    let rig = with_a_small_topic().await?;
+    let (missing, refused) = (publish_numbers("later", 0..4200, 7), publish("small", &["0:50#!"]));
+    let (before, after) = (publish_numbers("small", 0..50, 1), publish_numbers("small", 51..301, 1));
+    rig.sql(&format!("{missing}; {before}; {missing}; {refused} {after}; {missing}; {missing}")).await?;
+    let _relay = rig.start("outbox-relay")?;
+    backlog_becomes(&rig, 0, 4 * 4200 + 251).await
+}
+
+#[tokio::test]
 async fn thousands_of_missing_topics_hold_up_neither_a_good_one_nor_one_that_is_created() -> Result {
     let rig = Rig::new().await?;
     rig.sql("SELECT count(amends.publish('missing-' || n, 'k', 'test', n::text)) FROM generate_series(10001, 20000) n")

@@ -6,7 +6,7 @@ use sqlx::{AssertSqlSafe, Executor};
 use super::{assert_in_key_order, backlog_becomes, left_open, metric_becomes, publish};
 use crate::{
     Result,
-    support::{Rig, Seen},
+    support::{Rig, Seen, assert_has, failed},
 };
 
 /// SQL that schedules the numbers up to `count` in `jobs`, with one key and one time.
@@ -89,6 +89,39 @@ async fn a_keys_order_holds_across_isolation_levels_and_old_snapshots() -> Resul
 }
 
 #[tokio::test]
+async fn publishers_do_not_wait_for_each_other_over_the_events_that_are_due() -> Result {
+    let rig = Rig::new().await?;
+    rig.sql(&(schedule_numbers("now()", "a", 1) + &schedule_numbers("now()", "b", 1))).await?;
+    let (mut one, mut other) = (rig.pool().begin().await?, rig.pool().begin().await?);
+    one.execute(AssertSqlSafe(publish("jobs", &["a:2"]))).await?;
+    other
+        .execute(AssertSqlSafe(format!("SET LOCAL lock_timeout = '1s'; {}", publish("jobs", &["b:2", "a:3"]))))
+        .await?;
+    one.execute(AssertSqlSafe(publish("jobs", &["b:3"]))).await?;
+    let _relay = rig.start("outbox-relay")?;
+    rig.arrive("jobs", ["1", "1"]).await?;
+    one.rollback().await?;
+    other.commit().await?;
+    assert_in_key_order(&rig.arrivals("jobs", 4).await?);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_clock_that_is_set_back_does_not_reorder_the_events_that_wait_for_their_turn() -> Result {
+    let rig = Rig::new().await?;
+    let serializable = |event| format!("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; {}", publish("jobs", &[event]));
+    rig.sql(&schedule_numbers("now() + '1 day'", "other", 1)).await?;
+    rig.sql(&serializable("k:1")).await?;
+    // To the database this is the same as its clock losing three seconds.
+    rig.sql("UPDATE amends.scheduled SET due_at = due_at + '3 s'").await?;
+    rig.sql("SELECT setval('amends.last_queued_at', last_value + 3000000) FROM amends.last_queued_at").await?;
+    rig.sql(&publish("jobs", &["k:2"])).await?;
+    rig.sql(&serializable("k:3")).await?;
+    let _relay = rig.start("outbox-relay")?;
+    rig.arrive("jobs", ["1", "2", "3"]).await
+}
+
+#[tokio::test]
 async fn scheduled_events_neither_fail_an_old_snapshot_nor_wait_behind_another_keys_lock() -> Result {
     let rig = Rig::new().await?;
     rig.sql(&(schedule_numbers("now()", "locked", 9000) + &schedule_numbers("now()", "free", 2))).await?;
@@ -134,5 +167,8 @@ async fn overdue_events_count_as_pending_from_when_they_were_due() -> Result {
     let status = rig.json("outbox-relay status --json")?;
     assert_eq!((&status["pending"], &status["scheduled"]), (&3000.into(), &7.into()));
     assert!(status["oldest_pending_seconds"].as_f64() >= Some(3600.0));
-    metric_becomes(&url, "amends_relay_pending 3000").await
+    metric_becomes(&url, "amends_relay_pending 3000").await?;
+    metric_becomes(&url, "amends_relay_leader 1").await?;
+    assert_has(&failed(rig.launch("outbox-relay doctor").to_command().output()?)?, "end the open transaction");
+    Ok(())
 }

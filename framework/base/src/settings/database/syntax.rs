@@ -47,6 +47,14 @@ fn url(scheme: &str, rest: &str) -> Result<Pairs, Problem> {
     if name.contains('@') || rest.contains('#') || query.iter().any(is_stray_at) {
         return Err(UNENCODED);
     }
+    let hides_a_parameter = |value: &str| {
+        value.split(['?', ';']).skip(1).any(|rest| rest.split_once('=').is_some_and(|(name, _)| is_known(name)))
+    };
+    let mut values =
+        query.iter().filter(|(name, _)| !name.to_lowercase().ends_with("password")).map(|(_, value)| &**value);
+    if hides_a_parameter(name) || values.any(hides_a_parameter) {
+        return Err("has a parameter after a `;` or a second `?`: put `?` before the first, and `&` before each other");
+    }
 
     let (host, port) = host_and_port(address)?;
     let mut pairs = Pairs::new();

@@ -48,6 +48,18 @@ async fn a_change_to_the_table_works_or_is_refused_and_no_insert_fails() -> Resu
 }
 
 #[tokio::test]
+async fn a_row_is_sent_from_a_snapshot_older_than_a_rename_and_from_a_migration_that_replaces_the_table() -> Result {
+    let rig = adopted(Rig::new().await?).await?;
+    let mut old = left_open(&rig, "SELECT").await?;
+    rig.sql("ALTER TABLE outbox RENAME payload TO body").await?;
+    sqlx::raw_sql(sqlx::AssertSqlSafe(insert("1") + "; COMMIT")).execute(&mut old).await?;
+    let adopt = "SELECT amends.adopt('outbox', 'outbox.event.')";
+    rig.sql(&format!("{}; {adopt}; DROP TABLE outbox CASCADE; {TABLE}; {adopt}; {}", insert("2"), insert("3"))).await?;
+    let _relay = rig.start("outbox-relay")?;
+    rig.arrive("outbox.event.order", ["1", "2", "3"]).await
+}
+
+#[tokio::test]
 async fn what_postgres_cannot_refuse_fails_readiness_and_the_doctor_until_it_is_adopted_again() -> Result {
     let rig = Rig::new().await?;
     rig.topics.add("shop.order", 1, &[]).await?;
