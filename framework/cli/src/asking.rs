@@ -61,7 +61,10 @@ pub(crate) async fn answer(console: &Client, request: Request) -> anyhow::Result
 /// Waits a little for what comes of `request`. One that did not work, such as a cancel that came too late, is an error.
 pub(crate) async fn result(console: &Client, request: Request) -> anyhow::Result<Request> {
     let request = answer(console, request).await?;
-    let request = follow(console, request, |request| state(request) != Some(RequestState::Working)).await?;
+    unless_failed(follow(console, request, |request| state(request) != Some(RequestState::Working)).await?)
+}
+
+pub(crate) fn unless_failed(request: Request) -> anyhow::Result<Request> {
     if state(&request) == Some(RequestState::Failed) {
         bail!(Exit::Refused(outcome(&request)));
     }

@@ -220,7 +220,8 @@ impl Cases {
         };
         let case = ask.run(&console, action, particulars).await?;
         output.print(&case, outcome)?;
-        crate::exit::unless_found((case.state == CaseState::Open).into(), "cases that are still open")
+        crate::exit::unless_found((case.state == CaseState::Open).into(), "cases that are still open")?;
+        case.request.map_or(Ok(()), |request| asking::unless_failed(request).map(drop))
     }
 }
 

@@ -8,8 +8,8 @@ ALTER TABLE console.cases ADD COLUMN is_reread boolean NOT NULL DEFAULT false;
 ALTER TABLE console.requests ADD COLUMN claimed_until timestamptz;
 
 -- An item that has had its turn has the request that was made, or the reason why none was.
--- Version 0.1.0 records neither.
-ALTER TABLE console.bulk_items ADD COLUMN request uuid, ADD COLUMN passed_over text;
+-- Version 0.1.0 records neither. `final_outcome` is what had come of the request when its case was erased.
+ALTER TABLE console.bulk_items ADD COLUMN request uuid, ADD COLUMN passed_over text, ADD COLUMN final_outcome text;
 
 -- The alert endpoints whose last attempt failed.
 CREATE TABLE console.failing_endpoints (

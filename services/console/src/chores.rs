@@ -19,6 +19,7 @@ use futures_util::{TryFutureExt, future::join_all};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::delivery::try_endpoints_again;
 use crate::Console;
 
 const SECOND: Duration = Duration::from_secs(1);

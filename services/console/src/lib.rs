@@ -82,6 +82,7 @@ pub async fn run(mut settings: Settings, options: Options, shutdown: impl Future
     let service = Service::new(SERVICE, settings.clone()).await?.relay(options.relay);
     let database = Database::connect(&settings.database).await?;
     SCHEMA.migrate(&database).await?;
+    chores::try_endpoints_again(&database).await?;
     let secret = Secret::load(&database).await?;
     let (knows_a_service,) = database.fetch_one(sqlx::query_as("SELECT EXISTS (SELECT FROM console.heard)")).await?;
     let console =

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use amends_base::Database;
 use amends_core::{
     Timestamp,
     text::{error_chain, one_line},
@@ -26,6 +27,14 @@ struct Failure {
 
 pub(super) fn client() -> reqwest::Result<reqwest::Client> {
     reqwest::Client::builder().timeout(Duration::from_secs(15)).redirect(Policy::none()).build()
+}
+
+/// Ends the back-off of every failing endpoint, since a console that starts may have a corrected URL for it.
+pub(crate) async fn try_endpoints_again(database: &Database) -> sqlx::Result<()> {
+    let reset = "
+        WITH failing AS (UPDATE console.failing_endpoints SET retry_at = now() RETURNING name)
+        UPDATE console.messages SET due_at = now() WHERE endpoint IN (TABLE failing) AND due_at > now()";
+    database.execute(sqlx::query(reset)).await.map(drop)
 }
 
 /// Tries the oldest message that is due for `endpoint`, and returns whether there was one.

@@ -4,7 +4,10 @@
 //! inbox either, so a request is sent at most once: it is claimed, sent, and settled by Kafka's answer. If that answer
 //! is lost, the case opens again as in doubt, and a person decides.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::{Duration, Instant},
+};
 
 use amends_core::wire::{Bytes, CaseClosed, CommandAnswered, ForeignRecord, Record, Resolution, Subject};
 use futures_util::future::join_all;
@@ -13,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::producer::{Failure, Producer};
-use crate::{Console, desk, follow::cases, json};
+use crate::{Console, SERVICE, desk, follow::cases, json};
 
 /// The condition for a request that no console has tried to send. Version 0.1.0 claims one by putting it off for 15 s.
 macro_rules! unclaimed {
@@ -21,6 +24,10 @@ macro_rules! unclaimed {
         "replay_at <= now() AND replay_at < at + interval '15 s'"
     };
 }
+
+/// A claim lasts 15 s and a delivery up to 10. After a longer pause than this, another console could put a replay
+/// in doubt, and a person retry it, while it is still on its way.
+const LATEST_SEND: Duration = Duration::from_secs(4);
 
 struct Replay {
     request: Uuid,
@@ -51,8 +58,13 @@ pub(super) async fn replay_due(console: &Console, producer: &Producer, stop: &Ca
         " FOR NO KEY UPDATE SKIP LOCKED)) RETURNING id"
     );
     let requests: Vec<_> = replays.iter().map(|replay| replay.request).collect();
+    let claimed_at = Instant::now();
     let claimed: Vec<(Uuid,)> = console.database.fetch_all(sqlx::query_as(claim).bind(requests)).await?;
     replays.retain(|replay| claimed.contains(&(replay.request,)));
+    if claimed_at.elapsed() > LATEST_SEND {
+        let too_late = Failure::NotWritten("the console was held up just as it was to send it".to_owned());
+        replays.iter_mut().for_each(|replay| replay.outgoing = Err(too_late.clone()));
+    }
 
     let send = |replay: &Replay| {
         let sent = replay.outgoing.as_ref().map(|to| producer.send(&to.topic, to.partition, &to.record));
@@ -145,6 +157,9 @@ async fn settle(console: &Console, replays: &[Replay], outcomes: &[Result<(), Fa
         if !is_answered || outcome.is_ok() {
             answer(&mut tx, replay.request, replay.case, outcome.as_ref().err()).await?;
         }
+        if is_answered && outcome.is_ok() {
+            desk::audit::note(&mut tx, SERVICE, "replay (acknowledged late)", &replay.case.to_string(), None).await?;
+        }
         if outcome.is_ok() {
             cases::close(&mut tx, &CaseClosed { case: replay.case, resolution: replay.resolution }).await?;
         }
@@ -165,7 +180,18 @@ async fn answer(tx: &mut PgConnection, request: Uuid, case: Uuid, failure: Optio
         foreign.in_doubt = true;
     }
     let mark = "
-        WITH marked AS (UPDATE console.cases SET subject = $2, cause = $3 WHERE id = $1 AND closed_at IS NULL RETURNING id)
+        WITH marked AS (
+            UPDATE console.cases SET subject = $2, cause = $3, words = words || setweight(to_tsvector('simple', $4), 'A')
+            WHERE id = $1 AND closed_at IS NULL RETURNING id
+        )
         INSERT INTO console.alerts (case_id, is_escalation) SELECT id, false FROM marked";
-    sqlx::query(mark).bind(case).bind(json::write(&subject)?).bind(subject.cause(&service)).execute(tx).await.map(drop)
+    let cause = subject.cause(&service);
+    sqlx::query(mark)
+        .bind(case)
+        .bind(json::write(&subject)?)
+        .bind(&cause)
+        .bind(desk::words(&cause))
+        .execute(tx)
+        .await
+        .map(drop)
 }

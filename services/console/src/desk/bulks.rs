@@ -1,6 +1,6 @@
 //! Retrying or discarding many cases. A dry run fixes which, so that what starts is what was shown.
 
-mod progress;
+pub(super) mod progress;
 
 use std::collections::HashSet;
 
@@ -86,8 +86,12 @@ impl Desk {
             ") AS is_taken FROM matched, LATERAL (SELECT subject::json->>'in_doubt' IS NOT NULL AS is_in_doubt) doubt
              ), items AS (INSERT INTO console.bulk_items (bulk, place, case_id, version) SELECT ",
         );
+        // Replays go in the order of their offsets, which keeps that of each key.
         pick.push_bind(id).push(
-            ", row_number() OVER (ORDER BY opened_at, id), id, version FROM judged WHERE is_taken)
+            ", row_number() OVER (
+                     ORDER BY subject::json->>'topic' NULLS FIRST, (subject::json->>'partition')::int,
+                              (subject::json->>'offset')::bigint, opened_at, id
+                 ), id, version FROM judged WHERE is_taken)
              SELECT is_taken, is_in_doubt, cause, subject::json->>'original_topic' AS topic, count(*) AS cases
              FROM judged GROUP BY 1, 2, 3, 4 ORDER BY 5 DESC",
         );

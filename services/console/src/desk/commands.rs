@@ -84,6 +84,13 @@ impl Desk {
         Ok(request)
     }
 
+    /// As [`request`](Self::request), if it was made of `saga`.
+    pub(crate) async fn request_of(&self, saga: &SagaId, id: Uuid) -> Answer<Option<Request>> {
+        let find = sqlx::query_as("SELECT EXISTS (SELECT FROM console.requests WHERE id = $1 AND saga = $2)");
+        let (is_its,) = self.console.database.fetch_one(find.bind(id).bind(saga.as_str())).await?;
+        if is_its { self.request(id).await.map(Some) } else { Ok(None) }
+    }
+
     /// What this person sent as `request`, if it was theirs and its service refused it.
     pub(crate) async fn refused_command(&self, request: &Request) -> Answer<Option<Command>> {
         if request.refusal.is_none() || request.author != self.person.name || !self.is(Role::Operator) {

@@ -8,7 +8,7 @@ use amends_core::{
 use serde_json::Value;
 use sqlx::PgConnection;
 
-use super::{Answer, Desk, Refusal, audit, sagas};
+use super::{Answer, Desk, Refusal, audit, bulks, sagas};
 use crate::{follow, json};
 
 /// Whether a row of the console's outbox is a command about the saga. `$3` is [`audit::targets_of`], and `$4` is how a
@@ -115,6 +115,7 @@ async fn remove(tx: &mut PgConnection, saga: &Saga) -> Answer<()> {
     if let Some(work) = about_it(WORK_LEFT).fetch_one(&mut *tx).await? {
         return Err(Refusal::conflict(work));
     }
+    bulks::progress::keep_outcomes(tx, saga.id.as_str()).await?;
     about_it(ERASE).fetch_all(&mut *tx).await?;
     follow::erased::remember(tx, saga).await?;
 

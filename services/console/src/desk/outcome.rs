@@ -114,13 +114,17 @@ async fn of_a_case(
 /// A step's case also closes when the step is rejected or called off, and on an approval before the call is made.
 fn on_a_closed_step(action: Action, stuck: &StuckStep, record: Option<&StepRecord>) -> RequestOutcome {
     let step = &stuck.step;
-    let was_to_run = stuck.phase == Phase::Forward && matches!(action, Action::Retry | Action::Approve);
+    let was_to_run = matches!(action, Action::Retry | Action::Approve);
+    let has_worked = |record: &StepRecord| match stuck.phase {
+        Phase::Forward => record.took_effect(),
+        _ => !matches!(record.state, StepState::Lapsed | StepState::Residual),
+    };
     match record {
         Some(record) if record.open_phases().any(|phase| phase == stuck.phase) => {
             outcome(Working, format!("The case has closed, and `{step}` has not finished yet."))
         }
-        Some(record) if was_to_run && !record.took_effect() => {
-            outcome(Failed, format!("It did not work: `{step}` did not take effect, and is now {}.", record.state))
+        Some(record) if was_to_run && !has_worked(record) => {
+            outcome(Failed, format!("It did not work: `{step}` is now {}.", record.state))
         }
         Some(record) => outcome(Done, format!("It was done, and `{step}` is now {}.", record.state)),
         None => outcome(Done, "It was done, and the case is resolved."),

@@ -103,7 +103,7 @@ pub(crate) async fn seconds_behind(tx: &mut PgConnection, handlers: &[&str]) -> 
 fn describe_lag(console: &Console, seconds_behind: f64) -> Option<String> {
     let failing = console.health.failing();
     if failing.contains(&"kafka-consumer") || failing.contains(&"inbox") {
-        Some("The console cannot read all its topics from Kafka, so what it shows may be out of date. Its log has the cause.".to_owned())
+        Some("The console is starting, or cannot read all its topics from Kafka, so what it shows may be out of date. Its /readyz has the cause.".to_owned())
     } else if seconds_behind >= 5.0 {
         Some(format!("The console is {seconds_behind:.0} seconds behind its events, so what it shows is out of date."))
     } else if !failing.is_empty() {

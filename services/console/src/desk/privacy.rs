@@ -21,8 +21,9 @@ pub(super) fn hide_case(case: &mut Case) {
         expiry: _,
     } = case;
     (*error, *offers, *notes) = (HIDDEN.to_owned(), Vec::new(), Vec::new());
+    let verdict = if request.as_ref().is_some_and(Request::is_in_doubt) { "It is in doubt" } else { "It was refused" };
     if let Some(Request { reason, refusal, payload, outcome, id: _, action: _, author: _, at: _, answered: _ }) = request {
-        outcome.iter_mut().filter(|_| refusal.is_some()).for_each(|outcome| outcome.text = format!("It was refused: {HIDDEN}."));
+        outcome.iter_mut().filter(|_| refusal.is_some()).for_each(|outcome| outcome.text = format!("{verdict}: {HIDDEN}."));
         [reason, refusal, payload].into_iter().for_each(hide);
     }
     match subject {

@@ -6,7 +6,10 @@ use amends::{CaseReport, HandleRecord, prelude::*};
 use amends_core::{
     Cause, Flow, Phase, Saga, Timestamp, later, rules,
     text::{MAX_ERROR_BYTES, one_line},
-    wire::{CaseClosed, CaseOpened, CasePart, CommandAnswered, ForeignRecord, Resolution, Subject, console::CaseState},
+    wire::{
+        CaseClosed, CaseOpened, CasePart, CommandAnswered, ForeignRecord, Resolution, Subject,
+        console::{CaseState, Request},
+    },
 };
 use uuid::Uuid;
 
@@ -122,7 +125,8 @@ pub(crate) async fn note_answer(tx: &mut PgConnection, answer: &CommandAnswered)
         WITH answered AS (UPDATE console.requests SET answered = true, refusal = $3, replay_at = NULL WHERE id = $2 RETURNING id),
         on_record AS (
             INSERT INTO console.audit (author, action, target, detail)
-            SELECT author, action || ' (refused)', coalesce(case_id::text, saga, step, ''), $4
+            SELECT author, action || CASE WHEN strpos($3, $5) > 0 THEN ' (in doubt)' ELSE ' (refused)' END,
+                   coalesce(case_id::text, saga, step, ''), $4
             FROM console.requests WHERE id = $2 AND NOT answered AND $3 IS NOT NULL
         )
         UPDATE console.cases
@@ -131,7 +135,15 @@ pub(crate) async fn note_answer(tx: &mut PgConnection, answer: &CommandAnswered)
         WHERE id = $1 AND EXISTS (TABLE answered) AND ($3 IS NULL OR request = $2)";
     let refusal = answer.refusal.as_deref().map(|refusal| one_line(refusal, MAX_ERROR_BYTES));
     let detail = answer.refusal.as_deref().map(|refusal| one_line(refusal, audit::MAX_DETAIL_BYTES));
-    sqlx::query(note).bind(answer.case).bind(answer.command).bind(refusal).bind(detail).execute(tx).await.map(drop)
+    sqlx::query(note)
+        .bind(answer.case)
+        .bind(answer.command)
+        .bind(refusal)
+        .bind(detail)
+        .bind(Request::IN_DOUBT)
+        .execute(tx)
+        .await
+        .map(drop)
 }
 
 /// The steps of `flow` that are paused.

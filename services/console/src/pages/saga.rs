@@ -48,7 +48,7 @@ pub(super) async fn show(visit: Visit, Path(id): Path<SagaId>, Query(which): Que
     let mut saga = visit.saga(id, which.flow.as_deref()).await?;
     saga.offers.retain(|offer| offer.phase.is_none());
     let request = match which.request.filter(|_| visit.is(Role::Operator)) {
-        Some(request) => Some(visit.request(request).await?),
+        Some(request) => visit.request_of(id, request).await?,
         None => None,
     };
     visit.recall(request.as_ref()).await?;

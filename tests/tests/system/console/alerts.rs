@@ -146,10 +146,11 @@ async fn a_storm_makes_a_few_alerts_that_count_every_case_and_mention_nobody() -
 
 #[tokio::test]
 async fn an_endpoint_that_takes_no_alerts_is_shown_and_gets_them_once_it_works() -> Result {
-    let (pager, rig, console) = Pager::with_console(&["archived", "working"]).await?;
+    let (pager, rig, mut console) = Pager::with_console(&["archived", "working"]).await?;
     rig.produce("dead", [Raw::default()]).await?;
     let refused = pager.first("/archived", |_| true).await?;
-    let metrics = async || anyhow::Ok(get(&format!("{}/metrics", console.url)).await?.1);
+    let url = format!("{}/metrics", console.url);
+    let metrics = async || anyhow::Ok(get(&url).await?.1);
     let failing = "amends_console_alert_endpoint_failing";
     becomes(true, async || Ok(metrics().await?.contains(&format!(r#"{failing}{{endpoint="archived"}} 1"#)))).await?;
     assert_has(&metrics().await?, &format!(r#"{failing}{{endpoint="working"}} 0"#));
@@ -166,10 +167,13 @@ async fn an_endpoint_that_takes_no_alerts_is_shown_and_gets_them_once_it_works()
         assert!(text.contains("it answered 410 Gone") && !text.contains("hunter2"), "{text}");
     }
 
-    pager.is_up.store(true, SeqCst);
-    sqlx::raw_sql("UPDATE console.messages SET due_at = now(); UPDATE console.failing_endpoints SET retry_at = now()")
+    // However long it was to be left alone, a console that starts tries it at once.
+    console.process.kill();
+    sqlx::raw_sql("UPDATE console.messages SET due_at = now() + '1 h'; UPDATE console.failing_endpoints SET retry_at = now() + '1 h'")
         .execute(console.database.pool())
         .await?;
+    pager.is_up.store(true, SeqCst);
+    console.process.restart()?;
     assert_eq!(pager.first("/archived", |call| call.was_taken).await?.body, refused.body);
     becomes(true, async || Ok(metrics().await?.contains(&format!(r#"{failing}{{endpoint="archived"}} 0"#)))).await
 }

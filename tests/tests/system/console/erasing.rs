@@ -102,7 +102,9 @@ async fn a_saga_with_a_review_date_is_not_erased_and_its_id_finds_all_that_was_d
     let done = ["assign", "add a note", "retry", "receipt"];
     assert_eq!(log(&erased).await?, done);
     sqlx::query(sqlx::AssertSqlSafe(alert)).execute(scene.database("console").pool()).await?;
+    let bulk = sqlx::query_scalar("SELECT id FROM console.bulks").fetch_one(scene.database("console").pool()).await?;
     erase(&scene, &erased).await?;
+    assert_eq!(scene.console().bulk(bulk).await.map(|bulk| (bulk.closed, bulk.failed))?, (0, 1));
     assert_eq!(traces(&scene, "confidential|HT-X1").await?, [""; 0]);
     let log = log(&erased).await?;
     assert!(log.starts_with(&done.map(str::to_owned)) && log.ends_with(&["erase".to_owned()]), "{log:?}");

@@ -79,6 +79,9 @@ async fn after_a_kill_a_replay_is_in_doubt_and_goes_again_only_when_it_is_picked
         "It is in doubt: the replay may still have been written",
     );
 
+    assert_has(&succeeded(console.cli("audit")?)?, "retry (in doubt)");
+    assert_eq!(console.api.cases(&[("q", "doubt")]).await?.total, 3);
+
     let again = scene.plan_retry().await?;
     assert_eq!((again.cases, again.left_out), (0, 3));
     assert_has(&again.preview[0], "an earlier replay may have been written");
@@ -107,6 +110,38 @@ async fn a_replay_that_the_first_release_had_claimed_is_in_doubt_and_one_that_it
     assert_eq!(open.id, claimed.id);
     assert_has(&open.cause, IN_DOUBT);
     Ok(())
+}
+
+#[tokio::test]
+async fn a_console_that_is_held_up_after_its_claim_sends_nothing() -> Result {
+    let Watching { rig, console } = Watching::start(1).await?;
+    let slow_commit = "
+        CREATE FUNCTION public.stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(4.5); RETURN NEW; END';
+        CREATE CONSTRAINT TRIGGER stall AFTER UPDATE OF claimed_until ON console.requests INITIALLY DEFERRED
+        FOR EACH ROW EXECUTE FUNCTION public.stall()";
+    console.database.pool().execute(slow_commit).await?;
+    let [case] = console.cases().await?;
+    assert_has(&refusal(console.settle(&case, Action::Retry, CaseState::Open).await?), "was not written");
+    assert_eq!(rig.read("orders")?, []);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_bulk_replays_the_records_of_a_key_in_their_order() -> Result {
+    let scene = Watching::start(0).await?;
+    let numbers: Vec<_> = (0..30).map(|n| n.to_string()).collect();
+    let dead = |n: &String| Raw { key: Some("k".into()), payload: n.clone().into(), ..from(&scene.rig, "orders") };
+    scene.rig.produce("dead", numbers.iter().map(dead)).await?;
+    scene.console.cases::<30>().await?;
+    // Cases open in no particular order.
+    scene
+        .console
+        .database
+        .pool()
+        .execute("UPDATE console.cases SET opened_at = now() - random() * interval '1 s'")
+        .await?;
+    scene.console.api.start_bulk(scene.plan_retry().await?.id).await?;
+    becomes(numbers, async || Ok(scene.rig.read("orders")?.iter().map(|seen| seen.label()).collect::<Vec<_>>())).await
 }
 
 #[tokio::test]
