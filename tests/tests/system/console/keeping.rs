@@ -8,7 +8,7 @@ use providers::{Fault, Operation, Provider, SOLD_OUT};
 use super::failing;
 use crate::{
     Result,
-    support::{Console, Raw, Rig, Scene, assert_has, because, becomes, by_hand, failed, rows, succeeded},
+    support::{Console, Raw, Rig, Scene, assert_has, because, becomes, by_hand, failed, get, rows, succeeded},
 };
 
 #[tokio::test]
@@ -63,6 +63,7 @@ async fn an_empty_console_gets_what_is_open_back_by_itself_and_an_erased_saga_le
         .until(&id, "to be back", |saga| saga.cases.iter().any(|again| again.id == case.id) && !saga.offers.is_empty())
         .await?;
 
+    becomes(200, async || Ok(get(&format!("{}/readyz", scene.url("console"))).await?.0)).await?;
     let erase = format!("sagas erase {id} --yes");
     assert_has(
         &failed(Console::cli_at(&scene.url("console"), &scene.token("admin"), &erase)?)?,

@@ -155,7 +155,7 @@ async fn events_behind_a_dead_letter_wait_for_it_and_do_not_fill_the_intake() ->
     rig.expect("SELECT name FROM effects ORDER BY place", ["free", "retried", "behind retried", "behind discarded"])
         .await?;
     becomes(CaseState::Discarded, async || Ok(console.api.case(discarded).await?.state)).await?;
-    assert_has(&succeeded(console.cli(&format!("cases show {discarded}"))?)?, "(duplicate), accepted");
+    assert_has(&succeeded(console.cli(&format!("cases show {discarded}"))?)?, "(duplicate). It was done");
     assert!(!console.api.payload(discarded).await?.is_empty());
     Ok(())
 }

@@ -151,14 +151,15 @@ async fn a_record_whose_partition_is_gone_goes_where_its_key_belongs_now() -> Re
     // Java's partitioner puts the first of these keys on partition 0 of two, and the second on partition 1.
     let dead =
         |key: &str| Raw { key: Some(key.into()), ..from(&rig, "orders") }.header("__connect.errors.partition", "5");
-    rig.produce("dead", ["before", "foobar", "abc"].map(dead)).await?;
-    let [before, after @ ..] = console.cases::<3>().await?;
+    rig.produce("dead", [dead("before")]).await?;
+    let [before] = console.cases().await?;
     console.settle(&before, Action::Retry, CaseState::Resolved).await?;
     assert_eq!(rig.read("orders")?[0].partition, 5);
 
     rig.recreate("orders", 2).await?;
     becomes(true, async || Ok(rig.read("orders")?.is_empty())).await?;
-    for case in after {
+    rig.produce("dead", ["foobar", "abc"].map(dead)).await?;
+    for case in console.cases::<2>().await? {
         console.api.ask(case.id, Action::Retry, &Decision::default()).await?;
         becomes(false, async || Ok(console.api.case(case.id).await?.state == CaseState::InHand)).await?;
         assert_eq!(refusal(console.api.case(case.id).await?), "");
