@@ -6,7 +6,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use amends_base::Database;
+use amends_base::{Database, database::has_state};
 use amends_core::{
     Timestamp,
     wire::{CaseClosed, CaseOpened, DEAD_LETTERS_TOPIC, Message, Resolution, Subject},
@@ -17,6 +17,7 @@ use uuid::Uuid;
 use crate::{
     kafka::Fate,
     outbox::{Event, PAGE_BYTES, PAGE_ROWS, page_of},
+    term::TermError,
 };
 
 /// How many refused events are tried at a time. Each costs a request of its own.
@@ -75,21 +76,23 @@ pub(crate) async fn waiting(database: &Database, topic: &str, rows: i64) -> sqlx
 }
 
 /// Parks those of the outbox's `events` that were not sent.
-pub(crate) async fn park(tx: &mut PgConnection, events: &[Event], fates: &[Fate]) -> sqlx::Result<()> {
+pub(crate) async fn park(tx: &mut PgConnection, events: &[Event], fates: &[Fate]) -> Result<(), TermError> {
     let unsent = ids(events, fates, |fate| *fate != Fate::Sent);
     if unsent.is_empty() {
         return Ok(());
     }
-    // An event may be parked already. Another event under its id is an error, and is never passed over.
+    // An event may be parked already. Another event under its id must not be passed over, and fails on the NULL.
     let park = "
-        INSERT INTO amends.parked (id, created_at, event_id, topic, key, type, payload, headers, state)
+        INSERT INTO amends.parked AS known (id, created_at, event_id, topic, key, type, payload, headers, state)
         SELECT o.id, o.created_at, o.event_id, o.topic, o.key, o.type, o.payload, o.headers,
                coalesce((SELECT 'behind' FROM amends.parked p
                          WHERE p.topic = o.topic AND p.key_hash = sha256(o.key) LIMIT 1), 'waiting')
-        FROM amends.outbox o
-        WHERE o.id = ANY ($1) AND o.event_id IS DISTINCT FROM (SELECT p.event_id FROM amends.parked p WHERE p.id = o.id)";
-    sqlx::query(park).bind(unsent).execute(&mut *tx).await?;
-    note_refusals(tx, events, fates).await
+        FROM amends.outbox o WHERE o.id = ANY ($1)
+        ON CONFLICT (id) DO UPDATE SET event_id = NULL WHERE known.event_id <> excluded.event_id";
+    const NOT_NULL_VIOLATION: &str = "23502";
+    let explain = |error| if has_state(&error, &[NOT_NULL_VIOLATION]) { TermError::IdsReused } else { error.into() };
+    sqlx::query(park).bind(unsent).execute(&mut *tx).await.map_err(explain)?;
+    Ok(note_refusals(tx, events, fates).await?)
 }
 
 /// Records what became of parked `events` that were tried again.
@@ -128,20 +131,21 @@ pub(crate) async fn free_orphans(tx: &mut PgConnection, after: i64) -> sqlx::Res
     let next = "SELECT id, topic, key_hash FROM amends.parked WHERE id > $1 ORDER BY id LIMIT 256";
     let rows: Vec<(i64, String, Option<Vec<u8>>)> = sqlx::query_as(next).bind(after).fetch_all(&mut *tx).await?;
     move_up(tx, rows.iter().filter_map(|(_, topic, key)| Some((&**topic, key.as_deref()?))).collect()).await?;
-    Ok(rows.last().map_or(0, |(id, ..)| *id))
+    Ok(rows.last().map_or(i64::MIN, |(id, ..)| *id))
 }
 
 /// Gives their turn to the next events of each topic and key hash that has only events that are behind.
 async fn move_up(tx: &mut PgConnection, keys: HashSet<(&str, &[u8])>) -> sqlx::Result<()> {
     let each = (PAGE_ROWS / keys.len().max(1) as i64).max(1);
     let (topics, keys): (Vec<_>, Vec<_>) = keys.into_iter().unzip();
+    // The range on `state` keeps the planner from reading the whole table in order of id, as it would for a hot key.
     let move_up = "
         UPDATE amends.parked SET state = 'waiting' WHERE id = ANY (ARRAY(
             SELECT next.id FROM unnest($1::text[], $2::bytea[]) k (topic, hash), LATERAL (
-                SELECT id FROM amends.parked WHERE topic = k.topic AND key_hash = k.hash AND state = 'behind' AND NOT EXISTS (
+                SELECT id FROM amends.parked WHERE topic = k.topic AND key_hash = k.hash AND state BETWEEN 'behind' AND 'behind' AND NOT EXISTS (
                     SELECT FROM amends.parked WHERE topic = k.topic AND key_hash = k.hash AND state IN ('refused', 'waiting')
                 )
-                ORDER BY id LIMIT $3
+                ORDER BY state, id LIMIT $3
             ) next
         ))";
     sqlx::query(move_up).bind(topics).bind(keys).bind(each).execute(tx).await.map(drop)

@@ -33,6 +33,11 @@ pub(crate) enum TermError {
     NoSchema,
     #[error("the schema `amends` lacks indexes, as during a restore: `outbox-relay doctor` says more")]
     Restoring,
+    #[error(
+        "the sequence of amends.outbox was set back, and a new event has the id of a parked one: \
+        run UPDATE amends.parked SET id = id - 1e18"
+    )]
+    IdsReused,
     #[error(transparent)]
     Postgres(#[from] sqlx::Error),
     #[error(transparent)]

@@ -48,7 +48,7 @@ impl<'a> Unparker<'a> {
             probe_at: Some(now),
             list_at: now,
             probed_through,
-            searched_through: 0,
+            searched_through: i64::MIN,
             draining,
         }
     }

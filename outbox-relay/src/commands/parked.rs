@@ -105,7 +105,7 @@ impl Command {
 /// Discards what is parked for `topic` now, a page at a time so that the relay is not held up.
 async fn discard_topic(database: &Database, topic: &str) -> sqlx::Result<usize> {
     let (newest,): (Option<i64>,) = database.fetch_one(sqlx::query_as("SELECT max(id) FROM amends.parked")).await?;
-    let (mut discarded, mut after) = (0, 0_i64);
+    let (mut discarded, mut after) = (0, i64::MIN);
     loop {
         let mut tx = database.begin().await?;
         Lease::hold_leader_off(&mut tx).await?;

@@ -109,6 +109,22 @@ async fn parked_events_outlast_a_truncated_outbox_and_the_deletion_of_the_one_ah
 }
 
 #[tokio::test]
+async fn an_event_with_the_id_of_a_parked_one_stops_the_relay_with_the_cure_and_is_not_lost() -> Result {
+    let rig = Rig::new().await?;
+    let (_relay, url) = rig.serve(rig.launch("outbox-relay")).await?;
+    rig.sql(&publish("later", &["k:1"])).await?;
+    backlog_becomes(&rig, 0, 1).await?;
+    rig.sql("DELETE FROM amends.outbox; ALTER TABLE amends.outbox ALTER id RESTART").await?;
+    rig.sql(&publish("later", &["k:2"])).await?;
+
+    let cure = "UPDATE amends.parked SET id = id - 1e18";
+    readiness_has(&url, cure).await?;
+    rig.sql(cure).await?;
+    rig.topics.add("later", 1, &[]).await?;
+    rig.arrive("later", ["1", "2"]).await
+}
+
+#[tokio::test]
 async fn a_standby_and_the_doctor_both_tell_of_a_leader_that_gets_nothing_done() -> Result {
     let rig = Rig::new().await?;
     let (_relay, url) = rig.serve(rig.launch("outbox-relay")).await?;
