@@ -15,6 +15,9 @@ use tokio::time::{Instant, sleep};
 use super::envelope;
 use crate::outbox::Event;
 
+/// How long a wave waits for the answers of a producer that has stopped. An event with none is sent again.
+const LAST_ANSWERS: Duration = Duration::from_secs(1);
+
 pub(super) struct Producer {
     client: Arc<BaseProducer<Reports>>,
     settings: KafkaSettings,
@@ -77,15 +80,20 @@ impl Producer {
         }
     }
 
-    /// Resolves when every event handed over has its answer.
+    /// Resolves to true when every event handed over has its answer. After a fatal error librdkafka may never
+    /// answer some, and then it resolves to false.
     ///
     /// It polls on the thread that handed them over. A thread of its own for that would be simpler,
     /// but each event would then be freed far from where it was made, and that is slow.
-    pub(super) async fn wave_is_answered(&self) {
+    pub(super) async fn wave_is_answered(&self) -> bool {
         let began = Instant::now();
         while self.unanswered() > 0 {
+            if began.elapsed() > LAST_ANSWERS && self.client.client().fatal_error().is_some() {
+                return false;
+            }
             sleep((began.elapsed() / 20).min(Duration::from_millis(100))).await;
         }
+        true
     }
 
     /// Takes in what librdkafka has to report, and returns how many events it still has.

@@ -203,7 +203,11 @@ impl Sender {
     async fn send_wave(&self, producer: &Producer, page: &Page<'_>, wave: &[usize]) -> (Vec<Answer>, bool) {
         producer.begin_wave(page.events, wave, page.source);
         let (mut unanswered, mut last_answer) = (wave.len(), Instant::now());
-        while timeout(SLOW, producer.wave_is_answered()).await.is_err() {
+        loop {
+            if let Ok(is_complete) = timeout(SLOW, producer.wave_is_answered()).await {
+                self.delivery.pass();
+                return (producer.take_answers(), is_complete);
+            }
             if producer.unanswered() < unanswered {
                 (unanswered, last_answer) = (producer.unanswered(), Instant::now());
                 continue;
@@ -214,8 +218,6 @@ impl Sender {
                 return (producer.take_answers(), false);
             }
         }
-        self.delivery.pass();
-        (producer.take_answers(), true)
     }
 
     /// Decides the events that need no attempt, and returns whether any others remain.

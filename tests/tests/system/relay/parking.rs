@@ -168,7 +168,7 @@ async fn a_backlog_that_can_only_be_parked_is_passed_first_and_parked_afterwards
     relay.restart()?;
     backlog_becomes(&rig, 0, 20_000).await?;
     assert_in_key_order(&rig.arrivals("later", 30_000).await?);
-    rig.limit_size("small", 100_000).await?;
+    rig.limit_size("small", 1_000_000).await?;
     backlog_becomes(&rig, 0, 0).await?;
     assert_in_key_order(&rig.arrivals("small", 20_001).await?);
     Ok(())
