@@ -67,7 +67,7 @@ async function refresh(address) {
 }
 
 /** @param {HTMLElement} warning */
-async function follow(warning) {
+async function keepFresh(warning) {
   for (const region of document.querySelectorAll("[data-live]")) sent.set(region.id, contentOf(region));
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, PERIOD_MS));
@@ -94,4 +94,4 @@ function signInFromLink(form) {
 const login = document.getElementById("login");
 const offline = document.getElementById("offline");
 if (login instanceof HTMLFormElement) signInFromLink(login);
-if (offline) void follow(offline);
+if (offline) void keepFresh(offline);

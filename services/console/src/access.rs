@@ -1,7 +1,7 @@
 //! Who is asking, and what guards every request.
 //!
 //! The API takes only a bearer token, which no browser sends by itself. The pages take a session's
-//! cookie or a trusted proxy's word, and so their forms carry a token against forgery.
+//! cookie or a trusted proxy's header, and so their forms carry a token against forgery.
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
@@ -20,14 +20,14 @@ use uuid::Uuid;
 
 use crate::{
     Console,
-    desk::{Answer, Refusal, audit},
+    operations::{ApiError, ApiResult, audit},
 };
 
 /// Enough for the largest edited payload, as a form spells it.
-pub(crate) const LARGEST_REQUEST: usize = 1024 * 1024;
+pub(crate) const MAX_REQUEST_BYTES: usize = 1024 * 1024;
 /// Each holds a connection to Postgres.
 const REQUESTS_AT_ONCE: usize = 8;
-pub(crate) const LONGEST_REQUEST: Duration = Duration::from_secs(25);
+pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(25);
 const SESSION: Duration = Duration::from_hours(12);
 const COOKIE: &str = "amends_session";
 const HEADERS: [(HeaderName, &str); 4] = [
@@ -52,7 +52,7 @@ pub(crate) struct Visitor {
 
 pub(crate) fn guard(routes: Router<Arc<Console>>) -> Router<Arc<Console>> {
     let turns = Arc::new(Semaphore::new(REQUESTS_AT_ONCE));
-    routes.layer(DefaultBodyLimit::max(LARGEST_REQUEST)).layer(middleware::from_fn_with_state(turns, serve))
+    routes.layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES)).layer(middleware::from_fn_with_state(turns, serve))
 }
 
 /// Whoever has the request's bearer token.
@@ -64,7 +64,7 @@ pub(crate) fn bearer(console: &Console, headers: &HeaderMap) -> Option<Person> {
 pub(crate) async fn visitor(console: &Console, request: &Parts) -> sqlx::Result<Option<Visitor>> {
     let visitor =
         |person, proof: &str, has_session| Visitor { person, form_token: console.secret.sign(proof), has_session };
-    if let Some(person) = vouched_for(console, request) {
+    if let Some(person) = proxy_user(console, request) {
         let name = format!("proxy {}", person.name);
         return Ok(Some(visitor(person, &name, false)));
     }
@@ -78,11 +78,11 @@ pub(crate) async fn visitor(console: &Console, request: &Parts) -> sqlx::Result<
 }
 
 /// Begins a session for whoever has `token`, and returns its cookie. A form that is sent twice begins one.
-pub(crate) async fn sign_in(console: &Console, token: &str, form: Option<Uuid>) -> Answer<String> {
+pub(crate) async fn sign_in(console: &Console, token: &str, form: Option<Uuid>) -> ApiResult<String> {
     let hash = Sha256::digest(token.trim());
     let Some(person) = console.config.holder_of(&hash) else {
         tracing::warn!("someone tried to sign in with a wrong token");
-        return Err(Refusal::new(StatusCode::UNAUTHORIZED, "nobody has that token"));
+        return Err(ApiError::new(StatusCode::UNAUTHORIZED, "nobody has that token"));
     };
     // The token is part of it, so nobody can work a session out from the database.
     let session = console.secret.sign(&format!("session {} {}", form.unwrap_or_else(Uuid::new_v4), token.trim()));
@@ -92,20 +92,20 @@ pub(crate) async fn sign_in(console: &Console, token: &str, form: Option<Uuid>) 
     let begin = sqlx::query(begin).bind(Sha256::digest(&session).to_vec()).bind(hash.to_vec()).bind(SESSION);
     let mut tx = console.database.begin().await?;
     if begin.execute(&mut *tx).await?.rows_affected() > 0 {
-        audit::note(&mut tx, &person.name, "sign in", "", None).await?;
+        audit::append(&mut tx, &person.name, "sign in", "", None).await?;
     }
     tx.commit().await?;
     Ok(cookie(console, session).to_string())
 }
 
 /// Ends the request's session, and returns the cookie that takes its place.
-pub(crate) async fn sign_out(console: &Console, person: &Person, headers: &HeaderMap) -> Answer<String> {
+pub(crate) async fn sign_out(console: &Console, person: &Person, headers: &HeaderMap) -> ApiResult<String> {
     let (session, mut tx) = (session(headers).unwrap_or_default(), console.database.begin().await?);
     sqlx::query("DELETE FROM console.sessions WHERE id = $1")
         .bind(Sha256::digest(session).to_vec())
         .execute(&mut *tx)
         .await?;
-    audit::note(&mut tx, &person.name, "sign out", "", None).await?;
+    audit::append(&mut tx, &person.name, "sign out", "", None).await?;
     tx.commit().await?;
     let mut gone = cookie(console, String::new());
     gone.make_removal();
@@ -113,7 +113,7 @@ pub(crate) async fn sign_out(console: &Console, person: &Person, headers: &Heade
 }
 
 /// Whoever the proxy says it is, if the request comes straight from that proxy.
-fn vouched_for(console: &Console, request: &Parts) -> Option<Person> {
+fn proxy_user(console: &Console, request: &Parts) -> Option<Person> {
     let (proxy, ConnectInfo(peer)) =
         (console.config.proxy.as_ref()?, request.extensions.get::<ConnectInfo<SocketAddr>>()?);
     proxy.trusted.iter().find(|network| network.contains(&peer.ip().to_canonical()))?;
@@ -149,14 +149,14 @@ async fn serve(State(turns): State<Arc<Semaphore>>, request: Request, next: Next
     let is_safe = request.method().is_safe();
     let answer = async move {
         if is_from_elsewhere && !is_safe {
-            return Refusal::new(StatusCode::FORBIDDEN, "another site may not send this").into_response();
+            return ApiError::new(StatusCode::FORBIDDEN, "another site may not send this").into_response();
         }
         // The body is read first, so that a slow sender takes nobody's turn.
         let (parts, body) = request.into_parts();
-        let Ok(body) = axum::body::to_bytes(body, LARGEST_REQUEST).await else {
-            return Refusal::new(
+        let Ok(body) = axum::body::to_bytes(body, MAX_REQUEST_BYTES).await else {
+            return ApiError::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
-                format!("a request is at most {LARGEST_REQUEST} bytes"),
+                format!("a request is at most {MAX_REQUEST_BYTES} bytes"),
             )
             .into_response();
         };
@@ -164,8 +164,8 @@ async fn serve(State(turns): State<Arc<Semaphore>>, request: Request, next: Next
         next.run(Request::from_parts(parts, body.into())).await
     };
     let answer = async move {
-        let answer = tokio::time::timeout(LONGEST_REQUEST, answer).await;
-        answer.unwrap_or_else(|late| Refusal::database(&late).into_response())
+        let answer = tokio::time::timeout(REQUEST_TIMEOUT, answer).await;
+        answer.unwrap_or_else(|late| ApiError::database(&late).into_response())
     };
     // A browser hangs up on a form when it sends that again. The first must still run to its end, and be on record.
     let mut response = if is_safe {

@@ -29,7 +29,7 @@ pub(crate) struct Config {
     pub(crate) endpoints: Vec<Endpoint>,
 }
 
-/// A single-sign-on proxy whose word is taken on who someone is.
+/// A single-sign-on proxy that is trusted to say who someone is.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Proxy {

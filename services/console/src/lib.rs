@@ -2,18 +2,18 @@
 //!
 //! It only watches and asks. It opens no service's database, and sagas end while it is down.
 //!
-//! `follow` takes events in. `desk` is all that a person can see and do, and `api` and `pages` are two
-//! faces of it. `chores` is what happens by the clock.
+//! `projections` turns events into rows. `operations` is all that a person can see and do, which `api` and `pages`
+//! both call. `jobs` are the background loops.
 
 mod access;
 mod api;
-mod chores;
 mod config;
-mod desk;
-mod follow;
 mod installation;
+mod jobs;
 mod json;
+mod operations;
 mod pages;
+mod projections;
 
 use std::{net::SocketAddr, path::PathBuf, sync::Arc};
 
@@ -82,20 +82,20 @@ pub async fn run(mut settings: Settings, options: Options, shutdown: impl Future
     let service = Service::new(SERVICE, settings.clone()).await?.relay(options.relay);
     let database = Database::connect(&settings.database).await?;
     SCHEMA.migrate(&database).await?;
-    chores::try_endpoints_again(&database).await?;
+    jobs::try_endpoints_again(&database).await?;
     let secret = Secret::load(&database).await?;
     let (knows_a_service,) = database.fetch_one(sqlx::query_as("SELECT EXISTS (SELECT FROM console.heard)")).await?;
     let console =
         Arc::new(Console { database, config, kafka: settings.kafka, health: service.health().clone(), secret });
-    let chores = chores::Chores::new(&console)?;
+    let jobs = jobs::Jobs::new(&console)?;
     let routes = access::guard(api::routes().merge(pages::routes(&console))).with_state(Arc::clone(&console));
-    let service = follow::register(service, &console, &options.watch, knows_a_service)?.routes(routes);
+    let service = projections::register(service, &console, &options.watch, knows_a_service)?.routes(routes);
     let stop = CancellationToken::new();
     let serve = async {
-        // The chores stop with the service, also when it fails.
+        // The jobs stop with the service, also when it fails.
         let _guard = stop.clone().drop_guard();
         service.run_until(shutdown.map(|()| stop.cancel())).await
     };
-    let (served, ()) = tokio::join!(serve, Box::pin(chores.run(&stop)));
+    let (served, ()) = tokio::join!(serve, Box::pin(jobs.run(&stop)));
     Ok(served?)
 }

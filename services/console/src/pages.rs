@@ -6,6 +6,7 @@
 mod audit;
 mod bulk;
 mod case;
+mod context;
 mod flows;
 mod frame;
 mod graph;
@@ -19,7 +20,6 @@ mod record;
 mod saga;
 mod sagas;
 mod submit;
-mod visit;
 
 use std::sync::Arc;
 
@@ -33,7 +33,7 @@ use axum::{
 
 use crate::{
     Console,
-    desk::{Answer, Refusal},
+    operations::{ApiError, ApiResult},
 };
 
 const ASSETS: [(&str, &str, &str); 3] = [
@@ -42,7 +42,7 @@ const ASSETS: [(&str, &str, &str); 3] = [
     ("/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 
-type Shown = Answer<Response>;
+type PageResult = ApiResult<Response>;
 
 pub(crate) fn routes(console: &Arc<Console>) -> Router<Arc<Console>> {
     let assets = ASSETS.into_iter().fold(Router::new(), |routes, (path, kind, text)| {
@@ -63,7 +63,7 @@ pub(crate) fn routes(console: &Arc<Console>) -> Router<Arc<Console>> {
         .route("/sagas/{id}", get(saga::show).post(saga::act))
         .route("/flows", get(flows::show).post(flows::act))
         .route("/audit", get(audit::show))
-        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such page"))
+        .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "there is no such page"))
         .with_state(Arc::clone(console));
     // Outside the routing, so that it can answer a form with another page than it was sent to.
     Router::new()

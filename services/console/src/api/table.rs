@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Console, access,
-    desk::{Answer, Desk, Refusal},
+    operations::{ApiError, ApiResult, Operations},
 };
 
 pub(super) struct Table {
@@ -28,7 +28,7 @@ pub(super) struct Table {
 
 /// A request from someone with a token.
 pub(super) struct Call<P = Nothing, Q = Nothing, B = Nothing> {
-    pub(super) desk: Desk,
+    pub(super) ops: Operations,
     pub(super) path: P,
     pub(super) query: Q,
     pub(super) body: B,
@@ -63,7 +63,7 @@ impl Default for Table {
 }
 
 impl Table {
-    pub(super) fn add<P: Part, Q: Part, B: Part, R: Reply, F: Future<Output = Answer<R>> + Send>(
+    pub(super) fn add<P: Part, Q: Part, B: Part, R: Reply, F: Future<Output = ApiResult<R>> + Send>(
         &mut self,
         method: Method,
         path: &str,
@@ -100,7 +100,7 @@ impl Table {
         }));
         let api = self.router.route("/openapi.json", get(async |_: Call| description));
         Router::new()
-            .nest(base, api.fallback(async |_: Call| Refusal::new(StatusCode::NOT_FOUND, "the API has no such route")))
+            .nest(base, api.fallback(async |_: Call| ApiError::new(StatusCode::NOT_FOUND, "the API has no such route")))
     }
 
     /// One parameter for each field of `T`.
@@ -118,21 +118,21 @@ impl<P: Part, Q: Part, B: Part> FromRequest<Arc<Console>> for Call<P, Q, B> {
 
     async fn from_request(request: Request, console: &Arc<Console>) -> Result<Self, Response> {
         let Some(person) = access::bearer(console, request.headers()) else {
-            let refusal = Refusal::new(StatusCode::UNAUTHORIZED, "the token is missing or wrong");
+            let refusal = ApiError::new(StatusCode::UNAUTHORIZED, "the token is missing or wrong");
             return Err(([(header::WWW_AUTHENTICATE, "Bearer")], refusal).into_response());
         };
         let read = async {
             let (mut parts, body) = request.into_parts();
             let Path(path) =
-                Path::from_request_parts(&mut parts, &()).await.map_err(|bad| Refusal::bad(bad.body_text()))?;
-            let Query(query) = Query::try_from_uri(&parts.uri).map_err(|bad| Refusal::bad(bad.body_text()))?;
+                Path::from_request_parts(&mut parts, &()).await.map_err(|bad| ApiError::bad(bad.body_text()))?;
+            let Query(query) = Query::try_from_uri(&parts.uri).map_err(|bad| ApiError::bad(bad.body_text()))?;
             let body = Bytes::from_request(Request::from_parts(parts, body), &())
                 .await
-                .map_err(|bad| Refusal::bad(bad.body_text()))?;
+                .map_err(|bad| ApiError::bad(bad.body_text()))?;
             let body = amends_core::text::without_bom(&body).trim_ascii();
             let body = serde_json::from_slice(if body.is_empty() { b"{}" } else { body });
-            let body = body.map_err(|error| Refusal::bad(format!("the body cannot be read: {error}")))?;
-            Answer::Ok(Self { desk: Desk { console: Arc::clone(console), person }, path, query, body })
+            let body = body.map_err(|error| ApiError::bad(format!("the body cannot be read: {error}")))?;
+            ApiResult::Ok(Self { ops: Operations { console: Arc::clone(console), person }, path, query, body })
         };
         read.await.map_err(IntoResponse::into_response)
     }

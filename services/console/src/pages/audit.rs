@@ -3,15 +3,15 @@ use axum::extract::Query;
 use maud::html;
 
 use super::{
-    Shown,
+    PageResult,
+    context::PageContext,
     frame::Section,
     parts::{ROWS, count, link_to, pager, prose, table},
-    visit::Visit,
 };
 
-pub(super) async fn show(visit: Visit, Query(filter): Query<AuditFilter>) -> Shown {
+pub(super) async fn show(cx: PageContext, Query(filter): Query<AuditFilter>) -> PageResult {
     let limit = filter.limit.unwrap_or(ROWS);
-    let page = visit.audit(&AuditFilter { limit: Some(limit), ..filter.clone() }).await?;
+    let page = cx.audit(&AuditFilter { limit: Some(limit), ..filter.clone() }).await?;
     let only = |name: &str| html! { @if !name.is_empty() { a href=(link_to("/audit", &[("q", name)])) { (name) } } };
     let rows = page.items.iter().map(|line| {
         html! {
@@ -31,5 +31,5 @@ pub(super) async fn show(visit: Visit, Query(filter): Query<AuditFilter>) -> Sho
             (pager(&page, filter.offset, limit, |offset| link_to("/audit", &AuditFilter { offset, ..filter.clone() })))
         }
     };
-    visit.page(Section::Audit, "Audit log", content).await
+    cx.page(Section::Audit, "Audit log", content).await
 }

@@ -12,12 +12,12 @@ use maud::{Markup, html};
 use uuid::Uuid;
 
 use super::{
-    Shown,
+    PageResult,
+    context::{Fields, PageContext, PostedForm},
     frame::Section,
     parts::{State, Tone, badge, card, count, exactly, fact, link_to, notice, number, prose, table},
-    visit::{Fields, Posted, Visit},
 };
-use crate::desk::Refusal;
+use crate::operations::ApiError;
 
 impl State for BulkState {
     fn tone(self) -> Tone {
@@ -31,7 +31,7 @@ impl State for BulkState {
 }
 
 /// `typed` is what the form held when it was refused.
-pub(super) fn form(visit: &Visit, filter: &CaseFilter, typed: Option<&Fields>) -> Markup {
+pub(super) fn form(cx: &PageContext, filter: &CaseFilter, typed: Option<&Fields>) -> Markup {
     let (is_kept, untouched) = (typed.is_some(), Fields::default());
     let typed = typed.unwrap_or(&untouched);
     let (is_for_all, per_second) = (typed.text("scope") == "all", typed.given("per_second"));
@@ -45,7 +45,7 @@ pub(super) fn form(visit: &Visit, filter: &CaseFilter, typed: Option<&Fields>) -
                 label.check { input type="radio" name="scope" value="all" checked[is_for_all]; "All that match, on every page" }
             }
             div.filters {
-                (visit.seal())
+                (cx.hidden_fields())
                 label {
                     "Action"
                     select name="action" {
@@ -71,11 +71,11 @@ pub(super) fn mention(bulk: &Bulk) -> Markup {
     }
 }
 
-pub(super) async fn plan(Query(filter): Query<CaseFilter>, Posted(visit, fields): Posted) -> Shown {
-    let cases: Vec<_> = fields.all("case").map(str::parse).collect::<Result<_, _>>().map_err(Refusal::bad)?;
+pub(super) async fn plan(Query(filter): Query<CaseFilter>, PostedForm(cx, fields): PostedForm) -> PageResult {
+    let cases: Vec<_> = fields.all("case").map(str::parse).collect::<Result<_, _>>().map_err(ApiError::bad)?;
     let all = fields.text("scope") == "all";
     if all && !cases.is_empty() {
-        return Err(Refusal::bad("you ticked some cases and also chose all: choose one or the other"));
+        return Err(ApiError::bad("you ticked some cases and also chose all: choose one or the other"));
     }
     let plan = BulkPlan {
         action: fields.choice("action", Action::ALL)?,
@@ -86,19 +86,19 @@ pub(super) async fn plan(Query(filter): Query<CaseFilter>, Posted(visit, fields)
         reason: fields.given("reason"),
         per_second: fields.parsed("per_second")?,
     };
-    Ok(Redirect::to(&format!("/bulks/{}", visit.plan_bulk(plan).await?.id)).into_response())
+    Ok(Redirect::to(&format!("/bulks/{}", cx.plan_bulk(plan).await?.id)).into_response())
 }
 
-pub(super) async fn switch(Path(id): Path<Uuid>, Posted(visit, fields): Posted) -> Shown {
+pub(super) async fn switch(Path(id): Path<Uuid>, PostedForm(cx, fields): PostedForm) -> PageResult {
     match fields.choice("action", ["start", "stop"])? {
-        "start" => visit.start_bulk(id).await?,
-        _ => visit.stop_bulk(id).await?,
+        "start" => cx.start_bulk(id).await?,
+        _ => cx.stop_bulk(id).await?,
     };
     Ok(Redirect::to(&format!("/bulks/{id}")).into_response())
 }
 
-pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
-    let bulk = visit.bulk(id).await?;
+pub(super) async fn show(cx: PageContext, Path(id): Path<Uuid>) -> PageResult {
+    let bulk = cx.bulk(id).await?;
     let (title, cases) = (format!("Bulk {}", bulk.action), count(bulk.cases, "case"));
     let plan = html! {
         ul.preview { @for sentence in &bulk.preview { li { (prose(sentence)) } } }
@@ -122,7 +122,7 @@ pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
     });
     let content = html! {
         div #progress.stack data-live {
-            header.title { h1 { (title) } (verdict(&bulk)) }
+            header.title { h1 { (title) } (status_badge(&bulk)) }
             @if bulk.state != BulkState::DryRun {
                 progress.wide max=(bulk.cases) value=(bulk.cases - bulk.waiting - bulk.in_hand) aria-label="Cases that have an outcome" {}
                 dl.tiles { @for (name, figure) in figures { div.card.tile { dt { (name) } dd.figure { (number(figure)) } } } }
@@ -135,7 +135,7 @@ pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
             (card("The plan", plan))
         }
         form #switch.filters method="post" data-live {
-            (visit.seal())
+            (cx.hidden_fields())
             @match bulk.state {
                 BulkState::DryRun if bulk.cases > 0 => button.primary name="action" value="start" { "Start: " (bulk.action) " " (cases) },
                 BulkState::Running => button name="action" value="stop" { "Stop" },
@@ -144,11 +144,11 @@ pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
             a.button href="/cases" { "Back to the queue" }
         }
     };
-    visit.page(Section::Queue, &title, content).await
+    cx.page(Section::Queue, &title, content).await
 }
 
 /// A bulk that has asked about every case is green only if it has closed them all.
-fn verdict(bulk: &Bulk) -> Markup {
+fn status_badge(bulk: &Bulk) -> Markup {
     let not_closed = |tone| badge(tone, &format!("finished, {} not closed by it", number(bulk.cases - bulk.closed)));
     match bulk.state {
         BulkState::Finished if bulk.in_hand > 0 => badge(Tone::Busy, "waiting for answers"),

@@ -18,45 +18,44 @@ use maud::{Markup, html};
 use uuid::Uuid;
 
 use super::{
-    Shown,
+    PageResult,
+    context::{PageContext, PostedForm},
     frame::Section,
     line_endings, offers,
     parts::{self, State, Tone, card, code, exactly, fact, lines, link_to, notice, prose, saga_link, saga_path, table},
     queue, record, saga,
-    visit::{Posted, Visit},
 };
 
-pub(super) async fn act(Path(id): Path<Uuid>, Posted(visit, fields): Posted) -> Shown {
+pub(super) async fn act(Path(id): Path<Uuid>, PostedForm(cx, fields): PostedForm) -> PageResult {
     let here = format!("/cases/{id}");
     if fields.text("action") == "triage" {
         // An assignee that was not touched must not undo what someone else has set meanwhile.
         let assignee = Some(fields.text("assignee").to_owned()).filter(|name| name != fields.text("assigned"));
-        visit
-            .triage(id, Triage { assignee, respond_by: fields.moment("respond_by")?, note: fields.given("note") })
+        cx.triage(id, Triage { assignee, respond_by: fields.moment("respond_by")?, note: fields.given("note") })
             .await?;
         return Ok(Redirect::to(&here).into_response());
     }
-    let ((action, mut decision), case) = (offers::decision(&fields)?, visit.case(id).await?);
-    if let Some(copy) = decision.payload.as_mut().filter(|_| visit.is(Role::Operator)) {
-        *copy = line_endings::restore(record::editable(&visit.record(id).await?).unwrap_or_default(), copy);
+    let ((action, mut decision), case) = (offers::decision(&fields)?, cx.case(id).await?);
+    if let Some(copy) = decision.payload.as_mut().filter(|_| cx.is(Role::Operator)) {
+        *copy = line_endings::restore(record::editable(&cx.record(id).await?).unwrap_or_default(), copy);
     }
-    let request = visit.ask_case(id, action, decision).await?;
+    let request = cx.request_on_case(id, action, decision).await?;
     // The answer to a request about the whole saga is shown there.
     let saga = case.subject.saga().filter(|_| action.cancel_mode().is_some());
     let next = saga.map_or(here, |(flow, saga)| format!("{}&request={}", saga_path(flow, saga), request.id));
     Ok(Redirect::to(&next).into_response())
 }
 
-pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
-    let (mut case, visit) = (visit.case(id).await?, &visit);
-    visit.recall(case.request.as_ref()).await?;
-    // A case can arrive ahead of its saga's news, and of its own record.
+pub(super) async fn show(cx: PageContext, Path(id): Path<Uuid>) -> PageResult {
+    let (mut case, cx) = (cx.case(id).await?, &cx);
+    cx.restore_refused_form(case.request.as_ref()).await?;
+    // A case can arrive ahead of its saga's events, and of its own record.
     let saga = match case.subject.saga() {
-        Some((flow, saga)) => unless_missing(visit.saga(saga, Some(flow)).await)?,
+        Some((flow, saga)) => unless_missing(cx.saga(saga, Some(flow)).await)?,
         None => None,
     };
     let has_a_record = matches!(case.subject, Subject::Record(_) | Subject::Foreign(_));
-    let record = if has_a_record && visit.is(Role::Operator) { unless_missing(visit.record(id).await)? } else { None };
+    let record = if has_a_record && cx.is(Role::Operator) { unless_missing(cx.record(id).await)? } else { None };
     let (payload, offered) = (record.as_ref().and_then(record::editable), case.offers.len());
     case.offers.retain(|offer| offer.action != Action::Edit || payload.is_some());
     let stuck = if let Subject::Step(stuck) = &case.subject { Some(&**stuck) } else { None };
@@ -80,24 +79,24 @@ pub(super) async fn show(visit: Visit, Path(id): Path<Uuid>) -> Shown {
             div.stack.aside {
                 section #offers.card data-live {
                     h2 { "What is safe to do" }
-                    (offers::forms(visit, &case.offers, payload.unwrap_or_default()))
+                    (offers::forms(cx, &case.offers, payload.unwrap_or_default()))
                     @if case.offers.len() < offered { p.quiet { "Its payload is not text that fits a form. " (code("amends cases edit")) " takes a copy from a file." } }
-                    @if case.offers.is_empty() { p.empty { (prose(&why_no_offers(visit, &case))) } }
+                    @if case.offers.is_empty() { p.empty { (prose(&why_no_offers(cx, &case))) } }
                 }
-                @if visit.is(Role::Operator) { section #triage.card data-live { (triage(visit, &case)) } }
+                @if cx.is(Role::Operator) { section #triage.card data-live { (triage(cx, &case)) } }
             }
             div #evidence.stack data-live {
                 @if let Some((stuck, saga)) = stuck.zip(saga.as_ref()) {
                     (card("Attempts and replies", saga::timeline(saga, |line| line.step == stuck.step)))
                 }
-                @if has_a_record { (record::show(visit, &case, record.as_ref())) }
+                @if has_a_record { (record::show(cx, &case, record.as_ref())) }
             }
         }
     };
-    visit.page(Section::Queue, &case.cause, content).await
+    cx.page(Section::Queue, &case.cause, content).await
 }
 
-fn unless_missing<T>(answer: crate::desk::Answer<T>) -> crate::desk::Answer<Option<T>> {
+fn unless_missing<T>(answer: crate::operations::ApiResult<T>) -> crate::operations::ApiResult<Option<T>> {
     answer.map(Some).or_else(|refusal| if refusal.status == StatusCode::NOT_FOUND { Ok(None) } else { Err(refusal) })
 }
 
@@ -164,11 +163,11 @@ fn remains(steps: &[StepSummary]) -> Markup {
     }
 }
 
-fn why_no_offers(visit: &Visit, case: &Case) -> String {
+fn why_no_offers(cx: &PageContext, case: &Case) -> String {
     match (case.state, &case.subject) {
         (CaseState::InHand, _) => "It is in hand. The case closes when its owner confirms, or opens again.".to_owned(),
-        (CaseState::Open, _) if !visit.is(Role::Operator) => "A viewer takes no action.".to_owned(),
-        (CaseState::Open, Subject::Step(stuck)) if stuck.cause == Cause::Approval && !visit.is(Role::Approver) => {
+        (CaseState::Open, _) if !cx.is(Role::Operator) => "A viewer takes no action.".to_owned(),
+        (CaseState::Open, Subject::Step(stuck)) if stuck.cause == Cause::Approval && !cx.is(Role::Approver) => {
             "It waits for an approver.".to_owned()
         }
         (CaseState::Open, Subject::Step(_)) => "The console has yet to hear how its saga stands.".to_owned(),
@@ -177,8 +176,8 @@ fn why_no_offers(visit: &Visit, case: &Case) -> String {
     }
 }
 
-fn triage(visit: &Visit, case: &Case) -> Markup {
-    let typed = visit.refill(&[("action", "triage")]);
+fn triage(cx: &PageContext, case: &Case) -> Markup {
+    let typed = cx.refill(&[("action", "triage")]);
     let assignee = case.assignee.as_deref().unwrap_or_default();
     let was = |name, otherwise| typed.map_or(otherwise, |typed| typed.text(name));
     html! {
@@ -187,13 +186,13 @@ fn triage(visit: &Visit, case: &Case) -> Markup {
             article.note { p.quiet { strong { (note.author) } " " (time(note.at)) } p { (lines(&note.text)) } }
         }
         form.stack method="post" data-kept[typed.is_some()] {
-            (visit.seal())
+            (cx.hidden_fields())
             input type="hidden" name="assigned" value=(was("assigned", assignee));
             label { "Add a note" textarea name="note" rows="2" { "\n" (was("note", "")) } }
             @if case.state.is_closed() { input type="hidden" name="assignee" value=(was("assigned", assignee)); } @else {
                 div.filters {
                     label.grow { "Assignee" input name="assignee" list="me" value=(was("assignee", assignee)); }
-                    datalist #me { option value=(visit.person.name) {} }
+                    datalist #me { option value=(cx.person.name) {} }
                     label.grow {
                         (if case.expiry.is_some() { "Escalate sooner, at (UTC)" } else { "New deadline (UTC)" })
                         input type="datetime-local" name="respond_by" value=(was("respond_by", ""));

@@ -18,11 +18,11 @@ use serde::Deserialize;
 use uuid::Uuid;
 
 use super::{
-    Shown,
+    PageResult,
+    context::{PageContext, PostedForm},
     frame::Section,
     graph, offers,
     parts::{self, Tone, badge, card, count, link_to, table, when},
-    visit::{Posted, Visit},
 };
 
 #[derive(Deserialize)]
@@ -30,24 +30,23 @@ pub(super) struct After {
     request: Option<Uuid>,
 }
 
-pub(super) async fn act(Posted(visit, fields): Posted) -> Shown {
+pub(super) async fn act(PostedForm(cx, fields): PostedForm) -> PageResult {
     let request = match offers::decision(&fields)? {
-        (Action::Announce, decision) => visit.announce(decision).await?,
+        (Action::Announce, decision) => cx.announce(decision).await?,
         (action, decision) => {
-            visit.ask_step(fields.text("flow").to_owned(), fields.text("step").to_owned(), action, decision).await?
+            cx.request_on_step(fields.text("flow").to_owned(), fields.text("step").to_owned(), action, decision).await?
         }
     };
     Ok(Redirect::to(&link_to("/flows", &[("request", request.id)])).into_response())
 }
 
-pub(super) async fn show(visit: Visit, Query(after): Query<After>) -> Shown {
-    let (flows, services, may_act) =
-        (visit.flows().await?.items, visit.services().await?.items, visit.is(Role::Operator));
+pub(super) async fn show(cx: PageContext, Query(after): Query<After>) -> PageResult {
+    let (flows, services, may_act) = (cx.flows().await?.items, cx.services().await?.items, cx.is(Role::Operator));
     let request = match after.request.filter(|_| may_act) {
-        Some(request) => Some(visit.request(request).await?),
+        Some(request) => Some(cx.request(request).await?),
         None => None,
     };
-    visit.recall(request.as_ref()).await?;
+    cx.restore_refused_form(request.as_ref()).await?;
     let by_flow: Vec<_> = flows.chunk_by(|one, other| one.declaration.name == other.declaration.name).collect();
     let services = services.iter().map(|seen| {
         html! { td { strong { (seen.service) } } td { (seen.flows.join(", ")) } td data-label="Last heard" { (when(seen.heard_at)) } }
@@ -62,7 +61,7 @@ pub(super) async fn show(visit: Visit, Query(after): Query<After>) -> Shown {
             }))
         }
         div #flows.flows data-live {
-            @for versions in &by_flow { (flow(&visit, versions)) }
+            @for versions in &by_flow { (flow(&cx, versions)) }
             @if by_flow.is_empty() { (card("Flows", html! { p.empty { "No service has declared a flow." } })) }
         }
         @if may_act {
@@ -71,15 +70,15 @@ pub(super) async fn show(visit: Visit, Query(after): Query<After>) -> Shown {
                     strong { "Ask for an announcement" }
                     span.quiet { "Every service tells again of its flows, and of its open sagas and cases. No step runs twice." }
                 }
-                form.stack method="post" { (visit.seal()) button name="action" value="announce" { "Announce" } }
+                form.stack method="post" { (cx.hidden_fields()) button name="action" value="announce" { "Announce" } }
             }
         }
     };
-    visit.page(Section::Flows, "Flows and services", content).await
+    cx.page(Section::Flows, "Flows and services", content).await
 }
 
 /// `versions` are of one flow, the latest last.
-fn flow(visit: &Visit, versions: &[FlowVersion]) -> Markup {
+fn flow(cx: &PageContext, versions: &[FlowVersion]) -> Markup {
     let Some(FlowVersion { declaration: latest, paused, .. }) = versions.last() else { return html! {} };
     let rows = versions.iter().rev().map(|one| {
         html! {
@@ -97,23 +96,23 @@ fn flow(visit: &Visit, versions: &[FlowVersion]) -> Markup {
             }
             (table(&["Version", "In flight", "Last heard"], rows, ""))
             (graph::draw(latest, &[]))
-            @if visit.is(Role::Operator) { (switches(visit, versions, latest, paused)) }
+            @if cx.is(Role::Operator) { (switches(cx, versions, latest, paused)) }
         }
     }
 }
 
 /// A form for each step, whose one button is the one thing that can be done to it.
-fn switches(visit: &Visit, versions: &[FlowVersion], latest: &Declaration, paused: &[String]) -> Markup {
+fn switches(cx: &PageContext, versions: &[FlowVersion], latest: &Declaration, paused: &[String]) -> Markup {
     // A step that only an older version has can be paused, or can be doing harm, all the same.
     let older = versions.iter().rev().filter(|one| one.in_flight > 0).flat_map(|one| &one.declaration.steps);
     let mut seen = HashSet::new();
     let steps = latest.steps.iter().chain(older).map(|step| &step.name).chain(paused).filter(|step| seen.insert(*step));
     let switch = |step: &String| {
         let (action, label) = if paused.contains(step) { ("resume", "Resume") } else { ("pause", "Pause") };
-        let typed = visit.refill(&[("action", action), ("flow", &latest.name), ("step", step)]);
+        let typed = cx.refill(&[("action", action), ("flow", &latest.name), ("step", step)]);
         let form = html! {
             form.filters method="post" {
-                (visit.seal())
+                (cx.hidden_fields())
                 input type="hidden" name="flow" value=(latest.name);
                 input type="hidden" name="step" value=(step);
                 label.grow {

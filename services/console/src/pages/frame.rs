@@ -8,9 +8,9 @@ use axum::{
 use maud::{DOCTYPE, Markup, html};
 
 use super::{
-    Shown,
+    PageResult,
+    context::{Fields, PageContext, Refused},
     parts::{Tone, card, notice},
-    visit::{Fields, Refused, Visit},
 };
 
 /// The parts of the console, in the order of its menu.
@@ -31,8 +31,8 @@ const MENU: [(Section, &str, &str, Role); 5] = [
     (Section::Audit, "Audit", "/audit", Role::Operator),
 ];
 
-impl Visit {
-    pub(super) async fn page(&self, section: Section, title: &str, content: Markup) -> Shown {
+impl PageContext {
+    pub(super) async fn page(&self, section: Section, title: &str, content: Markup) -> PageResult {
         let lag = self.lag().await?;
         let menu = html! {
             nav aria-label="Main" {
@@ -45,7 +45,7 @@ impl Visit {
             }
             form.person method="post" action="/logout" {
                 span { (self.person.name) " " span.quiet { (self.person.role) } }
-                @if self.has_session { (self.seal()) button.plain { "Sign out" } }
+                @if self.has_session { (self.hidden_fields()) button.plain { "Sign out" } }
             }
         };
         let content = html! {

@@ -10,9 +10,10 @@ use serde::Deserialize;
 use uuid::Uuid;
 
 use super::{
-    Shown, frame,
+    PageResult,
+    context::{FORM_ID, FORM_PAGE, Fields, PostedForm},
+    frame,
     parts::{Tone, link_to, notice},
-    visit::{FORM_ID, FORM_PAGE, Fields, Posted},
 };
 use crate::{Console, access};
 
@@ -53,8 +54,8 @@ pub(super) fn ask_first(uri: &Uri, fields: &Fields) -> Response {
     form(StatusCode::UNAUTHORIZED, Some(why), Some(action), fields)
 }
 
-pub(super) async fn sign_out(headers: HeaderMap, Posted(visit, _): Posted) -> Shown {
-    let cookie = access::sign_out(&visit.console, &visit.person, &headers).await?;
+pub(super) async fn sign_out(headers: HeaderMap, PostedForm(cx, _): PostedForm) -> PageResult {
+    let cookie = access::sign_out(&cx.console, &cx.person, &headers).await?;
     Ok(([(SET_COOKIE, cookie)], Redirect::to("/login")).into_response())
 }
 

@@ -7,10 +7,10 @@ use amends_core::{
 use maud::{Markup, html};
 
 use super::{
+    context::{Fields, PageContext},
     parts::{code, prose},
-    visit::{Fields, Visit},
 };
-use crate::desk::{Answer, Refusal};
+use crate::operations::{ApiError, ApiResult};
 
 const RECEIPT: [(&str, &str); 6] = [
     ("target", "What you looked at or acted on"),
@@ -22,10 +22,10 @@ const RECEIPT: [(&str, &str); 6] = [
 ];
 
 /// `payload` is what an edit starts from. A form that was refused is open, and has what was typed.
-pub(super) fn forms(visit: &Visit, offers: &[Offer], payload: &str) -> Markup {
+pub(super) fn forms(cx: &PageContext, offers: &[Offer], payload: &str) -> Markup {
     let form = |offer: &Offer| {
         let step = offer.step.as_deref().unwrap_or_default();
-        let typed = visit.refill(&[("action", &offer.action.to_string()), ("step", step)]);
+        let typed = cx.refill(&[("action", &offer.action.to_string()), ("step", step)]);
         html! {
             details.offer id=(offer.action.to_string() + if offer.action == Action::Correct { step } else { "" }) name="offer" open[typed.is_some()] {
                 summary {
@@ -33,7 +33,7 @@ pub(super) fn forms(visit: &Visit, offers: &[Offer], payload: &str) -> Markup {
                     @for sentence in &offer.preview { span.quiet { (prose(sentence)) } }
                 }
                 form.stack method="post" {
-                    (visit.seal())
+                    (cx.hidden_fields())
                     input type="hidden" name="step" value=(step);
                     input type="hidden" name="version" value=(offer.version);
                     (particulars(offer, payload, typed))
@@ -45,12 +45,12 @@ pub(super) fn forms(visit: &Visit, offers: &[Offer], payload: &str) -> Markup {
     html! { @for offer in offers { (form(offer)) } }
 }
 
-pub(super) fn decision(fields: &Fields) -> Answer<(Action, Decision)> {
+pub(super) fn decision(fields: &Fields) -> ApiResult<(Action, Decision)> {
     let (action, text) = (fields.choice("action", Action::ALL)?, |name| fields.given(name).unwrap_or_default());
     let receipt = || {
         let reference =
-            fields.given("reference").ok_or_else(|| Refusal::bad("give the provider's reference, or say “none”"))?;
-        Answer::Ok(ManualReceipt {
+            fields.given("reference").ok_or_else(|| ApiError::bad("give the provider's reference, or say “none”"))?;
+        ApiResult::Ok(ManualReceipt {
             happened: fields.choice("happened", [true, false])?,
             target: text("target"),
             observed: text("observed"),
@@ -67,7 +67,7 @@ pub(super) fn decision(fields: &Fields) -> Answer<(Action, Decision)> {
         reason: fields.given("reason"),
         digest: fields.given("digest"),
         receipt: (action == Action::Receipt).then(receipt).transpose()?,
-        output: output.map_err(|error| Refusal::bad(format!("the output is not JSON: {error}")))?,
+        output: output.map_err(|error| ApiError::bad(format!("the output is not JSON: {error}")))?,
         payload: (action == Action::Edit).then(|| fields.text("payload").to_owned()),
         option: fields.given("option"),
         review_at: fields.moment("review_at")?,

@@ -2,14 +2,14 @@ use amends_core::wire::console::{AlertEndpoint, CauseGroup, Hour, Overview, Saga
 use maud::{Markup, html};
 
 use super::{
-    Shown,
+    PageResult,
+    context::PageContext,
     frame::Section,
     parts::{Tone, badge, card, count, distance, link_to, notice, number, saga_link, table, when},
-    visit::Visit,
 };
 
-pub(super) async fn show(visit: Visit) -> Shown {
-    let all = visit.overview().await?;
+pub(super) async fn show(cx: PageContext) -> PageResult {
+    let all = cx.overview().await?;
     let cause = |group: &CauseGroup| {
         html! {
             td { a href=(link_to("/cases", &[("cause", &group.cause)])) { (group.cause) } }
@@ -25,7 +25,7 @@ pub(super) async fn show(visit: Visit) -> Shown {
     });
     let content = html! {
         div #overview.stack data-live {
-            header.title { h1 { "Overview" } (verdict(&all)) }
+            header.title { h1 { "Overview" } (status_badge(&all)) }
             (failing_endpoints(&all.alert_endpoints))
             (tiles(&all))
             div.pair {
@@ -45,7 +45,7 @@ pub(super) async fn show(visit: Visit) -> Shown {
             }
         }
     };
-    visit.page(Section::Overview, "Overview", content).await
+    cx.page(Section::Overview, "Overview", content).await
 }
 
 /// A warning for each endpoint that takes no alerts.
@@ -53,7 +53,7 @@ pub(super) fn failing_endpoints(endpoints: &[AlertEndpoint]) -> Markup {
     html! { @for warning in endpoints.iter().filter_map(AlertEndpoint::warning) { (notice(Tone::Bad, &warning)) } }
 }
 
-fn verdict(all: &Overview) -> Markup {
+fn status_badge(all: &Overview) -> Markup {
     match all.cases {
         0 if all.lag.is_some() => badge(Tone::Warn, "Not up to date"),
         0 if all.alert_endpoints.iter().any(|one| one.failing_since.is_some()) => {

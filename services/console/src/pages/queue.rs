@@ -12,21 +12,21 @@ use axum::{
 use maud::{Markup, html};
 
 use super::{
-    Shown, bulk,
+    PageResult, bulk,
+    context::PageContext,
     frame::Section,
     overview,
     parts::{ROWS, State, Tone, badge, count, distance, link_to, now, number, pager, saga_link, table, when},
-    visit::Visit,
 };
 
-pub(super) async fn cases(visit: Visit, Query(filter): Query<CaseFilter>) -> Shown {
+pub(super) async fn cases(cx: PageContext, Query(filter): Query<CaseFilter>) -> PageResult {
     let limit = filter.limit.unwrap_or(ROWS);
-    let page = visit.cases(&CaseFilter { limit: Some(limit), ..filter.clone() }).await?;
-    let (whole, may_act) = (CaseFilter { offset: 0, limit: None, ..filter.clone() }, visit.is(Role::Operator));
-    let running = if may_act { visit.bulks().await?.items } else { Vec::new() };
-    let endpoints = visit.alert_endpoints().await?;
+    let page = cx.cases(&CaseFilter { limit: Some(limit), ..filter.clone() }).await?;
+    let (whole, may_act) = (CaseFilter { offset: 0, limit: None, ..filter.clone() }, cx.is(Role::Operator));
+    let running = if may_act { cx.bulks().await?.items } else { Vec::new() };
+    let endpoints = cx.alert_endpoints().await?;
     let has_a_form = may_act && !filter.closed && page.total > 0;
-    let typed = if has_a_form { visit.refill(&[]) } else { None };
+    let typed = if has_a_form { cx.refill(&[]) } else { None };
     let is_ticked = |case: &Case| typed.is_some_and(|typed| typed.all("case").any(|id| id == case.id.to_string()));
     let rows = page.items.iter().map(|case| row(case, may_act, is_ticked(case)));
     let content = html! {
@@ -40,13 +40,13 @@ pub(super) async fn cases(visit: Visit, Query(filter): Query<CaseFilter>) -> Sho
                 (pager(&page, filter.offset, limit, |offset| link_to("/cases", &CaseFilter { offset, ..filter.clone() })))
             }
         }
-        div #many data-live { @if has_a_form { (bulk::form(&visit, &whole, typed)) } }
+        div #many data-live { @if has_a_form { (bulk::form(&cx, &whole, typed)) } }
     };
-    visit.page(Section::Queue, "Queue", content).await
+    cx.page(Section::Queue, "Queue", content).await
 }
 
-pub(super) async fn causes(visit: Visit, Query(filter): Query<CaseFilter>) -> Shown {
-    let groups = visit.causes(&filter).await?.items;
+pub(super) async fn causes(cx: PageContext, Query(filter): Query<CaseFilter>) -> PageResult {
+    let groups = cx.causes(&filter).await?.items;
     let most = groups.first().map_or(1, |group| group.cases);
     let rows = groups.iter().map(|group| {
         html! {
@@ -62,12 +62,12 @@ pub(super) async fn causes(visit: Visit, Query(filter): Query<CaseFilter>) -> Sh
             (table(&["Cause", "Cases", "Oldest"], rows, nothing(&filter)))
         }
     };
-    visit.page(Section::Queue, "Causes", content).await
+    cx.page(Section::Queue, "Causes", content).await
 }
 
-pub(super) async fn export(visit: Visit, Query(filter): Query<CaseFilter>) -> Shown {
+pub(super) async fn export(cx: PageContext, Query(filter): Query<CaseFilter>) -> PageResult {
     let headers = [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, "attachment; filename=cases.csv")];
-    Ok((headers, visit.export(filter).await?).into_response())
+    Ok((headers, cx.export(filter).await?).into_response())
 }
 
 fn heading(path: &str, filter: &CaseFilter) -> Markup {

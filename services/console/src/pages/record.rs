@@ -13,21 +13,21 @@ use maud::{Markup, html};
 use uuid::Uuid;
 
 use super::{
-    Shown,
+    PageResult,
+    context::PageContext,
     parts::{card, code, count, fact, lines},
-    visit::Visit,
 };
 
 const PAYLOAD_SHOWN: usize = 32 * 1024;
 const HEADER_SHOWN: usize = 4 * 1024;
 const HEADERS_SHOWN: usize = 100;
 
-pub(super) async fn download(visit: Visit, Path(id): Path<Uuid>) -> Shown {
+pub(super) async fn download(cx: PageContext, Path(id): Path<Uuid>) -> PageResult {
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".to_owned()),
         (CONTENT_DISPOSITION, format!("attachment; filename={id}.bin")),
     ];
-    Ok((headers, visit.record(id).await?.payload.unwrap_or_default().0).into_response())
+    Ok((headers, cx.record(id).await?.payload.unwrap_or_default().0).into_response())
 }
 
 /// The payload, if a text area can hold it.
@@ -39,7 +39,7 @@ pub(super) fn editable(record: &Record) -> Option<&str> {
     str::from_utf8(payload?).ok()
 }
 
-pub(super) fn show(visit: &Visit, case: &Case, record: Option<&Record>) -> Markup {
+pub(super) fn show(cx: &PageContext, case: &Case, record: Option<&Record>) -> Markup {
     let content = html! {
         dl.facts { (origin(&case.subject)) }
         @if let Some(record) = record {
@@ -60,7 +60,7 @@ pub(super) fn show(visit: &Visit, case: &Case, record: Option<&Record>) -> Marku
                 }
             }
             @if record.headers.len() > HEADERS_SHOWN { p.quiet { "The rest: " (code(&format!("amends cases show {} --record", case.id))) } }
-        } @else if visit.is(Role::Operator) {
+        } @else if cx.is(Role::Operator) {
             p.empty { "The console has not had all of this record. Its owner keeps it whole for a retry." }
         } @else {
             p.empty { "Its headers and payload are hidden from viewers." }

@@ -18,11 +18,11 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{
-    Shown,
+    PageResult,
+    context::{PageContext, PostedForm},
     frame::Section,
     graph, offers,
     parts::{self, State, Tone, badge, card, exactly, fact, link_to, prose, saga_link},
-    visit::{Posted, Visit},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -32,27 +32,31 @@ pub(super) struct Which {
     request: Option<Uuid>,
 }
 
-pub(super) async fn act(Path(id): Path<SagaId>, Query(which): Query<Which>, Posted(visit, fields): Posted) -> Shown {
+pub(super) async fn act(
+    Path(id): Path<SagaId>,
+    Query(which): Query<Which>,
+    PostedForm(cx, fields): PostedForm,
+) -> PageResult {
     let flow = which.flow.as_deref();
     if fields.text("action") == "erase" {
-        visit.erase(&id, flow, Some(fields.text("confirm"))).await?;
+        cx.erase(&id, flow, Some(fields.text("confirm"))).await?;
         return Ok(Redirect::to(&link_to("/audit", &[("q", &id)])).into_response());
     }
     let (action, decision) = offers::decision(&fields)?;
-    let request = Some(visit.ask_saga(&id, flow, fields.given("step"), action, decision).await?.id);
+    let request = Some(cx.request_on_saga(&id, flow, fields.given("step"), action, decision).await?.id);
     Ok(Redirect::to(&link_to(&format!("/sagas/{id}"), &Which { request, ..which })).into_response())
 }
 
-pub(super) async fn show(visit: Visit, Path(id): Path<SagaId>, Query(which): Query<Which>) -> Shown {
-    let (visit, id) = (&visit, &id);
-    let mut saga = visit.saga(id, which.flow.as_deref()).await?;
+pub(super) async fn show(cx: PageContext, Path(id): Path<SagaId>, Query(which): Query<Which>) -> PageResult {
+    let (cx, id) = (&cx, &id);
+    let mut saga = cx.saga(id, which.flow.as_deref()).await?;
     saga.offers.retain(|offer| offer.phase.is_none());
-    let request = match which.request.filter(|_| visit.is(Role::Operator)) {
-        Some(request) => visit.request_of(id, request).await?,
+    let request = match which.request.filter(|_| cx.is(Role::Operator)) {
+        Some(request) => cx.request_of(id, request).await?,
         None => None,
     };
-    visit.recall(request.as_ref()).await?;
-    let (summary, may_erase) = (&saga.summary, visit.is(Role::Admin) && saga.summary.status.has_ended());
+    cx.restore_refused_form(request.as_ref()).await?;
+    let (summary, may_erase) = (&saga.summary, cx.is(Role::Admin) && saga.summary.status.has_ended());
     let content = html! {
         div #summary.stack data-live {
             header.title { h1 { (id) " " span.quiet { (summary.flow) " v" (summary.version) } } (summary.status.badge()) }
@@ -60,28 +64,28 @@ pub(super) async fn show(visit: Visit, Path(id): Path<SagaId>, Query(which): Que
             section.card { (facts(&saga)) }
         }
         div #offers data-live {
-            @if !saga.offers.is_empty() { (card("What is safe to do", offers::forms(visit, &saga.offers, ""))) }
+            @if !saga.offers.is_empty() { (card("What is safe to do", offers::forms(cx, &saga.offers, ""))) }
         }
         div #history.beside data-live {
             (card("The flow", graph::draw(&saga.declaration, &saga.steps)))
             (card("Timeline", timeline(&saga, |_| true)))
         }
         @if may_erase {
-            @let typed = visit.refill(&[("action", "erase")]);
+            @let typed = cx.refill(&[("action", "erase")]);
             details #erase.offer open[typed.is_some()] {
                 summary {
                     strong { "Erase this saga" }
                     span.quiet { "The console forgets its history, cases, payloads and notes for good. The services and Kafka keep their own copies." }
                 }
                 form.stack method="post" {
-                    (visit.seal())
+                    (cx.hidden_fields())
                     label { "Type its id" input name="confirm" value=[typed.map(|typed| typed.text("confirm"))] required autocomplete="off"; }
                     button name="action" value="erase" { "Erase" }
                 }
             }
         }
     };
-    visit.page(Section::Sagas, id.as_str(), content).await
+    cx.page(Section::Sagas, id.as_str(), content).await
 }
 
 fn facts(saga: &SagaDetail) -> Markup {

@@ -8,17 +8,17 @@ use axum::{
 use maud::html;
 
 use super::{
-    Shown,
+    PageResult,
+    context::PageContext,
     frame::Section,
     parts::{ROWS, State, count, exactly, link_to, pager, saga_link, saga_path, table},
-    visit::Visit,
 };
-use crate::desk::MOST_COUNTED;
+use crate::operations::MAX_COUNTED;
 
-pub(super) async fn list(visit: Visit, Query(filter): Query<SagaFilter>) -> Shown {
+pub(super) async fn list(cx: PageContext, Query(filter): Query<SagaFilter>) -> PageResult {
     let limit = filter.limit.unwrap_or(ROWS);
     let (page, is_a_search) =
-        (visit.sagas(&SagaFilter { limit: Some(limit), ..filter.clone() }).await?, !filter.q.trim().is_empty());
+        (cx.sagas(&SagaFilter { limit: Some(limit), ..filter.clone() }).await?, !filter.q.trim().is_empty());
     if let ([only], 1, true) = (&page.items[..], page.total, is_a_search) {
         return Ok(Redirect::to(&saga_path(&only.flow, &only.id)).into_response());
     }
@@ -52,11 +52,11 @@ pub(super) async fn list(visit: Visit, Query(filter): Query<SagaFilter>) -> Show
             button { "Filter" }
         }
         section #sagas.card data-live {
-            h2 { @if page.total >= MOST_COUNTED + i64::from(filter.offset) { "Over " } (count(page.total, "saga")) }
+            h2 { @if page.total >= MAX_COUNTED + i64::from(filter.offset) { "Over " } (count(page.total, "saga")) }
             (table(&["Saga", "Flow", "Status", "Customer", "Started"], rows, nothing))
             @if is_a_search && page.total == 0 { p { a href=(link_to("/cases", &[("q", &filter.q)])) { "Search the cases for it" } } }
             (pager(&page, filter.offset, limit, |offset| link_to("/sagas", &SagaFilter { offset, ..filter.clone() })))
         }
     };
-    visit.page(Section::Sagas, "Sagas", content).await
+    cx.page(Section::Sagas, "Sagas", content).await
 }

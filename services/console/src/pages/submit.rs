@@ -12,32 +12,33 @@ use axum::{
 use sha2::{Digest, Sha256};
 
 use super::{
-    Shown, frame, login,
-    visit::{FORM_ID, FORM_PAGE, Fields, Refused},
+    PageResult,
+    context::{FORM_ID, FORM_PAGE, Fields, Refused},
+    frame, login,
 };
 use crate::{
     Console,
-    access::{LARGEST_REQUEST, LONGEST_REQUEST},
-    desk::Refusal,
+    access::{MAX_REQUEST_BYTES, REQUEST_TIMEOUT},
+    operations::ApiError,
 };
 
 /// It leaves time to hand back what was typed.
-const LONGEST_ACTION: Duration = LONGEST_REQUEST.saturating_sub(Duration::from_secs(3));
+const ACTION_TIMEOUT: Duration = REQUEST_TIMEOUT.saturating_sub(Duration::from_secs(3));
 
-pub(super) async fn handle(State(console): State<Arc<Console>>, request: Request, next: Next) -> Shown {
+pub(super) async fn handle(State(console): State<Arc<Console>>, request: Request, next: Next) -> PageResult {
     // Signing in has a secret for its answer, which must not be stored.
     if request.method() != Method::POST || request.uri().path() == "/login" {
         return Ok(next.run(request).await);
     }
     let (parts, body) = request.into_parts();
-    let body = axum::body::to_bytes(body, LARGEST_REQUEST).await.map_err(Refusal::bad)?;
+    let body = axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(ApiError::bad)?;
     let fields = Fields::parse(&body)?;
     let act = next.clone().run(Request::from_parts(parts.clone(), body.clone().into()));
-    let acted = tokio::time::timeout(LONGEST_ACTION, async {
+    let acted = tokio::time::timeout(ACTION_TIMEOUT, async {
         if fields.given(FORM_ID).is_some() { once(&console, &parts, &body, act).await } else { Ok(act.await) }
     });
-    let mut response = acted.await.unwrap_or_else(|late| Err(Refusal::database(&late))).into_response();
-    Ok(match response.extensions_mut().remove::<Refusal>() {
+    let mut response = acted.await.unwrap_or_else(|late| Err(ApiError::database(&late))).into_response();
+    Ok(match response.extensions_mut().remove::<ApiError>() {
         Some(refusal) if refusal.status == StatusCode::UNAUTHORIZED => login::ask_first(&parts.uri, &fields),
         Some(refusal) => show_again(parts, Refused { fields, refusal }, next).await,
         None => response,
@@ -48,7 +49,7 @@ pub(super) async fn handle(State(console): State<Arc<Console>>, request: Request
 ///
 /// The form's row stays uncommitted while it acts, so a second send waits for the first, on whichever console. The
 /// row's id covers the session's form token, so only the sender can ask for it.
-async fn once(console: &Console, request: &Parts, body: &Bytes, act: impl Future<Output = Response>) -> Shown {
+async fn once(console: &Console, request: &Parts, body: &Bytes, act: impl Future<Output = Response>) -> PageResult {
     let id = Sha256::new().chain_update(format!("{} ", request.uri)).chain_update(body).finalize().to_vec();
     let begin = "BEGIN ISOLATION LEVEL READ COMMITTED; \
         SET LOCAL lock_timeout = '30s'; SET LOCAL idle_in_transaction_session_timeout = '30s'";

@@ -1,0 +1,144 @@
+//! Erasing one saga from the console.
+
+use amends_core::{
+    Flow, Saga, SagaId, rules,
+    text::time,
+    wire::{COMMANDS_TOPIC, console::Role},
+};
+use serde_json::Value;
+use sqlx::PgConnection;
+
+use super::{ApiError, ApiResult, Operations, audit, bulks, sagas};
+use crate::{json, projections};
+
+/// Whether a row of the console's outbox is a command about the saga. `$3` is [`audit::targets_of`], and `$4` is how a
+/// command's JSON names the saga. Postgres cannot take a field out of JSON that has `\u0000`, so this looks at the bytes.
+macro_rules! is_its_command {
+    () => {
+        "topic = $5 AND (encode(key, 'escape') = ANY ($3) OR position($4 IN payload) > 0)"
+    };
+}
+
+/// Why the saga cannot be erased yet, or NULL.
+const WORK_LEFT: &str = concat!(
+    "SELECT CASE
+        WHEN EXISTS (SELECT FROM console.cases WHERE saga = $1 AND coalesce(flow, $2) = $2 AND closed_at IS NULL)
+            THEN 'only a saga that has ended, and has no open case, can be erased'
+        WHEN EXISTS (SELECT FROM console.requests WHERE saga = $1 AND NOT answered AND at > now() - interval '5 min')
+            THEN 'a request about this saga has had no answer yet: erase it when it has, or in five minutes'
+        WHEN EXISTS (SELECT FROM amends.parked WHERE ",
+    is_its_command!(),
+    ")
+            THEN 'Kafka has not taken a request about this saga: see `outbox-relay parked` on the console''s database'
+        WHEN EXISTS (SELECT FROM amends.queue q JOIN amends.tasks t ON t.id = q.task
+                     WHERE t.last_error IS NOT NULL AND t.worker NOT LIKE '%/watched' AND encode(q.key, 'escape') = ANY ($3))
+            THEN 'the console has failed to handle an event of this saga: erase it when that is handled or discarded'
+    END"
+);
+
+/// A bulk's reason goes with the last of its cases.
+const ERASE: &str = concat!(
+    "WITH sagas AS (DELETE FROM console.sagas WHERE id = $1 AND flow = $2),
+    cases AS (DELETE FROM console.cases WHERE saga = $1 AND coalesce(flow, $2) = $2 RETURNING id),
+    parts AS (DELETE FROM console.case_parts WHERE case_id IN (TABLE cases)),
+    alerts AS (DELETE FROM console.alerts WHERE case_id IN (TABLE cases)),
+    requests AS (DELETE FROM console.requests WHERE saga = $1 AND case_id IS NULL),
+    commands AS (DELETE FROM amends.outbox WHERE ",
+    is_its_command!(),
+    "),
+    bulks AS (
+        UPDATE console.bulks b SET reason = NULL
+        WHERE reason IS NOT NULL AND id IN (SELECT bulk FROM console.bulk_items WHERE case_id::text = ANY ($3))
+          AND NOT EXISTS (SELECT FROM console.bulk_items i JOIN console.cases c ON c.id = i.case_id
+                          WHERE i.bulk = b.id AND c.id::text <> ALL ($3))
+        RETURNING id::text
+    )
+    UPDATE console.audit SET detail = NULL WHERE detail IS NOT NULL AND target = ANY ($3 || ARRAY(TABLE bulks))"
+);
+
+impl Operations {
+    /// Removes a saga that has ended, with its history, cases, payloads, notes, requests and commands. The audit
+    /// log keeps who did what to it and when, and loses their words.
+    ///
+    /// `confirmation` is what a page had the person type.
+    pub(crate) async fn erase(&self, id: &SagaId, flow: Option<&str>, confirmation: Option<&str>) -> ApiResult<()> {
+        self.require(Role::Admin, "erase", id.as_str()).await?;
+        let erase = async {
+            if confirmation.is_some_and(|typed| typed.trim() != id.as_str()) {
+                return Err(ApiError::bad("to erase a saga, type its id"));
+            }
+            if self.lag().await?.is_some() {
+                return Err(ApiError::conflict(
+                    "the console is not up to date, and may have more of this saga to come: try again when it is",
+                ));
+            }
+            // It reads the whole outbox and all bulks, which no index orders by saga.
+            let mut tx = self.write().await?;
+            sqlx::query("SET LOCAL enable_seqscan = on").execute(&mut *tx).await?;
+            sqlx::query("SELECT FROM console.sagas WHERE id = $1 FOR UPDATE")
+                .bind(id.as_str())
+                .execute(&mut *tx)
+                .await?;
+            let (flow, saga) = sagas::must_find(&mut tx, id, flow).await?;
+            has_ended_for_good(&flow, &saga).map_err(ApiError::conflict)?;
+            remove(&mut tx, &saga).await?;
+            audit::append(&mut tx, &self.person.name, "erase", id.as_str(), None).await?;
+            Ok(tx.commit().await?)
+        };
+        self.audited("erase", id.as_str(), erase).await
+    }
+}
+
+/// A hold that has yet to lapse is no obstacle: nobody has anything to do about it.
+fn has_ended_for_good(flow: &Flow, saga: &Saga) -> Result<(), String> {
+    let review =
+        saga.steps.values().flat_map(|record| record.residuals.values()).filter_map(|left| left.review_at).min();
+    match review {
+        _ if !rules::status(flow, saga).has_ended() => {
+            Err("only a saga that has ended, and has no open case, can be erased".to_owned())
+        }
+        Some(at) => {
+            Err(format!("a residual effect of this saga is to be reviewed at {}: erase it after that", time(at)))
+        }
+        None => Ok(()),
+    }
+}
+
+async fn remove(tx: &mut PgConnection, saga: &Saga) -> ApiResult<()> {
+    let targets = audit::targets_of(tx, saga.id.as_str(), Some(&saga.flow)).await?;
+    let name =
+        format!(r#""flow":{},"version":{},"saga":{}"#, json::write(&saga.flow)?, saga.version, json::write(&saga.id)?);
+    let about_it = |statement| {
+        let query = sqlx::query_scalar::<_, Option<String>>(statement).bind(saga.id.as_str()).bind(&saga.flow);
+        query.bind(&targets).bind(name.as_bytes()).bind(COMMANDS_TOPIC)
+    };
+    if let Some(work) = about_it(WORK_LEFT).fetch_one(&mut *tx).await? {
+        return Err(ApiError::conflict(work));
+    }
+    bulks::progress::keep_outcomes(tx, saga.id.as_str()).await?;
+    about_it(ERASE).fetch_all(&mut *tx).await?;
+    projections::tombstones::remember(tx, saga).await?;
+
+    // An alert that has not been delivered may be about other cases too.
+    for case in targets.iter().filter(|target| *target != saga.id.as_str()) {
+        let find = sqlx::query_as("SELECT id, body FROM console.messages WHERE strpos(body, $1) > 0 FOR UPDATE");
+        let messages: Vec<(uuid::Uuid, String)> = find.bind(case).fetch_all(&mut *tx).await?;
+        for (message, body) in messages {
+            let mut body = json::read(&body)?;
+            drop_mentions(&mut body, case);
+            let keep = sqlx::query("UPDATE console.messages SET body = $2 WHERE id = $1");
+            keep.bind(message).bind(body.to_string()).execute(&mut *tx).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Takes out each item of a list, and each line of a text, that names `case`.
+fn drop_mentions(body: &mut Value, case: &str) {
+    match body {
+        Value::Object(fields) => fields.values_mut().for_each(|value| drop_mentions(value, case)),
+        Value::Array(items) => items.retain(|item| !item.to_string().contains(case)),
+        Value::String(text) => *text = text.lines().filter(|line| !line.contains(case)).collect::<Vec<_>>().join("\n"),
+        _ => {}
+    }
+}
