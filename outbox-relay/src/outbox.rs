@@ -102,7 +102,7 @@ pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor, upto: Option<&str>)
                (SELECT amends.current_epoch()) AS server_epoch
         FROM amends.survey($1::text::pg_snapshot, coalesce($2::text::pg_snapshot, pg_current_snapshot()), $3, $4, $5)";
     let survey = sqlx::query(survey).bind(sent).bind(if *through_id > 0 { Some(sending.as_str()) } else { upto });
-    let rows = term.database.glance(survey.bind(through_id).bind(highest_id).bind(PAGE_ROWS)).await?;
+    let rows = term.database.query(survey.bind(through_id).bind(highest_id).bind(PAGE_ROWS)).await?;
 
     let Some(row) = rows.last() else { return Err(sqlx::Error::RowNotFound.into()) };
     let stretches = if row.try_get::<Option<i64>, _>("id")?.is_some() {

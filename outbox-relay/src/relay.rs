@@ -2,7 +2,12 @@
 
 use std::time::Duration;
 
-use amends_base::{Check, Database, Health, KafkaSettings, SettingError, bell, database::DEADLINE, schema, settings};
+use amends_base::{
+    Check, Database, Health, KafkaSettings, SettingError,
+    database::DEADLINE,
+    notify::{self, OUTBOX_CHANNEL},
+    schema, settings,
+};
 use amends_core::text::error_chain;
 use tokio::{
     sync::watch,
@@ -147,7 +152,7 @@ impl Relay {
             let (rings, heard) = watch::channel(());
             tokio::select! {
                 result = Box::pin(leader.relay(Pace::new(heard), shutdown)) => result,
-                never = bell::listen(&self.database, &rings) => match never {},
+                never = notify::listen(&self.database, OUTBOX_CHANNEL, |_| rings.send_replace(())) => match never {},
                 never = retention::enforce(&self.database, self.options.retention, &self.metrics) => match never {},
             }
         };

@@ -1,23 +1,20 @@
 //! Connections for the framework's own transactions.
 //!
-//! This is not an sqlx pool, for two reasons. A pool takes a connection back whatever happened on
-//! it, and here only a commit earns that: one that failed, hung, turned read-only or was dropped
-//! half-way is closed. And a pool has a limit to wait at, while here each loop holds at most one
-//! connection, so nothing can wait for a second.
+//! The pool is not sqlx's, which pings each connection and takes it back whatever happened on it. Here
+//! only a commit earns that: one that failed, hung, turned read-only or was dropped half-way is closed.
+//!
+//! The pool is bounded, so code that holds a [`Session`] must not wait for a second one from the same pool.
 
+mod pool;
 mod server;
 
-use std::{
-    io,
-    ops::{Deref, DerefMut},
-    sync::Arc,
-    time::Duration,
-};
+use std::{io, sync::Arc, time::Duration};
 
-use parking_lot::{Mutex, MutexGuard};
+use pool::Pool;
+pub use pool::Session;
 use server::{Server, is_writable};
 use sqlx::{
-    Connection, Executor, FromRow, PgConnection, PgPool, Postgres,
+    Executor, FromRow, PgPool, Postgres,
     postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow},
     query::{Query, QueryAs},
 };
@@ -43,20 +40,12 @@ pub const OWN_SETTINGS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable
 /// The class of SQLSTATE that deadlocks and serialization failures have.
 pub const CONFLICT_CLASS: &str = "40";
 
-/// A Postgres database. Clones share their idle connections.
+/// The most connections that a [`Database`] has open, unless it was given a size.
+const POOL_SIZE: usize = 8;
+
+/// A Postgres database, and a pool of connections to it. Clones share the pool.
 #[derive(Clone)]
-pub struct Database(Arc<Shared>);
-
-struct Shared {
-    server: Server,
-    idle: Mutex<Vec<PgConnection>>,
-}
-
-/// A connection on loan. Dropping it closes the connection, which rolls back what was open.
-pub struct Session {
-    connection: PgConnection,
-    database: Database,
-}
+pub struct Database(Pool);
 
 impl Database {
     /// Connects once, to learn that the settings work. A server that is still starting gets
@@ -79,12 +68,22 @@ impl Database {
 
     /// As [`connect`](Self::connect), for the relay, which stores no text from outside.
     pub async fn connect_in_any_encoding(settings: &DatabaseSettings) -> Result<Self, SettingError> {
-        Ok(Self(Arc::new(Shared { server: Server::probe(settings).await?, idle: Mutex::default() })))
+        Ok(Self(Pool::new(Arc::new(Server::probe(settings).await?), POOL_SIZE)))
+    }
+
+    /// The same database with a separate pool of at most `size` connections, which other work cannot use up.
+    pub fn with_own_pool(&self, size: usize) -> Self {
+        Self(Pool::new(Arc::clone(self.0.server()), size))
+    }
+
+    /// Whether connections go straight to Postgres, with no pooler in between.
+    pub fn is_direct(&self) -> bool {
+        self.server().is_direct
     }
 
     /// The database's encoding, as Postgres names it.
     pub fn encoding(&self) -> &str {
-        &self.0.server.encoding
+        &self.server().encoding
     }
 
     /// Whether its encoding has every character. `SQL_ASCII` stores any bytes that it is given.
@@ -98,10 +97,10 @@ impl Database {
         let mut pool = PgPoolOptions::new()
             .test_before_acquire(false)
             .before_acquire(|connection, _| Box::pin(within(DEADLINE / 5, is_writable(connection))));
-        if self.0.server.must_be_writable {
+        if self.server().must_be_writable {
             pool = pool.after_connect(|connection, _| Box::pin(server::require_writable(connection)));
         }
-        pool.connect_lazy_with(self.0.server.applications.clone())
+        pool.connect_lazy_with(self.server().applications.clone())
     }
 
     /// Begins a transaction under [`OWN_SETTINGS`].
@@ -119,25 +118,18 @@ impl Database {
     /// name the isolation level, since behind a pooler the database's default applies.
     pub async fn begin_with(&self, statements: &str) -> sqlx::Result<Session> {
         loop {
-            let had_idle = !self.idle().is_empty();
             let mut session = self.session().await?;
             match session.execute(sqlx::raw_sql(sqlx::AssertSqlSafe(statements))).await {
                 // It was closed while it lay idle, which is no reason to fail the caller.
-                Err(error) if had_idle && is_outage(&error) => self.forget_idle(),
+                Err(error) if session.is_reused() && is_outage(&error) => self.forget_idle(),
                 begun => return begun.map(|_| session),
             }
         }
     }
 
-    /// Lends a connection with no transaction open.
+    /// Lends a connection with no transaction open. If none is to be had by [`DEADLINE`], that is an outage.
     pub async fn session(&self) -> sqlx::Result<Session> {
-        let idle = self.idle().pop();
-        let connection = match idle {
-            Some(connection) => connection,
-            // It is large and rarely needed, and every statement's future would hold it.
-            None => Box::pin(self.0.server.connect()).await?,
-        };
-        Ok(Session { connection, database: self.clone() })
+        within(self.server().connect_timeout.unwrap_or_default().max(DEADLINE), self.0.acquire()).await
     }
 
     /// Runs `work`, and ends it with an error if it is not done by [`DEADLINE`].
@@ -181,8 +173,8 @@ impl Database {
     }
 
     /// Runs a query that changes nothing and needs no settings, in one round trip where it can. It has no deadline.
-    pub async fn glance(&self, query: Query<'_, Postgres, PgArguments>) -> sqlx::Result<Vec<PgRow>> {
-        if !self.0.server.is_read_committed {
+    pub async fn query(&self, query: Query<'_, Postgres, PgArguments>) -> sqlx::Result<Vec<PgRow>> {
+        if !self.server().is_read_committed {
             let mut tx = self.begin().await?;
             let rows = query.fetch_all(&mut *tx).await?;
             return tx.commit().await.map(|()| rows);
@@ -195,52 +187,16 @@ impl Database {
 
     /// Closes the idle connections. What broke one has usually broken them all.
     pub fn forget_idle(&self) {
-        self.idle().clear();
+        self.0.close_idle();
     }
 
     /// How to open a connection that keeps its session, if one can be had.
     pub(crate) fn direct_options(&self) -> Option<&PgConnectOptions> {
-        self.0.server.is_direct.then_some(&self.0.server.own)
+        self.server().is_direct.then_some(&self.server().own)
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<PgConnection>> {
-        self.0.idle.lock()
-    }
-}
-
-impl Session {
-    /// Commits, and gives the connection back. Every statement before must have succeeded.
-    pub async fn commit(mut self) -> sqlx::Result<()> {
-        self.connection.execute("COMMIT").await?;
-        self.give_back();
-        Ok(())
-    }
-
-    /// Rolls back, and gives the connection back.
-    pub async fn roll_back(mut self) -> sqlx::Result<()> {
-        self.connection.execute("ROLLBACK").await?;
-        self.give_back();
-        Ok(())
-    }
-
-    /// Gives back a connection that is known to work and has no transaction open.
-    pub fn give_back(mut self) {
-        self.connection.shrink_buffers();
-        self.database.idle().push(self.connection);
-    }
-}
-
-impl Deref for Session {
-    type Target = PgConnection;
-
-    fn deref(&self) -> &PgConnection {
-        &self.connection
-    }
-}
-
-impl DerefMut for Session {
-    fn deref_mut(&mut self) -> &mut PgConnection {
-        &mut self.connection
+    fn server(&self) -> &Server {
+        self.0.server()
     }
 }
 

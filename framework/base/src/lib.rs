@@ -2,9 +2,9 @@
 //!
 //! Applications use this crate through `amends`.
 
-pub mod bell;
 pub mod database;
 pub mod health;
+pub mod notify;
 pub mod process;
 pub mod schema;
 pub mod settings;
@@ -12,7 +12,7 @@ pub mod telemetry;
 pub mod terminal;
 mod tunnel;
 
-pub use bell::Bell;
 pub use database::{Database, Session};
 pub use health::{Check, Health};
+pub use notify::OutboxNotifier;
 pub use settings::{DatabaseSettings, KafkaSettings, SettingError, Settings};

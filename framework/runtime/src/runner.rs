@@ -16,7 +16,7 @@ use std::{
 };
 
 use amends_base::{
-    Bell, Check, Database, Health,
+    Check, Database, Health, OutboxNotifier,
     database::{is_blocked, is_conflict, is_outage},
 };
 use amends_core::{rules::Mishap, text::error_chain};
@@ -61,7 +61,7 @@ pub(crate) struct Runner {
     registry: Arc<Registry>,
     concurrency: usize,
     metrics: Metrics,
-    bell: Bell,
+    bell: OutboxNotifier,
     endings: Arc<Endings>,
     postgres: Check,
     /// Claiming writes nothing while no task is due, so it can pass while this fails, as on a full disk.
@@ -113,7 +113,7 @@ impl Runner {
             self.wake.notify_one();
         }
         if has_published {
-            self.bell.ring();
+            self.bell.notify();
         }
         self.endings.tell(ends);
         self.metrics.count_history(&counted);
@@ -131,7 +131,7 @@ impl Runner {
                 sleep(grace).await;
                 this.abort.cancel();
             };
-            tokio::join!(this.leases.keep_alive(&this.database), this.bell.carry(&this.database), end_grace);
+            tokio::join!(this.leases.keep_alive(&this.database), this.bell.run(&this.database), end_grace);
         });
         let mut parts = JoinSet::new();
         parts.spawn(Arc::clone(&self).record(to_record));

@@ -32,7 +32,7 @@ pub(super) struct Server {
     pub(super) is_read_committed: bool,
     pub(super) encoding: String,
     pub(super) must_be_writable: bool,
-    connect_timeout: Option<Duration>,
+    pub(super) connect_timeout: Option<Duration>,
 }
 
 impl Server {

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use amends_base::{Bell, Database};
+use amends_base::{Database, OutboxNotifier};
 use amends_core::{Json, SagaId, Timestamp, later, rules::Status, wire::step_topic};
 use sqlx::PgPool;
 use tokio::{
@@ -50,7 +50,7 @@ pub struct Sagas {
     /// For what is not shared, since any number of callers may come at once.
     pool: PgPool,
     starts: mpsc::Sender<Request>,
-    pub(crate) bell: Bell,
+    pub(crate) bell: OutboxNotifier,
     pub(crate) endings: Arc<Endings>,
 }
 
@@ -84,7 +84,7 @@ impl Sagas {
         };
         // Boxed, or each caller would carry room for it.
         let started = Box::pin(self.database.bounded(start)).await??;
-        self.bell.ring();
+        self.bell.notify();
         Ok(started)
     }
 
@@ -96,7 +96,7 @@ impl Sagas {
     pub async fn wait<F: Flow>(&self, id: impl Display, limit: Duration) -> Result<Saga<F>, Error> {
         let (flow, id) = (checked::<F>()?, SagaId::try_from(id.to_string())?);
         // It may have been started in the caller's transaction, of whose commit the relay has had no word.
-        self.bell.ring();
+        self.bell.notify();
         let end = timeout(limit, self.endings.of(flow.name(), id.clone())).await;
         if let Some((view, now)) = end.ok().flatten().filter(|(view, _)| view.version == flow.version()) {
             return Ok(Saga::new(Cow::Borrowed(flow), view, now));
@@ -106,7 +106,7 @@ impl Sagas {
     }
 
     pub(crate) fn new(service: &str, database: Database, pool: PgPool) -> Self {
-        let ((starts, requests), bell) = (mpsc::channel(MOST_STARTS), Bell::default());
+        let ((starts, requests), bell) = (mpsc::channel(MOST_STARTS), OutboxNotifier::default());
         let sagas = Self { database: database.clone(), pool, starts, bell, endings: Arc::default() };
         let (service, bell, endings) = (service.to_owned(), sagas.bell.clone(), Arc::clone(&sagas.endings));
         // It lasts until the last clone is dropped, so that a clone works whether or not the service runs.
@@ -126,7 +126,12 @@ impl fmt::Debug for Sagas {
     }
 }
 
-async fn start_in_groups(service: &str, database: &Database, mut requests: mpsc::Receiver<Request>, bell: &Bell) {
+async fn start_in_groups(
+    service: &str,
+    database: &Database,
+    mut requests: mpsc::Receiver<Request>,
+    bell: &OutboxNotifier,
+) {
     let mut group = Vec::new();
     while requests.recv_many(&mut group, MOST_STARTS).await > 0 {
         let mut seen = HashSet::new();
@@ -134,7 +139,7 @@ async fn start_in_groups(service: &str, database: &Database, mut requests: mpsc:
             flow.starter() == service && seen.insert((flow.name(), saga.id.clone()))
         });
         if !group.is_empty() && database.bounded(start_together(service, database, &mut group)).await.is_ok() {
-            bell.ring();
+            bell.notify();
             group.drain(..).for_each(|request| _ = request.done.send(()));
         }
         group.clear();

@@ -58,8 +58,14 @@ impl Service {
 
         let registry = Arc::new(registry);
         let metrics = Metrics::register(&health);
-        let runner =
-            Runner::new(database.clone(), Arc::clone(&registry), concurrency, metrics.clone(), &sagas, &health);
+        let runner = Runner::new(
+            database.with_own_pool(concurrency + 4),
+            Arc::clone(&registry),
+            concurrency,
+            metrics.clone(),
+            &sagas,
+            &health,
+        );
         let intake = Intake::new(
             Store::new(database.clone(), Arc::clone(&registry), Arc::clone(&runner), &health),
             settings.kafka,

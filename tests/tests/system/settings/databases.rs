@@ -119,7 +119,7 @@ async fn the_databases_default_isolation_level_is_the_applications_alone() -> Re
         let mut session = database.session().await?;
         session.execute("RESET ALL").await?;
         session.give_back();
-        assert_eq!(database.glance(sqlx::query(LEVEL)).await?[0].get::<&str, _>(0), "read committed");
+        assert_eq!(database.query(sqlx::query(LEVEL)).await?[0].get::<&str, _>(0), "read committed");
         assert_eq!(database.pool().fetch_one("SHOW transaction_isolation").await?.get::<&str, _>(0), "serializable");
     }
     Ok(())
