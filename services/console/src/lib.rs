@@ -58,6 +58,8 @@ pub struct Options {
 /// What all of its parts share.
 struct Console {
     database: Database,
+    /// A form's claim stays open while its action uses `database`, so on one pool the claims could take every connection.
+    form_claims: Database,
     config: Config,
     kafka: KafkaSettings,
     health: Health,
@@ -85,8 +87,14 @@ pub async fn run(mut settings: Settings, options: Options, shutdown: impl Future
     jobs::try_endpoints_again(&database).await?;
     let secret = Secret::load(&database).await?;
     let (knows_a_service,) = database.fetch_one(sqlx::query_as("SELECT EXISTS (SELECT FROM console.heard)")).await?;
-    let console =
-        Arc::new(Console { database, config, kafka: settings.kafka, health: service.health().clone(), secret });
+    let console = Arc::new(Console {
+        form_claims: database.with_own_pool(4),
+        database,
+        config,
+        kafka: settings.kafka,
+        health: service.health().clone(),
+        secret,
+    });
     let jobs = jobs::Jobs::new(&console)?;
     let routes = access::guard(api::routes().merge(pages::routes(&console))).with_state(Arc::clone(&console));
     let service = projections::register(service, &console, &options.watch, knows_a_service)?.routes(routes);

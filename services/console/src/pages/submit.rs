@@ -53,7 +53,7 @@ async fn once(console: &Console, request: &Parts, body: &Bytes, act: impl Future
     let id = Sha256::new().chain_update(format!("{} ", request.uri)).chain_update(body).finalize().to_vec();
     let begin = "BEGIN ISOLATION LEVEL READ COMMITTED; \
         SET LOCAL lock_timeout = '30s'; SET LOCAL idle_in_transaction_session_timeout = '30s'";
-    let mut tx = console.database.bounded(console.database.begin_with(begin)).await?;
+    let mut tx = console.form_claims.bounded(console.form_claims.begin_with(begin)).await?;
     let claim = "INSERT INTO console.sent_forms AS f (id) VALUES ($1) ON CONFLICT (id) DO UPDATE SET at = f.at RETURNING location";
     let location: String = sqlx::query_scalar(claim).bind(&id).fetch_one(&mut *tx).await?;
     if !location.is_empty() {
