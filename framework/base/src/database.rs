@@ -7,12 +7,14 @@
 
 mod pool;
 mod server;
+mod session_settings;
 
 use std::{io, sync::Arc, time::Duration};
 
 use pool::Pool;
 pub use pool::Session;
 use server::{Server, is_writable};
+pub use session_settings::SessionSettings;
 use sqlx::{
     Executor, FromRow, PgPool, Postgres,
     postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow},

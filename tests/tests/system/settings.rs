@@ -1,6 +1,7 @@
 //! Settings as people paste them and platforms set them, and databases that are set up in unusual ways.
 
 mod databases;
+mod pools;
 
 use anyhow::Context;
 use url::Url;

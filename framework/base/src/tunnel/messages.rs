@@ -43,8 +43,12 @@ impl UnnamedStatement {
     }
 }
 
-/// Serves one connection, until either side closes it.
-pub(super) async fn forward(mut client: UnixStream, upstream: Arc<Upstream>) -> io::Result<()> {
+/// Serves one connection, until either side closes it. `on_sent` gets the body of each `Query`, `Parse` and `Bind`.
+pub(super) async fn forward(
+    mut client: UnixStream,
+    upstream: Arc<Upstream>,
+    on_sent: impl Fn(&[u8]),
+) -> io::Result<()> {
     let (from_client, mut to_client) = client.split();
     let mut from_client = BufReader::new(from_client);
     let startup = read_after(Vec::new(), &mut from_client).await?;
@@ -66,8 +70,12 @@ pub(super) async fn forward(mut client: UnixStream, upstream: Arc<Upstream>) -> 
     };
 
     let (mut unnamed, is_in_transaction) = (UnnamedStatement::default(), AtomicBool::new(false));
-    let requests =
-        copy(from_client, to_server, |message| unnamed.amend(message, is_in_transaction.load(Ordering::Relaxed)));
+    let requests = copy(from_client, to_server, |message| {
+        if let [b'Q' | b'P' | b'B', _, _, _, _, body @ ..] = &message[..] {
+            on_sent(body);
+        }
+        unnamed.amend(message, is_in_transaction.load(Ordering::Relaxed))
+    });
     let responses = copy(from_server, to_client, |message| {
         if let [b'Z', _, _, _, _, status] = message[..] {
             is_in_transaction.store(status != b'I', Ordering::Relaxed);

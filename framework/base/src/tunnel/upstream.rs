@@ -43,20 +43,20 @@ pub(super) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
 
 impl Upstream {
-    /// The server of `options`, unless sqlx can be left to reach it.
-    pub(super) fn of(options: &PgConnectOptions, key_password: &str) -> Option<Self> {
-        // sqlx shows these options only in a URL, and panics if the user or the host does not fit in one.
-        let url = options.clone().username("user").socket("/socket").to_url_lossy();
-        let shown: HashMap<_, _> = url.query_pairs().collect();
-        let (host, port, mode) = (options.get_host(), options.get_port(), options.get_ssl_mode());
-        let uses_tls = !matches!(mode, PgSslMode::Disable | PgSslMode::Allow);
+    /// Whether sqlx cannot be left to reach the server of `options`.
+    pub(super) fn needs_tunnel(options: &PgConnectOptions) -> bool {
+        let shown = parameters(options);
         let has_files = ["sslrootcert", "sslcert", "sslkey"].iter().any(|&name| shown.contains_key(name));
         let has_cache = shown.get("statement-cache-capacity").is_some_and(|capacity| capacity != "0");
-        if has_cache && !(uses_tls && has_files) {
-            return None;
-        }
+        !has_cache || (uses_tls(options) && has_files)
+    }
+
+    /// The server of `options`.
+    pub(super) fn of(options: &PgConnectOptions, key_password: &str) -> Self {
+        let shown = parameters(options);
+        let (host, port, mode) = (options.get_host(), options.get_port(), options.get_ssl_mode());
         if let Some(folder) = options.get_socket().cloned().or_else(|| host.starts_with('/').then(|| host.into())) {
-            return Some(Self::Socket(folder.join(super::socket_name(port))));
+            return Self::Socket(folder.join(super::socket_name(port)));
         }
 
         let source = |name: &str| {
@@ -64,7 +64,7 @@ impl Upstream {
             source.filter(|source| !["", SYSTEM_ROOTS].contains(source)).map(str::to_owned)
         };
         let (host, roots) = (host.trim_matches(['[', ']']), source("sslrootcert"));
-        let tls = uses_tls.then(|| Tls {
+        let tls = uses_tls(options).then(|| Tls {
             host: host.to_owned(),
             is_required: !matches!(mode, PgSslMode::Prefer),
             checks_authority: roots.is_some() || matches!(mode, PgSslMode::VerifyCa | PgSslMode::VerifyFull),
@@ -74,7 +74,7 @@ impl Upstream {
             key_password: key_password.to_owned(),
         });
         let address = shown.get("hostaddr").map_or(host, |address| address).to_owned();
-        Some(Self::Tcp { address, port, tls })
+        Self::Tcp { address, port, tls }
     }
 
     /// An error of the kind `InvalidData` says that the server is not to be trusted.
@@ -121,6 +121,15 @@ impl Tls {
         }
         Ok(builder.build()?.into())
     }
+}
+
+fn parameters(options: &PgConnectOptions) -> HashMap<String, String> {
+    // sqlx shows these options only in a URL, and panics if the user or the host does not fit in one.
+    options.clone().username("user").socket("/socket").to_url_lossy().query_pairs().into_owned().collect()
+}
+
+fn uses_tls(options: &PgConnectOptions) -> bool {
+    !matches!(options.get_ssl_mode(), PgSslMode::Disable | PgSslMode::Allow)
 }
 
 fn has_io_cause(error: &native_tls::Error) -> bool {
