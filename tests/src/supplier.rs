@@ -1,6 +1,8 @@
 //! The flows that the benchmarks measure, and the services that own their steps.
 #![allow(missing_docs, reason = "the steps say what they are")]
 
+mod baseline;
+
 use std::time::Duration;
 
 use amends::prelude::*;
@@ -8,13 +10,18 @@ use serde::{Deserialize, Serialize};
 use sqlx::Connection;
 use tokio::sync::{Mutex, Semaphore};
 
+pub const STARTER: &str = "agency";
 pub const SUPPLIERS: [&str; 3] = ["flights", "hotels", "cars"];
+/// A service that only handles fares.
+pub const FARES: &str = "fares";
+/// A consumer that does the same without Amends.
+pub const BASELINE: &str = "baseline";
 pub const TABLES: &str = "
     CREATE TABLE bookings (trip_id bigint, kind text, PRIMARY KEY (trip_id, kind));
-    CREATE TABLE fares (number bigint PRIMARY KEY)";
+    CREATE TABLE fares (number bigint PRIMARY KEY, position bigint GENERATED ALWAYS AS IDENTITY)";
 
 flow! {
-    pub Trip(u64) = "trip", version 1, started by "agency";
+    pub Trip(Booking) = "trip", version 1, started by "agency";
     Undoable Flight = "flight" in "flights" -> Result<(), Never>;
     Undoable Hotel  = "hotel"  in "hotels"  -> Result<(), Never>;
     Pivot    Car    = "car"    in "cars"    -> Result<(), NoCar>;
@@ -23,6 +30,14 @@ flow! {
 flow! {
     pub Enquiry(Reply) = "enquiry", version 1, started by "agency";
     Pivot Ask = "ask" in "flights" -> Result<(), Never>;
+}
+
+/// A trip's number, alone or with a document that gives the input a size.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Booking {
+    Bare(u64),
+    WithDocument { trip: u64, document: String },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -45,32 +60,37 @@ pub struct Fare {
 
 /// What differs between measurements.
 #[derive(Clone, Copy, Default, clap::Args)]
-pub struct Manner {
+pub struct SupplierOptions {
+    /// Make each step a call, with an intent before it and a receipt after
     #[arg(long)]
     pub external: bool,
     /// With this, the airline takes enquiries, this many at once, and fares.
-    #[arg(long)]
+    #[arg(long, hide = true)]
     pub calls: Option<usize>,
 }
 
 struct Local;
-/// Five connections, lent as the peers' pools lend theirs: with no round trip to check one.
+/// A pool of five connections. Like the peers' pools, it makes no round trip to check one.
 struct Remote {
-    lent: Semaphore,
+    permits: Semaphore,
     idle: Mutex<Vec<PgConnection>>,
 }
-struct Desk;
+struct Airline;
 
 /// Every tenth trip finds no car.
 pub fn is_doomed(trip: u64) -> bool {
     trip.is_multiple_of(10)
 }
 
-pub async fn serve(name: &str, manner: Manner) -> anyhow::Result<()> {
-    let service = Service::from_env(name).await?;
-    let remote = Remote { lent: Semaphore::new(5), idle: Mutex::default() };
+pub async fn serve(name: &str, options: SupplierOptions) -> anyhow::Result<()> {
+    if name == BASELINE {
+        return baseline::consume().await;
+    }
+    let (service, fares) = (Service::from_env(name).await?, Handler::new("fares", Airline).on::<Fare>());
+    let remote = Remote { permits: Semaphore::new(5), idle: Mutex::default() };
     let contract = Contract::idempotent_for(Duration::from_hours(24));
-    let service = match (name, manner.external) {
+    let service = match (name, options.external) {
+        (FARES, _) => return Ok(service.handler(fares).run().await?),
         ("flights", false) => service.step(Flight, Local),
         ("hotels", false) => service.step(Hotel, Local),
         (_, false) => service.step(Car, Local),
@@ -78,16 +98,29 @@ pub async fn serve(name: &str, manner: Manner) -> anyhow::Result<()> {
         ("hotels", true) => service.external_step(Hotel, remote, contract.clone()),
         (_, true) => service.external_step(Car, remote, contract.clone()),
     };
-    let service = match manner.calls.filter(|_| name == "flights") {
-        Some(calls) => service
-            .external_step(Ask, Desk, contract.calls_in_flight(calls))
-            .handler(Handler::new("fares", Desk).on::<Fare>()),
+    let service = match options.calls.filter(|_| name == "flights") {
+        Some(calls) => service.external_step(Ask, Airline, contract.calls_in_flight(calls)).handler(fares),
         None => service,
     };
     Ok(service.run().await?)
 }
 
-impl Manner {
+impl Booking {
+    /// With `bytes`, its JSON is that long. The document is random text, which compresses as badly as a file in Base64 does.
+    pub fn new(trip: u64, bytes: Option<usize>) -> Self {
+        let Some(bytes) = bytes else { return Self::Bare(trip) };
+        let length = bytes.saturating_sub(format!(r#"{{"trip":{trip},"document":""}}"#).len());
+        let mut random = fastrand::Rng::with_seed(trip);
+        Self::WithDocument { trip, document: (0..length).map(|_| random.alphanumeric()).collect() }
+    }
+
+    fn trip(&self) -> u64 {
+        let (Self::Bare(trip) | Self::WithDocument { trip, .. }) = self;
+        *trip
+    }
+}
+
+impl SupplierOptions {
     pub fn arguments(self) -> impl Iterator<Item = String> {
         let calls = self.calls.map(|calls| format!("--calls={calls}"));
         self.external.then(|| "--external".to_owned()).into_iter().chain(calls)
@@ -96,7 +129,7 @@ impl Manner {
 
 impl Remote {
     async fn write(&self, trip: u64, kind: &str) -> Result<(), Failure> {
-        let (_turn, idle) = (self.lent.acquire().await?, self.idle.lock().await.pop());
+        let (_permit, idle) = (self.permits.acquire().await?, self.idle.lock().await.pop());
         let mut connection = match idle {
             Some(connection) => connection,
             None => PgConnection::connect(&std::env::var("DATABASE_URL")?).await?,
@@ -116,25 +149,25 @@ macro_rules! undoable {
     ($($step:ident),*) => {$(
         impl Run<$step> for Local {
             async fn run(&self, tx: &mut PgConnection, cx: &Context<$step>) -> StepResult<$step> {
-                Ok(write(tx, *cx.input(), "book").await?)
+                Ok(write(tx, cx.input().trip(), "book").await?)
             }
         }
 
         impl Undo<$step> for Local {
             async fn undo(&self, tx: &mut PgConnection, cx: &Context<$step>, (): ()) -> UndoResult {
-                Ok(write(tx, *cx.input(), "cancel").await?)
+                Ok(write(tx, cx.input().trip(), "cancel").await?)
             }
         }
 
         impl Call<$step> for Remote {
             async fn call(&self, cx: &Context<$step>) -> StepResult<$step> {
-                Ok(self.write(*cx.input(), "book").await?)
+                Ok(self.write(cx.input().trip(), "book").await?)
             }
         }
 
         impl CallUndo<$step> for Remote {
             async fn undo(&self, cx: &Context<$step>, (): ()) -> UndoResult {
-                Ok(self.write(*cx.input(), "cancel").await?)
+                Ok(self.write(cx.input().trip(), "cancel").await?)
             }
         }
     )*};
@@ -144,17 +177,17 @@ undoable!(Flight, Hotel);
 
 impl Run<Car> for Local {
     async fn run(&self, tx: &mut PgConnection, cx: &Context<Car>) -> StepResult<Car> {
-        if is_doomed(*cx.input()) { reject(NoCar) } else { Ok(write(tx, *cx.input(), "book").await?) }
+        if is_doomed(cx.input().trip()) { reject(NoCar) } else { Ok(write(tx, cx.input().trip(), "book").await?) }
     }
 }
 
 impl Call<Car> for Remote {
     async fn call(&self, cx: &Context<Car>) -> StepResult<Car> {
-        if is_doomed(*cx.input()) { reject(NoCar) } else { Ok(self.write(*cx.input(), "book").await?) }
+        if is_doomed(cx.input().trip()) { reject(NoCar) } else { Ok(self.write(cx.input().trip(), "book").await?) }
     }
 }
 
-impl Call<Ask> for Desk {
+impl Call<Ask> for Airline {
     async fn call(&self, cx: &Context<Ask>) -> StepResult<Ask> {
         match cx.input() {
             Reply::In50Millis => tokio::time::sleep(Duration::from_millis(50)).await,
@@ -162,6 +195,12 @@ impl Call<Ask> for Desk {
             Reply::Never => std::future::pending().await,
         }
         Ok(())
+    }
+}
+
+impl Fare {
+    async fn store(&self, tx: &mut PgConnection) -> sqlx::Result<()> {
+        sqlx::query("INSERT INTO fares VALUES ($1)").bind(self.number).execute(tx).await.map(drop)
     }
 }
 
@@ -174,12 +213,11 @@ impl Event for Fare {
     }
 }
 
-impl Handle<Fare> for Desk {
+impl Handle<Fare> for Airline {
     async fn handle(&self, tx: &mut PgConnection, fare: Fare, _: &Delivery<'_>) -> Result<(), Failure> {
         if fare.number == 0 {
             return Err(Failure::new("this fare is poisoned"));
         }
-        sqlx::query("INSERT INTO fares VALUES ($1)").bind(fare.number).execute(tx).await?;
-        Ok(())
+        Ok(fare.store(tx).await?)
     }
 }

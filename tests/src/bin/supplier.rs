@@ -1,8 +1,8 @@
-//! One of the services that the benchmarks measure.
+//! One of the services that the benchmarks measure, or the consumer that they compare a handler with.
 
 use std::process::ExitCode;
 
-use amends_tests::supplier::{Manner, serve};
+use amends_tests::supplier::{SupplierOptions, serve};
 use clap::Parser;
 
 // As in a project from `amends new`.
@@ -13,12 +13,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Cli {
     service: String,
     #[command(flatten)]
-    manner: Manner,
+    options: SupplierOptions,
 }
 
 // One thread suits eight processes on a small machine.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let Cli { service, manner } = Cli::parse();
-    amends_base::process::exit(serve(&service, manner).await)
+    let Cli { service, options } = Cli::parse();
+    amends_base::process::exit(serve(&service, options).await)
 }

@@ -1,43 +1,63 @@
-//! A running trip system: three suppliers, four relays and four databases. This process is the starter.
+//! A running trip system: three suppliers, their starter, and a relay for each. This process is the starter.
 
 use std::{
-    collections::BTreeMap,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    cell::Cell,
     time::{Duration, Instant},
 };
 
 use amends::{Flow, Sagas, Service, Settings, Status};
-use amends_base::KafkaSettings;
-use amends_core::wire::{COMMANDS_TOPIC, DEAD_LETTERS_TOPIC, FLOWS_TOPIC, step_topic};
-use amends_test::{Process, ScratchDatabase, ScratchTopics, Signal};
-use amends_tests::supplier::{Enquiry, Fare, Manner, SUPPLIERS, TABLES, Trip, is_doomed};
+use amends_tests::supplier::{Booking, Enquiry, STARTER, SUPPLIERS, SupplierOptions, Trip, is_doomed};
 use anyhow::{Context, ensure};
-use demo::Launch;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use sqlx::{Executor, PgPool};
-use tempfile::TempDir;
+use sqlx::PgPool;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::usage;
+use crate::deployment::{CONSOLE, Deployment, Servers};
 
-pub(crate) const STARTER: &str = "agency";
-const PARTITIONS: i32 = 1;
-const PATIENCE: Duration = Duration::from_secs(120);
+const SAGA_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// How the system is deployed, and how its trips are started.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub(crate) struct Setup {
+    #[command(flatten)]
+    pub(crate) suppliers: SupplierOptions,
+    /// Start each trip in a transaction of its own, as a caller with writes of its own does
+    #[arg(long)]
+    pub(crate) own_transactions: bool,
+    /// How many instances of each service to run, the starter too, each with a relay [default: 1]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    instances: Option<u16>,
+    /// How many partitions each topic has [default: one for each instance]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    partitions: Option<u16>,
+    /// Make each trip's input this many bytes, mostly of random text [default: it is only a number]
+    #[arg(long)]
+    pub(crate) input_bytes: Option<usize>,
+    /// Run a console too, and report how far behind it is
+    #[arg(long)]
+    pub(crate) console: bool,
+    /// Connect every process through PgBouncer, in transaction mode
+    #[arg(long)]
+    pub(crate) pgbouncer: bool,
+}
 
 pub(crate) struct Agency {
-    _starter: AbortOnDropHandle<Result<(), amends::Error>>,
-    /// Each supplier under its name, and each relay under its service's with `-relay`.
-    pub(crate) processes: BTreeMap<String, Process>,
-    databases: BTreeMap<&'static str, ScratchDatabase>,
-    topics: ScratchTopics,
-    logs: TempDir,
+    starters: Vec<Starter>,
+    pub(crate) deployment: Deployment,
+    setup: Setup,
+    /// How many trips have been started.
+    trips: Cell<u64>,
+    /// How many other sagas have.
+    others: Cell<u64>,
+    /// The trip that ended last, and when.
+    last_end: Cell<Option<(u64, Instant)>>,
+}
+
+/// An instance of the starter. Sagas are dealt to the instances in turn, whichever of them will record the end.
+struct Starter {
+    _task: AbortOnDropHandle<Result<(), amends::Error>>,
     pool: PgPool,
     sagas: Sagas,
-    /// Whether each saga is started in a transaction of the caller's.
-    pub(crate) starts_alone: bool,
-    /// How many trips have been started.
-    trips: AtomicU64,
-    others: AtomicU64,
 }
 
 /// When to stop starting sagas.
@@ -53,72 +73,64 @@ pub(crate) struct Timing {
     each: Vec<Duration>,
 }
 
-impl Agency {
-    pub(crate) async fn open(postgres: &str, kafka: KafkaSettings, manner: Manner) -> anyhow::Result<Self> {
-        let (topics, mut databases) = (ScratchTopics::create(kafka, "amends-bench")?, BTreeMap::new());
-        for topic in [COMMANDS_TOPIC, DEAD_LETTERS_TOPIC, FLOWS_TOPIC, <Fare as amends::Event>::TOPIC] {
-            topics.add(topic, PARTITIONS, &[]).await?;
-        }
-        for service in SUPPLIERS.into_iter().chain([STARTER]) {
-            let database = crate::durable_database(postgres, &format!("amends_bench_{service}")).await?;
-            database.pool().execute(TABLES).await?;
-            databases.insert(service, database);
-            topics.add(&step_topic(service), PARTITIONS, &[]).await?;
-        }
+impl Setup {
+    pub(crate) fn of(suppliers: SupplierOptions) -> Self {
+        Self { suppliers, ..Self::default() }
+    }
 
-        let mut settings = Settings::new(databases[STARTER].url(), topics.settings().brokers())?;
-        settings.kafka = topics.settings().clone();
-        let starter = Service::new(STARTER, settings).await?.starts(Trip).starts(Enquiry);
-        let (pool, sagas) = (starter.pool(), starter.sagas());
-        let mut agency = Self {
-            _starter: AbortOnDropHandle::new(tokio::spawn(starter.run_until(std::future::pending()))),
-            processes: BTreeMap::new(),
-            databases,
-            topics,
-            logs: tempfile::tempdir()?,
-            pool,
-            sagas,
-            starts_alone: false,
-            trips: AtomicU64::new(0),
-            others: AtomicU64::new(0),
-        };
-        for supplier in SUPPLIERS {
-            agency.deploy(supplier, supplier, manner)?;
+    pub(crate) fn instances(self) -> u16 {
+        self.instances.unwrap_or(1)
+    }
+
+    pub(crate) fn partitions(self) -> u16 {
+        self.partitions.unwrap_or(self.instances())
+    }
+}
+
+impl Agency {
+    /// Starts the system, and books ten trips. A service's first instance has the service's name.
+    pub(crate) async fn open(servers: &Servers, setup: Setup) -> anyhow::Result<Self> {
+        let services: Vec<_> = SUPPLIERS.into_iter().chain([STARTER]).chain(setup.console.then_some(CONSOLE)).collect();
+        let mut deployment = Deployment::create(servers, &services, setup.partitions()).await?;
+        if setup.pgbouncer {
+            deployment.use_pgbouncer(servers).await?;
         }
-        for service in SUPPLIERS.into_iter().chain([STARTER]) {
-            agency.spawn(service, Launch::new(&format!("{service}-relay"), &["outbox-relay"]))?;
+        if setup.console {
+            deployment.start_console(&[]).await?;
         }
+        let mut starters = Vec::new();
+        for instance in 1..=setup.instances() {
+            let name = |service: &str| if instance == 1 { service.to_owned() } else { format!("{service}-{instance}") };
+            starters.push(Starter::start(&deployment).await?);
+            deployment.start_relay(&name(STARTER), STARTER)?;
+            for supplier in SUPPLIERS {
+                deployment.start_supplier(&name(supplier), supplier, setup.suppliers)?;
+                deployment.start_relay(&name(supplier), supplier)?;
+            }
+        }
+        let (trips, others, last_end) = Default::default();
+        let agency = Self { starters, deployment, setup, trips, others, last_end };
         agency.book(10, Until::Ended(10)).await.map(|_| agency)
     }
 
-    /// Starts an instance of a supplier under `name`.
-    pub(crate) fn deploy(&mut self, name: &str, supplier: &str, manner: Manner) -> anyhow::Result<()> {
-        let mut launch = Launch::new(name, &["supplier", supplier]);
-        launch.command.extend(manner.arguments());
-        self.spawn(supplier, launch)
+    /// How many trips have been started.
+    pub(crate) fn trips(&self) -> u64 {
+        self.trips.get()
     }
 
-    /// Stops the process of that name, if there is one.
-    pub(crate) async fn retire(&mut self, name: &str) -> anyhow::Result<()> {
-        let Some(mut process) = self.processes.remove(name) else { return Ok(()) };
-        process.signal(Signal::SIGTERM)?;
-        process.ended().await.map(drop)
-    }
-
-    pub(crate) fn database(&self, service: &str) -> &PgPool {
-        self.databases[service].pool()
-    }
-
-    pub(crate) fn databases(&self) -> impl Iterator<Item = &PgPool> {
-        self.databases.values().map(ScratchDatabase::pool)
+    /// The trip that ended last, and when, unless it has been taken already.
+    pub(crate) fn take_last_end(&self) -> Option<(u64, Instant)> {
+        self.last_end.take()
     }
 
     /// Keeps `concurrency` trips in flight, and checks how each ends.
     pub(crate) async fn book(&self, concurrency: u16, until: Until) -> anyhow::Result<Timing> {
         self.drive(concurrency, until, async || {
-            let trip = self.trips.fetch_add(1, Relaxed) + 1;
-            self.start_as::<Trip>(trip, &trip).await?;
-            self.expect::<Trip>(trip, if is_doomed(trip) { Status::Compensated } else { Status::Completed }).await
+            let trip = next(&self.trips);
+            self.start_as::<Trip>(trip, &Booking::new(trip, self.setup.input_bytes)).await?;
+            self.expect::<Trip>(trip, if is_doomed(trip) { Status::Compensated } else { Status::Completed }).await?;
+            self.last_end.set(Some((trip, Instant::now())));
+            Ok(())
         })
         .await
     }
@@ -141,8 +153,11 @@ impl Agency {
             saga().await.map(|()| began.elapsed())
         };
         let runs = stream::iter((0..).take_while(goes_on)).map(|_| timed());
-        let mut each: Vec<_> =
-            runs.buffer_unordered(concurrency.into()).try_collect().await.with_context(|| self.log_tails())?;
+        let mut each: Vec<_> = runs
+            .buffer_unordered(concurrency.into())
+            .try_collect()
+            .await
+            .with_context(|| self.deployment.log_tails())?;
         let whole = began.elapsed();
         each.sort();
         Ok(Timing { whole, each })
@@ -150,21 +165,22 @@ impl Agency {
 
     /// Starts a saga that is no trip, and returns its id.
     pub(crate) async fn start<F: Flow>(&self, input: &F::Input) -> anyhow::Result<u64> {
-        let id = self.others.fetch_add(1, Relaxed);
+        let id = next(&self.others);
         self.start_as::<F>(id, input).await.map(|()| id)
     }
 
     async fn start_as<F: Flow>(&self, id: u64, input: &F::Input) -> anyhow::Result<()> {
-        if !self.starts_alone {
-            return Ok(self.sagas.start::<F>(id, input).await.map(drop)?);
+        let starter = self.starter_of(id);
+        if !self.setup.own_transactions {
+            return Ok(starter.sagas.start::<F>(id, input).await.map(drop)?);
         }
-        let mut tx = self.pool.begin().await?;
+        let mut tx = starter.pool.begin().await?;
         F::start(&mut tx, id, input).await?;
         Ok(tx.commit().await?)
     }
 
     pub(crate) async fn expect<F: Flow>(&self, id: u64, end: Status) -> anyhow::Result<()> {
-        let status = self.sagas.wait::<F>(id, PATIENCE).await?.status();
+        let status = self.starter_of(id).sagas.wait::<F>(id, SAGA_TIMEOUT).await?.status();
         ensure!(status == end, "saga {id} is {status}, and should be {end}");
         Ok(())
     }
@@ -176,11 +192,12 @@ impl Agency {
                    count(*) FILTER (WHERE kind = 'book' AND trip_id % 10 = 0),
                    count(*) FILTER (WHERE kind = 'cancel' AND trip_id % 10 = 0)
             FROM bookings";
-        let trips = self.trips.load(Relaxed).cast_signed();
+        let trips = self.trips().cast_signed();
         for supplier in SUPPLIERS {
             let (kept, undone) = (trips - trips / 10, if supplier == "cars" { 0 } else { trips / 10 });
             let wanted = (kept + 2 * undone, kept, undone, undone);
-            let found: (i64, i64, i64, i64) = sqlx::query_as(count).fetch_one(self.database(supplier)).await?;
+            let found: (i64, i64, i64, i64) =
+                sqlx::query_as(count).fetch_one(self.deployment.database(supplier)).await?;
             ensure!(
                 found == wanted,
                 "{supplier} has {found:?} rows (all, kept, doomed, cancelled), and not {wanted:?}"
@@ -189,24 +206,27 @@ impl Agency {
         Ok(())
     }
 
-    /// The sum of the peaks of every process, this one included.
-    pub(crate) fn peak_rss_mib(&self) -> Option<f64> {
-        self.processes.values().map(Process::id).chain([std::process::id()]).map(usage::peak_rss_mib).sum()
+    fn starter_of(&self, saga: u64) -> &Starter {
+        &self.starters[saga as usize % self.starters.len()]
     }
+}
 
-    fn spawn(&mut self, service: &str, launch: Launch) -> anyhow::Result<()> {
-        let launch = launch.on(&self.topics).with("DATABASE_URL", self.databases[service].url());
-        let process = Process::start(launch.to_command(), &self.logs.path().join(&launch.name))?;
-        self.processes.insert(launch.name, process);
-        Ok(())
-    }
-
-    fn log_tails(&self) -> String {
-        self.processes.iter().map(|(name, process)| format!("\n--- {name}\n{}\n", process.log_tail())).collect()
+impl Starter {
+    async fn start(deployment: &Deployment) -> anyhow::Result<Self> {
+        let kafka = deployment.topics.settings();
+        let mut settings = Settings::new(&deployment.database_url(STARTER)?, kafka.brokers())?;
+        settings.kafka = kafka.clone();
+        let service = Service::new(STARTER, settings).await?.starts(Trip).starts(Enquiry);
+        let (pool, sagas) = (service.pool(), service.sagas());
+        Ok(Self { _task: AbortOnDropHandle::new(tokio::spawn(service.run_until(std::future::pending()))), pool, sagas })
     }
 }
 
 impl Timing {
+    pub(crate) fn sagas(&self) -> usize {
+        self.each.len()
+    }
+
     pub(crate) fn per_second(&self) -> f64 {
         self.each.len() as f64 / self.whole.as_secs_f64()
     }
@@ -214,4 +234,9 @@ impl Timing {
     pub(crate) fn percentile_ms(&self, percent: usize) -> f64 {
         self.each[(self.each.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1e3
     }
+}
+
+fn next(counter: &Cell<u64>) -> u64 {
+    counter.set(counter.get() + 1);
+    counter.get()
 }

@@ -5,24 +5,22 @@
 use std::time::{Duration, Instant};
 
 use amends::Status;
-use amends_base::KafkaSettings;
-use amends_tests::supplier::{Enquiry, Manner, Reply};
-use anyhow::ensure;
+use amends_tests::supplier::{Enquiry, Reply, STARTER, SupplierOptions};
 use clap::ValueEnum;
 use serde_json::{Map, Value, json};
 use sqlx::{AssertSqlSafe, Executor};
 use tokio::time::sleep;
 
 use crate::{
-    agency::{Agency, STARTER, Until},
+    agency::{Agency, Setup, Until},
+    deployment::Servers,
     round,
     usage::{CpuTime, peak_rss_mib},
 };
 
 const AIRLINE: &str = "flights";
-const WITH_ENQUIRIES: Manner = Manner { external: false, calls: Some(64) };
+const WITH_ENQUIRIES: SupplierOptions = SupplierOptions { external: false, calls: Some(64) };
 const TURN: Duration = Duration::from_secs(3);
-const PATIENCE: Duration = Duration::from_secs(1800);
 const TRIPS_IN_FLIGHT: u16 = 256;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -41,9 +39,9 @@ pub(crate) enum Measure {
     Instances,
 }
 
-pub(crate) async fn measure(postgres: &str, kafka: KafkaSettings, only: &[Measure]) -> anyhow::Result<Value> {
+pub(crate) async fn measure(servers: &Servers, only: &[Measure]) -> anyhow::Result<Value> {
     let open = async || {
-        let agency = Agency::open(postgres, kafka.clone(), WITH_ENQUIRIES).await?;
+        let agency = Agency::open(servers, Setup::of(WITH_ENQUIRIES)).await?;
         trips_a_second(&agency).await.map(|_| agency)
     };
     let mut figures = Map::new();
@@ -94,21 +92,23 @@ async fn ledger(subject: &Agency, fresh: &Agency, before: u64, sagas: u64) -> an
         database.execute(AssertSqlSafe(&*copy)).await?;
         database.execute("VACUUM (ANALYZE) amends.sagas, amends.ledger").await
     };
-    futures_util::future::try_join_all(subject.databases().map(fill)).await?;
+    futures_util::future::try_join_all(subject.deployment.databases().map(fill)).await?;
     share(subject, fresh, trips_a_second).await
 }
 
 /// Each of the sagas waits for a person, and has a timer for when that takes too long.
 async fn waiting(subject: &Agency, fresh: &Agency, before: u64, sagas: u64) -> anyhow::Result<Value> {
     enquire(subject, Reply::ByAPerson, sagas - before).await?;
-    reach(subject, STARTER, "SELECT count(*) FROM amends.sagas WHERE ended_at IS NULL AND view ~ '\"waiting\"'", sagas)
+    subject
+        .deployment
+        .wait_for_rows(STARTER, "amends.sagas WHERE ended_at IS NULL AND view ~ '\"waiting\"'", sagas)
         .await?;
     // Or what is measured would be the clean-up after starting them all at once.
-    for database in subject.databases() {
+    for database in subject.deployment.databases() {
         database.execute("VACUUM (ANALYZE)").await?;
     }
     let rate = share(subject, fresh, trips_a_second).await?;
-    let memory = |agency: &Agency| peak_rss_mib(agency.processes[AIRLINE].id());
+    let memory = |agency: &Agency| peak_rss_mib(agency.deployment.processes[AIRLINE].id());
     let (idle, fresh_idle) = tokio::try_join!(idle_cpu_percent(subject), idle_cpu_percent(fresh))?;
     Ok(json!({
         "rate": rate,
@@ -120,17 +120,19 @@ async fn waiting(subject: &Agency, fresh: &Agency, before: u64, sagas: u64) -> a
 }
 
 async fn backlog(subject: &mut Agency, events: u64) -> anyhow::Result<Value> {
-    subject.retire(AIRLINE).await?;
+    subject.deployment.stop(AIRLINE).await?;
     publish_fares(subject, events).await?;
-    subject.deploy(AIRLINE, AIRLINE, WITH_ENQUIRIES)?;
+    subject.deployment.start_supplier(AIRLINE, AIRLINE, WITH_ENQUIRIES)?;
     let rate = drain_fares(subject, events).await?;
-    Ok(json!({ "events_per_s": rate.round(), "peak_rss_mib": peak_rss_mib(subject.processes[AIRLINE].id()) }))
+    Ok(
+        json!({ "events_per_s": rate.round(), "peak_rss_mib": peak_rss_mib(subject.deployment.processes[AIRLINE].id()) }),
+    )
 }
 
 async fn poison(subject: &Agency, fresh: &Agency, held_back: u64) -> anyhow::Result<Value> {
     let publish =
         r#"SELECT count(amends.publish('fares', 'poisoned', 'fare', '{"number": 0}')) FROM generate_series(1, $1)"#;
-    sqlx::query(publish).bind(held_back.cast_signed()).execute(subject.database(STARTER)).await?;
+    sqlx::query(publish).bind(held_back.cast_signed()).execute(subject.deployment.database(STARTER)).await?;
     let fares_a_second = async |agency: &Agency| {
         publish_fares(agency, 5000).await?;
         drain_fares(agency, 5000).await
@@ -145,13 +147,14 @@ async fn stall(subject: &Agency, fresh: &Agency, sagas: u64) -> anyhow::Result<V
 
 /// Each instance may have `calls` in flight, to a provider that takes 50 ms.
 async fn instances(subject: &mut Agency, calls: u64) -> anyhow::Result<Value> {
-    let (names, manner) = ([AIRLINE, "second", "third"], Manner { calls: Some(calls.try_into()?), ..WITH_ENQUIRIES });
+    let (names, options) =
+        ([AIRLINE, "second", "third"], SupplierOptions { calls: Some(calls.try_into()?), ..WITH_ENQUIRIES });
     for name in names {
-        subject.retire(name).await?;
+        subject.deployment.stop(name).await?;
     }
     let mut rates = Vec::new();
     for added in [&names[..1], &names[1..]] {
-        added.iter().try_for_each(|name| subject.deploy(name, AIRLINE, manner))?;
+        added.iter().try_for_each(|name| subject.deployment.start_supplier(name, AIRLINE, options))?;
         let enquire = async || {
             let id = subject.start::<Enquiry>(&Reply::In50Millis).await?;
             subject.expect::<Enquiry>(id, Status::Completed).await
@@ -169,11 +172,11 @@ async fn share(
     fresh: &Agency,
     rate: impl AsyncFn(&Agency) -> anyhow::Result<f64>,
 ) -> anyhow::Result<Value> {
-    let mut paces = [0.0; 2];
+    let mut seconds_each = [0.0; 2];
     for turn in [0, 1, 1, 0].repeat(5) {
-        paces[turn] += 0.1 / rate([subject, fresh][turn]).await?;
+        seconds_each[turn] += 0.1 / rate([subject, fresh][turn]).await?;
     }
-    let [subject, fresh] = paces.map(f64::recip);
+    let [subject, fresh] = seconds_each.map(f64::recip);
     Ok(json!({ "per_s": subject.round(), "fresh_per_s": fresh.round(), "share": round(subject / fresh) }))
 }
 
@@ -188,41 +191,27 @@ async fn enquire(agency: &Agency, reply: Reply, sagas: u64) -> anyhow::Result<()
 
 /// Empties the airline's table of fares, and publishes new ones of about 250 bytes over 10,000 keys.
 async fn publish_fares(agency: &Agency, events: u64) -> anyhow::Result<()> {
-    agency.database(AIRLINE).execute("TRUNCATE fares").await?;
+    agency.deployment.database(AIRLINE).execute("TRUNCATE fares").await?;
     let publish = "
         SELECT count(amends.publish('fares', (n % 10000)::text, 'fare', json_build_object('number', n, 'terms', repeat('-', 220))::text))
         FROM generate_series(1, $1) n";
-    sqlx::query(publish).bind(events.cast_signed()).execute(agency.database(STARTER)).await?;
+    sqlx::query(publish).bind(events.cast_signed()).execute(agency.deployment.database(STARTER)).await?;
     Ok(())
 }
 
 /// Waits until all are handled, and returns how many that was a second.
 async fn drain_fares(agency: &Agency, events: u64) -> anyhow::Result<f64> {
     let began = Instant::now();
-    reach(agency, AIRLINE, "SELECT count(*) FROM fares", events).await?;
+    agency.deployment.wait_for_rows(AIRLINE, "fares", events).await?;
     Ok(events as f64 / began.elapsed().as_secs_f64())
-}
-
-/// Waits for a count, asking so seldom that the asking costs little.
-async fn reach(agency: &Agency, service: &str, count: &'static str, wanted: u64) -> anyhow::Result<()> {
-    let began = Instant::now();
-    loop {
-        let asked = Instant::now();
-        let found: i64 = sqlx::query_scalar(count).fetch_one(agency.database(service)).await?;
-        if found.unsigned_abs() == wanted {
-            return Ok(());
-        }
-        ensure!(began.elapsed() < PATIENCE, "`{count}` is {found}, and not {wanted}");
-        sleep((asked.elapsed() * 20).max(Duration::from_millis(20))).await;
-    }
 }
 
 /// Of one core: the airline and its relay together, and their Postgres backends.
 async fn idle_cpu_percent(agency: &Agency) -> anyhow::Result<Value> {
     const WATCH: Duration = Duration::from_secs(10);
     let times = async || {
-        let ours = [AIRLINE, "flights-relay"].map(|name| agency.processes[name].id());
-        let backends = CpuTime::default().and_backends(agency.database(AIRLINE)).await?;
+        let ours = [AIRLINE, "flights-relay"].map(|name| agency.deployment.processes[name].id());
+        let backends = CpuTime::default().and_backends(agency.deployment.database(AIRLINE)).await?;
         anyhow::Ok([ours.into_iter().fold(CpuTime::default(), CpuTime::and_process), backends])
     };
     sleep(Duration::from_secs(3)).await;

@@ -1,8 +1,14 @@
-//! The benchmarks, each of which prints one JSON line. `./dev bench` runs them.
+//! The benchmarks, each of which prints one JSON line for each run. `./dev bench` runs them.
 
 mod agency;
+mod backlog;
 mod console;
+mod console_lag;
+mod cost;
+mod dead_letters;
+mod deployment;
 mod growth;
+mod handler;
 mod relay;
 mod sagas;
 mod usage;
@@ -13,6 +19,8 @@ use amends_base::{process, settings, terminal};
 use amends_test::ScratchDatabase;
 use anyhow::ensure;
 use clap::Parser;
+
+use crate::deployment::Servers;
 
 // As in a project from `amends new`, since this process is also the starter.
 #[global_allocator]
@@ -31,6 +39,10 @@ struct Cli {
 enum Subject {
     /// Measure trips of three steps, every tenth of which compensates
     Sagas(sagas::Options),
+    /// Measure a handler that inserts one row, beside a consumer written by hand
+    Handler(handler::Options),
+    /// Measure how fast a console opens cases in a storm of dead letters
+    DeadLetters(dead_letters::Options),
     /// Measure what a full ledger, waiting sagas, a backlog, failures and more instances do
     Growth {
         /// Which to measure [default: all]
@@ -62,12 +74,14 @@ async fn main() -> ExitCode {
 }
 
 async fn run(cli: Cli) -> anyhow::Result<()> {
-    let (postgres, kafka) = (amends_tests::from_dev("DATABASE_URL")?, cli.kafka.resolve()?);
+    let servers = Servers { postgres: amends_tests::from_dev("DATABASE_URL")?, kafka: cli.kafka.resolve()? };
     let figures = match cli.subject {
-        Subject::Sagas(options) => sagas::measure(&postgres, kafka, options).await?,
-        Subject::Growth { only } => growth::measure(&postgres, kafka, &only).await?,
-        Subject::Relay { events } => relay::measure(&postgres, kafka, events).await?,
-        Subject::Console { sagas, cases } => console::measure(&postgres, kafka, sagas, cases).await?,
+        Subject::Sagas(options) => return sagas::measure(&servers, options, terminal::print).await,
+        Subject::Handler(options) => handler::measure(&servers, options).await?,
+        Subject::DeadLetters(options) => dead_letters::measure(&servers, options).await?,
+        Subject::Growth { only } => growth::measure(&servers, &only).await?,
+        Subject::Relay { events } => relay::measure(&servers.postgres, servers.kafka, events).await?,
+        Subject::Console { sagas, cases } => console::measure(&servers.postgres, servers.kafka, sagas, cases).await?,
     };
     Ok(terminal::print(figures)?)
 }

@@ -24,7 +24,7 @@ use crate::{
 
 const PARTITIONS: i32 = 6;
 const KEYS: u64 = 10_000;
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 /// SQL: about 250 bytes that begin with the number `n`.
 const PAYLOAD: &str = "n || ' ' || repeat(md5(n::text), 2) || repeat('-', 180)";
 
@@ -91,7 +91,7 @@ impl Bench {
         self.relay.signal(Signal::SIGCONT)?;
         let name = self.topics.settings().on_broker(topic);
         eventually_within(Duration::from_secs(1800), "the backlog to drain", async || {
-            let ends = (0..PARTITIONS).map(|partition| Ok(consumer.fetch_watermarks(&name, partition, PATIENCE)?.1));
+            let ends = (0..PARTITIONS).map(|partition| Ok(consumer.fetch_watermarks(&name, partition, TIMEOUT)?.1));
             let arrived = ends.sum::<anyhow::Result<i64>>()?;
             ensure!(arrived.unsigned_abs() >= events, "{arrived} have arrived");
             Ok(())
@@ -185,8 +185,8 @@ impl Bench {
         let (name, mut partitions) = (self.topics.settings().on_broker(topic), TopicPartitionList::new());
         (0..PARTITIONS)
             .try_for_each(|partition| partitions.add_partition_offset(&name, partition, Offset::Offset(0)))?;
-        let exists = async || Ok(consumer.fetch_watermarks(&name, PARTITIONS - 1, PATIENCE)?);
-        eventually_within(PATIENCE, "the topic", exists).await?;
+        let exists = async || Ok(consumer.fetch_watermarks(&name, PARTITIONS - 1, TIMEOUT)?);
+        eventually_within(TIMEOUT, "the topic", exists).await?;
         consumer.assign(&partitions)?;
         Ok(consumer)
     }
@@ -198,7 +198,7 @@ impl Bench {
 
 /// The next event's number, and when the broker appended it.
 async fn receive(consumer: &StreamConsumer) -> anyhow::Result<(u64, i64)> {
-    let message = timeout(PATIENCE, consumer.recv()).await??;
+    let message = timeout(TIMEOUT, consumer.recv()).await??;
     let number =
         str::from_utf8(message.payload().unwrap_or_default())?.split(' ').next().unwrap_or_default().parse()?;
     Ok((number, message.timestamp().to_millis().unwrap_or_default()))
