@@ -119,14 +119,7 @@ impl Database {
     /// Begins a transaction with statements of the caller's, which must not hold a user's text. They should
     /// name the isolation level, since behind a pooler the database's default applies.
     pub async fn begin_with(&self, statements: &str) -> sqlx::Result<Session> {
-        loop {
-            let mut session = self.session().await?;
-            match session.execute(sqlx::raw_sql(sqlx::AssertSqlSafe(statements))).await {
-                // It was closed while it lay idle, which is no reason to fail the caller.
-                Err(error) if session.is_reused() && is_outage(&error) => self.forget_idle(),
-                begun => return begun.map(|_| session),
-            }
-        }
+        self.first_use(statements).await.map(|(session, _)| session)
     }
 
     /// Lends a connection with no transaction open. If none is to be had by [`DEADLINE`], that is an outage.
@@ -187,6 +180,19 @@ impl Database {
         Ok(rows)
     }
 
+    /// As [`query`](Self::query), in one round trip behind a pooler too, where a query with parameters takes four.
+    /// `sql` must not hold a user's text.
+    pub async fn simple_query(&self, sql: &str) -> sqlx::Result<Vec<PgRow>> {
+        // The rows come as text, which sqlx reads only in these forms.
+        let sql = format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; \
+             SET LOCAL bytea_output = hex; SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = 'UTC'; {sql}; COMMIT"
+        );
+        let (session, rows) = self.first_use(&sql).await?;
+        session.give_back();
+        Ok(rows)
+    }
+
     /// Closes the idle connections. What broke one has usually broken them all.
     pub fn forget_idle(&self) {
         self.0.close_idle();
@@ -195,6 +201,18 @@ impl Database {
     /// How to open a connection that keeps its session, if one can be had.
     pub(crate) fn direct_options(&self) -> Option<&PgConnectOptions> {
         self.server().is_direct.then_some(&self.server().own)
+    }
+
+    /// Sends `statements`, which must be safe to repeat, on a connection that works.
+    async fn first_use(&self, statements: &str) -> sqlx::Result<(Session, Vec<PgRow>)> {
+        loop {
+            let mut session = self.session().await?;
+            match session.fetch_all(sqlx::raw_sql(sqlx::AssertSqlSafe(statements))).await {
+                // It was closed while it lay idle, which is no reason to fail the caller.
+                Err(error) if session.is_reused() && is_outage(&error) => self.forget_idle(),
+                rows => return rows.map(|rows| (session, rows)),
+            }
+        }
     }
 
     fn server(&self) -> &Server {

@@ -9,6 +9,7 @@
 
 mod messages;
 pub(crate) mod pem;
+mod tap;
 mod upstream;
 
 use std::{
@@ -20,10 +21,8 @@ use std::{
 
 use parking_lot::Mutex;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
-use tokio::{
-    net::{UnixListener, UnixStream},
-    task::JoinSet,
-};
+pub(crate) use tap::tap;
+use tokio::net::{UnixListener, UnixStream};
 pub(crate) use upstream::SYSTEM_ROOTS;
 use upstream::Upstream;
 
@@ -52,25 +51,6 @@ pub(crate) fn route(options: PgConnectOptions, key_password: &str) -> sqlx::Resu
     Ok(options.socket(folder).ssl_mode(PgSslMode::Disable))
 }
 
-/// `options`, changed to lead through a tunnel that shows `on_sent` each statement and its parameters.
-/// It serves one connection at a time, until the second value is dropped.
-pub(crate) fn tap(
-    options: &PgConnectOptions,
-    on_sent: impl Fn(&[u8]) + Send + Sync + 'static,
-) -> io::Result<(PgConnectOptions, JoinSet<()>)> {
-    let (folder, upstream) = (socket_folder()?, Arc::new(Upstream::of(options, "")));
-    let listener = UnixListener::bind(folder.join(socket_name(options.get_port())))?;
-    let mut task = JoinSet::new();
-    task.spawn(async move {
-        while let Ok((client, _)) = listener.accept().await {
-            if is_this_process(&client) {
-                let _closed = messages::forward(client, Arc::clone(&upstream), &on_sent).await;
-            }
-        }
-    });
-    Ok((options.clone().socket(folder).ssl_mode(PgSslMode::Disable), task))
-}
-
 fn socket_name(port: u16) -> String {
     format!(".s.PGSQL.{port}")
 }
@@ -97,7 +77,7 @@ fn listen(socket: &Path, upstream: Upstream) -> io::Result<()> {
                 loop {
                     match listener.accept().await {
                         Ok((client, _)) if is_this_process(&client) => {
-                            tokio::spawn(messages::forward(client, Arc::clone(&upstream), |_| {}));
+                            tokio::spawn(messages::forward(client, Arc::clone(&upstream), ()));
                         }
                         // It must not borrow our client certificate.
                         Ok(_another_process) => {}

@@ -7,11 +7,12 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use parking_lot::Mutex;
-use sqlx::{Connection, Executor, PgConnection, PgPool};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, PgPool};
 
 use super::{DEADLINE, within};
 use crate::tunnel;
 
+const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED";
 const IDENTITY: [&str; 2] = ["session_authorization", "role"];
 
 /// `SET` would quote the whole value of one of these as a single element.
@@ -54,12 +55,17 @@ impl SessionSettings {
     /// Opens one connection as `pool` would, hooks included, and notes what it has that `RESET ALL`,
     /// `RESET ROLE` and `RESET SESSION AUTHORIZATION` take away.
     pub async fn of(pool: &PgPool) -> sqlx::Result<Self> {
+        let is_pooled = within(DEADLINE, is_behind_pooler(pool)).await?;
         let names = Arc::new(Mutex::new(BTreeSet::new()));
         let seen = Arc::clone(&names);
-        let (options, _tap) = tunnel::tap(&pool.connect_options(), move |sent| seen.lock().extend(dotted_words(sent)))?;
+        let (options, _tap) =
+            tunnel::tap(&pool.connect_options(), is_pooled, move |sent| seen.lock().extend(dotted_words(sent)))?;
         let copy = pool.options().clone().min_connections(0).max_connections(1).connect_lazy_with(options);
         let mut connection = copy.acquire().await?.detach();
         let names = names.lock().clone();
+        if !is_pooled {
+            within(DEADLINE, connection.execute(BEGIN)).await?;
+        }
         let settings = within(DEADLINE, read(&mut connection, names)).await?;
         connection.close().await?;
         Ok(Self(settings.iter().map(set_local).collect::<String>().into()))
@@ -71,10 +77,18 @@ impl SessionSettings {
     }
 }
 
-/// The settings in the order in which to set them: the role comes last, since it may not be allowed to set the others.
+/// Postgres has sqlx's time zone as a start-up parameter, and a pooler sets it afterwards or not at all.
+async fn is_behind_pooler(pool: &PgPool) -> sqlx::Result<bool> {
+    let mut connection = PgConnection::connect_with(&pool.connect_options()).await?;
+    let probe = format!("{BEGIN}; SELECT FROM pg_settings WHERE name = 'TimeZone' AND source = 'client'; COMMIT");
+    let found = connection.fetch_all(AssertSqlSafe(probe)).await?;
+    connection.close().await.map(|()| found.is_empty())
+}
+
+/// Rolls the open transaction back, since behind a pooler the server's connection is shared.
+///
+/// Returns the settings in the order in which to set them: the role comes last, since it may not be allowed to set the others.
 async fn read(connection: &mut PgConnection, mut names: BTreeSet<String>) -> sqlx::Result<Vec<Setting>> {
-    // Behind a pooler the server's connection is shared, so every change here is rolled back.
-    connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
     let identity = unlisted(connection, IDENTITY).await?;
     connection.execute("RESET SESSION AUTHORIZATION; SET ROLE NONE").await?;
     let mut settings: Vec<Setting> = sqlx::query_as(LISTED).persistent(false).fetch_all(&mut *connection).await?;

@@ -16,6 +16,19 @@ use tokio::{
 
 use super::Upstream;
 
+/// Sees each message, and returns what to pass on in its place. `()` passes on everything as it is.
+pub(super) trait Filter {
+    fn request(&self, message: Vec<u8>, _is_in_transaction: bool) -> Vec<u8> {
+        message
+    }
+
+    fn response(&self, message: Vec<u8>) -> Vec<u8> {
+        message
+    }
+}
+
+impl Filter for () {}
+
 /// Repeats the `Parse` of the unnamed statement before a `Bind` that might not find it.
 ///
 /// sqlx sends the two in separate round trips. Between them it looks up any type that it does not know,
@@ -43,12 +56,8 @@ impl UnnamedStatement {
     }
 }
 
-/// Serves one connection, until either side closes it. `on_sent` gets the body of each `Query`, `Parse` and `Bind`.
-pub(super) async fn forward(
-    mut client: UnixStream,
-    upstream: Arc<Upstream>,
-    on_sent: impl Fn(&[u8]),
-) -> io::Result<()> {
+/// Serves one connection, until either side closes it.
+pub(super) async fn forward(mut client: UnixStream, upstream: Arc<Upstream>, filter: impl Filter) -> io::Result<()> {
     let (from_client, mut to_client) = client.split();
     let mut from_client = BufReader::new(from_client);
     let startup = read_after(Vec::new(), &mut from_client).await?;
@@ -71,16 +80,14 @@ pub(super) async fn forward(
 
     let (mut unnamed, is_in_transaction) = (UnnamedStatement::default(), AtomicBool::new(false));
     let requests = copy(from_client, to_server, |message| {
-        if let [b'Q' | b'P' | b'B', _, _, _, _, body @ ..] = &message[..] {
-            on_sent(body);
-        }
-        unnamed.amend(message, is_in_transaction.load(Ordering::Relaxed))
+        let is_in_transaction = is_in_transaction.load(Ordering::Relaxed);
+        filter.request(unnamed.amend(message, is_in_transaction), is_in_transaction)
     });
     let responses = copy(from_server, to_client, |message| {
         if let [b'Z', _, _, _, _, status] = message[..] {
             is_in_transaction.store(status != b'I', Ordering::Relaxed);
         }
-        message
+        filter.response(message)
     });
     tokio::try_join!(responses, requests).map(drop)
 }

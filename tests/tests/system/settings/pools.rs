@@ -109,8 +109,10 @@ async fn a_transaction_can_be_given_all_that_a_pools_hook_sets() -> Result {
     .await?;
     let (_bouncer, pooled) = pgbouncer(rig.database.url(), "").await?;
     for url in [rig.database.url(), &pooled] {
-        let settings = SessionSettings::of(&hooked_pool(url)?).await?;
         let database = Database::connect(&DatabaseSettings::new(url)?).await?;
+        // PgBouncer now has several server connections, and sends each transaction to the next.
+        assert!(connections_used(&database).await? > 1);
+        let settings = SessionSettings::of(&hooked_pool(url)?).await?;
         let mut tx = database.begin_with(&format!("BEGIN; {RESET}")).await?;
         assert!(tx.fetch_all(AssertSqlSafe(settings.sql())).await?.is_empty());
         assert_eq!(tx.fetch_one(STATE).await?.get::<&str, _>(0), EXPECTED, "{url}");
