@@ -6,10 +6,17 @@ use amends_tests::{release::Release, succeeded};
 use serde_json::{Value, json};
 
 #[test]
-fn trips_come_through_one_fault_of_each_kind_with_no_violation() -> anyhow::Result<()> {
+fn trips_and_orders_come_through_one_fault_of_each_kind_with_no_violation() -> anyhow::Result<()> {
     let report = chaos(&["--sagas", "300"])?;
-    assert_eq!([&report["sagas"], &report["faults"], &report["violations"]], [&json!(300), &json!(12), &json!(0)]);
-    assert_eq!(report["faults_by_kind"].as_object().unwrap().len(), 12);
+    assert_eq!([&report["sagas"], &report["faults"], &report["violations"]], [&json!(300), &json!(18), &json!(0)]);
+    assert_eq!(report["faults_by_kind"].as_object().unwrap().len(), 18);
+    let orders = &report["orders"];
+    assert!(
+        ["completed", "compensated", "failed"].iter().all(|end| orders["statuses"][end].as_u64() > Some(0)),
+        "{orders}"
+    );
+    assert!(orders["effects_without_a_task"].as_u64() > Some(0), "nothing ran straight from Kafka: {orders}");
+    assert!(orders["effects_by_instance"].as_object().unwrap().len() > 3, "no service had two at work: {orders}");
     Ok(())
 }
 

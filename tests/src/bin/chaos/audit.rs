@@ -9,8 +9,8 @@ use providers::{
 };
 
 use crate::{
-    load::{Trip, Wish},
-    stage::Stage,
+    environment::Environment,
+    load::{Request, Trip},
 };
 
 /// Each step in order: its provider, and the service that owns it.
@@ -19,7 +19,7 @@ const STEPS: [(Provider, &str); 5] =
 
 /// What the books have for one step of one trip.
 #[derive(Default)]
-struct Dealings<'a> {
+struct Transactions<'a> {
     orders: Vec<&'a str>,
     /// Where in the books each cancellation is.
     cancels: Vec<usize>,
@@ -27,19 +27,22 @@ struct Dealings<'a> {
 
 /// What a service's ledger has for its step of one trip.
 #[derive(sqlx::FromRow)]
-struct Claim {
+struct LedgerSummary {
     saga: String,
     reference: Option<String>,
     was_with_a_person: bool,
 }
 
-/// Before anyone has retried anything: each trip that has not ended has a case in the console.
-pub(crate) async fn left_without_a_case(stage: &mut Stage) -> anyhow::Result<Vec<String>> {
+/// Before anyone has retried anything: each saga that has not ended has a case in the console.
+pub(crate) async fn left_without_a_case(env: &mut Environment) -> anyhow::Result<Vec<String>> {
     let mut violations =
-        Vec::from_iter((!stage.come_to_rest().await?).then(|| "there is work that nobody does".to_owned()));
+        Vec::from_iter((!env.wait_until_idle().await?).then(|| "there is work that nobody does".to_owned()));
     let with_a_case: HashSet<String> =
-        column(stage, "console", "SELECT saga FROM console.cases WHERE state = 'open' AND saga IS NOT NULL").await?;
-    let unended: Vec<String> = column(stage, "bookings", "SELECT id FROM amends.sagas WHERE ended_at IS NULL").await?;
+        column(env, "console", "SELECT saga FROM console.cases WHERE state = 'open' AND saga IS NOT NULL").await?;
+    let mut unended = Vec::new();
+    for starter in env.starters() {
+        unended.extend(column::<Vec<_>>(env, starter, "SELECT id FROM amends.sagas WHERE ended_at IS NULL").await?);
+    }
     violations.extend(
         unended.iter().filter(|id| !with_a_case.contains(*id)).map(|id| format!("{id} has not ended, and has no case")),
     );
@@ -47,26 +50,26 @@ pub(crate) async fn left_without_a_case(stage: &mut Stage) -> anyhow::Result<Vec
 }
 
 /// At the end. Returns how many trips have each status, and the violations.
-pub(crate) async fn run(stage: &Stage, trips: &[Trip]) -> anyhow::Result<(BTreeMap<String, usize>, Vec<String>)> {
-    let effects = stage.system.books().await?.effects;
+pub(crate) async fn run(env: &Environment, trips: &[Trip]) -> anyhow::Result<(BTreeMap<String, usize>, Vec<String>)> {
+    let effects = env.system.books().await?.effects;
     let (books, mut violations) = read_books(&effects, trips);
-    let statuses: HashMap<String, String> = pairs(stage, "bookings", "SELECT id, status FROM amends.sagas").await?;
-    let shown: HashMap<String, String> = pairs(stage, "console", "SELECT id, status FROM console.sagas").await?;
+    let statuses: HashMap<String, String> = pairs(env, "bookings", "SELECT id, status FROM amends.sagas").await?;
+    let shown: HashMap<String, String> = pairs(env, "console", "SELECT id, status FROM console.sagas").await?;
     let mut ledgers = Vec::new();
     for (_, service) in STEPS {
-        let claims = "
+        let summaries = "
             SELECT saga, min(reference) FILTER (WHERE happening = 'effect') AS reference, bool_or(happening = 'escalation') AS was_with_a_person
             FROM amends.ledger GROUP BY saga";
-        let claims: Vec<Claim> = sqlx::query_as(claims).fetch_all(stage.pool(service)).await?;
-        ledgers.push(claims.into_iter().map(|claim| (claim.saga.clone(), claim)).collect::<HashMap<_, _>>());
+        let summaries: Vec<LedgerSummary> = sqlx::query_as(summaries).fetch_all(env.pool(service)).await?;
+        ledgers.push(summaries.into_iter().map(|summary| (summary.saga.clone(), summary)).collect::<HashMap<_, _>>());
     }
 
     let mut counts = BTreeMap::<String, usize>::new();
-    for (trip, dealings) in trips.iter().zip(&books) {
+    for (trip, transactions) in trips.iter().zip(&books) {
         let status = statuses.get(&trip.id).map_or("missing", String::as_str);
         *counts.entry(status.to_owned()).or_default() += 1;
-        let claims: Vec<_> = ledgers.iter().map(|ledger| ledger.get(&trip.id)).collect();
-        let mut faults = judge(trip.wish, status, dealings, &claims);
+        let summaries: Vec<_> = ledgers.iter().map(|ledger| ledger.get(&trip.id)).collect();
+        let mut faults = judge(trip.request, status, transactions, &summaries);
         faults.extend(
             (shown.get(&trip.id).map(String::as_str) != Some(status))
                 .then(|| format!("the console shows {:?}", shown.get(&trip.id))),
@@ -79,7 +82,7 @@ pub(crate) async fn run(stage: &Stage, trips: &[Trip]) -> anyhow::Result<(BTreeM
             .then(|| format!("{} requests made {} sagas", trips.len(), statuses.len())),
     );
 
-    let counted: HashMap<String, i64> = pairs(stage, "notifications", "SELECT customer, requests FROM loyalty").await?;
+    let counted: HashMap<String, i64> = pairs(env, "notifications", "SELECT customer, requests FROM loyalty").await?;
     let mut asked = BTreeMap::<&str, i64>::new();
     trips.iter().for_each(|trip| *asked.entry(&trip.customer).or_default() += 1);
     let miscounted = asked.into_iter().filter(|(customer, trips)| counted.get(*customer) != Some(trips));
@@ -87,12 +90,12 @@ pub(crate) async fn run(stage: &Stage, trips: &[Trip]) -> anyhow::Result<(BTreeM
         format!("{customer} asked for {trips} trips, and the handler counted {:?}", counted.get(customer))
     }));
     let open = "SELECT concat('a case is still open: ', saga, ' ', cause, ': ', error) FROM console.cases WHERE closed_at IS NULL";
-    violations.extend(column::<Vec<_>>(stage, "console", open).await?);
+    violations.extend(column::<Vec<_>>(env, "console", open).await?);
     Ok((counts, violations))
 }
 
 /// For each trip, its dealings with each provider. It also returns the effects that belong to no trip.
-fn read_books<'a>(effects: &'a [Effect], trips: &[Trip]) -> (Vec<[Dealings<'a>; 5]>, Vec<String>) {
+fn read_books<'a>(effects: &'a [Effect], trips: &[Trip]) -> (Vec<[Transactions<'a>; 5]>, Vec<String>) {
     let names = |(place, Trip { id, number, .. }): (usize, &Trip)| {
         ["F", "H", "K"]
             .map(|letter| format!("{letter}-{number}"))
@@ -101,7 +104,7 @@ fn read_books<'a>(effects: &'a [Effect], trips: &[Trip]) -> (Vec<[Dealings<'a>; 
             .map(move |name| (name, place))
     };
     let mut owners: HashMap<String, usize> = trips.iter().enumerate().flat_map(names).collect();
-    let (mut books, mut strays): (Vec<[Dealings<'_>; 5]>, _) =
+    let (mut books, mut strays): (Vec<[Transactions<'_>; 5]>, _) =
         (trips.iter().map(|_| Default::default()).collect(), Vec::new());
     for (place, Effect { call, reference, subject, .. }) in effects.iter().enumerate() {
         let Some((&trip, step)) =
@@ -120,13 +123,18 @@ fn read_books<'a>(effects: &'a [Effect], trips: &[Trip]) -> (Vec<[Dealings<'a>; 
     (books, strays)
 }
 
-fn judge(wish: Wish, status: &str, dealings: &[Dealings<'_>; 5], claims: &[Option<&Claim>]) -> Vec<String> {
-    let mut faults = match (wish, status) {
-        (Wish::Possible, "compensated" | "failed") => vec!["nobody had refused or cancelled it".to_owned()],
-        (Wish::SoldOut, "completed") => vec!["its car was sold out".to_owned()],
+fn judge(
+    request: Request,
+    status: &str,
+    transactions: &[Transactions<'_>; 5],
+    summaries: &[Option<&LedgerSummary>],
+) -> Vec<String> {
+    let mut faults = match (request, status) {
+        (Request::Possible, "compensated" | "failed") => vec!["nobody had refused or cancelled it".to_owned()],
+        (Request::SoldOut, "completed") => vec!["its car was sold out".to_owned()],
         _ => Vec::new(),
     };
-    for (step, ((provider, service), Dealings { orders, cancels })) in STEPS.iter().zip(dealings).enumerate() {
+    for (step, ((provider, service), Transactions { orders, cancels })) in STEPS.iter().zip(transactions).enumerate() {
         let mut fault_if = |is_so: bool, fault: &str| faults.extend(is_so.then(|| format!("the {provider} {fault}")));
         fault_if(
             orders.len() > 1 || cancels.len() > 1,
@@ -137,15 +145,18 @@ fn judge(wish: Wish, status: &str, dealings: &[Dealings<'_>; 5], claims: &[Optio
             "compensated" | "failed" => fault_if(orders.len() > cancels.len(), "still has its order"),
             _ => fault_if(step == 0, "waits for the end"),
         }
-        let claimed = claims[step].and_then(|claim| claim.reference.as_deref());
+        let recorded = summaries[step].and_then(|summary| summary.reference.as_deref());
         fault_if(
-            claimed.is_some_and(|claimed| !orders.contains(&claimed)),
+            recorded.is_some_and(|recorded| !orders.contains(&recorded)),
             &format!("has never heard of what {service} has in its ledger"),
         );
-        fault_if(step > 0 && !orders.is_empty() && dealings[step - 1].orders.is_empty(), "was asked before its turn");
+        fault_if(
+            step > 0 && !orders.is_empty() && transactions[step - 1].orders.is_empty(),
+            "was asked before its turn",
+        );
         // An undo waits for the later steps' undos, unless one of those is with a person.
-        let is_excused = claims[step + 1..].iter().flatten().any(|claim| claim.was_with_a_person);
-        let is_early = dealings[step + 1..].iter().any(|later| {
+        let is_excused = summaries[step + 1..].iter().flatten().any(|summary| summary.was_with_a_person);
+        let is_early = transactions[step + 1..].iter().any(|later| {
             !later.orders.is_empty() && later.cancels.first().is_none_or(|then| Some(then) > cancels.first())
         });
         fault_if(!cancels.is_empty() && is_early && !is_excused, "cancelled ahead of a later step");
@@ -153,15 +164,15 @@ fn judge(wish: Wish, status: &str, dealings: &[Dealings<'_>; 5], claims: &[Optio
     faults
 }
 
-async fn column<C: FromIterator<String>>(stage: &Stage, owner: &str, query: &'static str) -> sqlx::Result<C> {
-    Ok(sqlx::query_scalar::<_, String>(query).fetch_all(stage.pool(owner)).await?.into_iter().collect())
+async fn column<C: FromIterator<String>>(env: &Environment, owner: &str, query: &'static str) -> sqlx::Result<C> {
+    Ok(sqlx::query_scalar::<_, String>(query).fetch_all(env.pool(owner)).await?.into_iter().collect())
 }
 
-async fn pairs<V>(stage: &Stage, owner: &str, query: &'static str) -> sqlx::Result<HashMap<String, V>>
+pub(crate) async fn pairs<V>(env: &Environment, owner: &str, query: &'static str) -> sqlx::Result<HashMap<String, V>>
 where
     V: for<'r> sqlx::Decode<'r, sqlx::Postgres> + sqlx::Type<sqlx::Postgres> + Send + Unpin,
 {
-    Ok(sqlx::query_as(query).fetch_all(stage.pool(owner)).await?.into_iter().collect())
+    Ok(sqlx::query_as(query).fetch_all(env.pool(owner)).await?.into_iter().collect())
 }
 
 #[cfg(test)]
@@ -169,32 +180,32 @@ mod tests {
     use super::*;
 
     /// Judges a trip whose steps each have so many orders, and cancellations at these places in the books.
-    fn faults(wish: Wish, status: &str, steps: &[(usize, &[usize])]) -> Vec<String> {
-        let dealings = std::array::from_fn(|step| {
+    fn faults(request: Request, status: &str, steps: &[(usize, &[usize])]) -> Vec<String> {
+        let transactions = std::array::from_fn(|step| {
             let (orders, cancels) = steps.get(step).copied().unwrap_or_default();
-            Dealings { orders: vec!["R"; orders], cancels: cancels.to_vec() }
+            Transactions { orders: vec!["R"; orders], cancels: cancels.to_vec() }
         });
-        judge(wish, status, &dealings, &[None; 5])
+        judge(request, status, &transactions, &[None; 5])
     }
 
     #[test]
     fn a_whole_trip_and_a_clean_recovery_pass() {
-        assert_eq!(faults(Wish::Regretted, "completed", &[(1, &[][..]); 5]), [""; 0]);
-        assert_eq!(faults(Wish::SoldOut, "compensated", &[(1, &[2]), (1, &[1])]), [""; 0]);
+        assert_eq!(faults(Request::Cancelled, "completed", &[(1, &[][..]); 5]), [""; 0]);
+        assert_eq!(faults(Request::SoldOut, "compensated", &[(1, &[2]), (1, &[1])]), [""; 0]);
     }
 
     #[test]
     fn each_kind_of_violation_is_named() {
         let (whole, undone) = ([(1, &[][..]); 5], "compensated");
         let found = [
-            (faults(Wish::SoldOut, undone, &[(2, &[1, 2])]), "has 2 orders and 2 cancellations"),
-            (faults(Wish::SoldOut, undone, &[(1, &[])]), "still has its order"),
-            (faults(Wish::SoldOut, undone, &[(1, &[1]), (1, &[2])]), "cancelled ahead of a later step"),
-            (faults(Wish::SoldOut, undone, &[(0, &[]), (1, &[1])]), "was asked before its turn"),
-            (faults(Wish::Possible, "completed", &whole[..4]), "has nothing booked"),
-            (faults(Wish::Possible, "missing", &[]), "waits for the end"),
-            (faults(Wish::Possible, undone, &[(1, &[1])]), "nobody had refused or cancelled it"),
-            (faults(Wish::SoldOut, "completed", &whole), "its car was sold out"),
+            (faults(Request::SoldOut, undone, &[(2, &[1, 2])]), "has 2 orders and 2 cancellations"),
+            (faults(Request::SoldOut, undone, &[(1, &[])]), "still has its order"),
+            (faults(Request::SoldOut, undone, &[(1, &[1]), (1, &[2])]), "cancelled ahead of a later step"),
+            (faults(Request::SoldOut, undone, &[(0, &[]), (1, &[1])]), "was asked before its turn"),
+            (faults(Request::Possible, "completed", &whole[..4]), "has nothing booked"),
+            (faults(Request::Possible, "missing", &[]), "waits for the end"),
+            (faults(Request::Possible, undone, &[(1, &[1])]), "nobody had refused or cancelled it"),
+            (faults(Request::SoldOut, "completed", &whole), "its car was sold out"),
         ];
         for (faults, expected) in found {
             assert!(matches!(&faults[..], [only] if only.ends_with(expected)), "{faults:?} is not `{expected}`");
