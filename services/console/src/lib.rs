@@ -7,6 +7,7 @@
 
 mod access;
 mod api;
+mod batch;
 mod config;
 mod installation;
 mod jobs;
@@ -31,6 +32,7 @@ const SCHEMA: Schema = Schema {
         include_str!("../migrations/0001_console.sql"),
         include_str!("../migrations/0002_replays_and_alerts.sql"),
         include_str!("../migrations/0003_forms_and_erasure.sql"),
+        include_str!("../migrations/0004_batches.sql"),
     ],
 };
 

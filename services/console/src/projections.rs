@@ -1,18 +1,24 @@
-//! What the console takes in: flows, sagas, cases, and other people's dead letters.
+//! Turning events into rows: flows, sagas, cases, and other people's dead letters.
+//!
+//! Each projection takes a batch, and runs the same few statements whatever its size. Every statement reaches its rows
+//! by key, in a form that leaves the planner no choice, since these tables grow faster than their statistics.
 
 pub(crate) mod cases;
 pub(crate) mod flows;
 pub(crate) mod sagas;
+mod stats;
 pub(crate) mod tombstones;
+mod watched;
 
 use std::{sync::Arc, time::Duration};
 
 use amends::{SettingError, prelude::*};
+use amends_base::database::OWN_SETTINGS;
 use amends_core::{
     Declaration, Timestamp, check_topic,
-    text::one_line,
     wire::{self, CaseClosed, CaseOpened, CasePart, CommandAnswered, SagaChanged},
 };
+use sqlx::{AssertSqlSafe, Row};
 
 use crate::Console;
 
@@ -29,17 +35,17 @@ pub(crate) fn register(
     knows_a_service: bool,
 ) -> Result<Service, SettingError> {
     let handler = |name| Handler::new(name, Projector(Arc::clone(console)));
-    // A saga's news can come before its flow's declaration, which is on another topic.
-    let patient = Limits::default().attempts(30).backoff(Duration::from_millis(100), Duration::from_secs(60));
+    // A saga's event can come before its flow's declaration, which is on another topic.
+    let retries = Limits::default().attempts(30).backoff(Duration::from_millis(100), Duration::from_secs(60));
     let [timelines, cases, foreign] = HANDLERS.map(handler);
     let respond_within = console.config.respond_within;
     let service = service
         .handler(handler("flows").on::<Declaration>())
-        .handler(timelines.on::<SagaChanged>().limits(patient))
+        .handler(timelines.on::<SagaChanged>().limits(retries))
         // One handler takes all four types, so that a case's reports keep their order.
         .handler(cases.on::<CasePart>().on::<CaseOpened>().on::<CommandAnswered>().on::<CaseClosed>())
-        .keep_cases(Box::new(move |tx, report| Box::pin(cases::record(tx, report, respond_within))))
-        // A saga's news comes from several topics, and groups that ran side by side would deadlock on it.
+        .keep_cases(Box::new(move |tx, report| Box::pin(cases::store_reports(tx, vec![report], respond_within))))
+        // More batches would only wait for each other in `begin_batch`.
         .concurrency(1);
 
     let watched: std::collections::BTreeSet<_> =
@@ -64,29 +70,15 @@ pub(crate) fn register(
         .handler(watched.into_iter().fold(foreign, Handler::on_every_record_of)))
 }
 
-/// Notes that the sender of `delivery` is alive, and has spoken of `flow`.
-async fn note_sender(tx: &mut PgConnection, delivery: &Delivery<'_>, flow: &str) -> sqlx::Result<()> {
-    let note = "
-        INSERT INTO console.heard AS h VALUES ($1, $2, now())
-        ON CONFLICT (service, flow) DO UPDATE SET at = now() WHERE h.at < now() - interval '1 s'";
-    sqlx::query(note)
-        .bind(one_line(&String::from_utf8_lossy(delivery.source()), 64))
-        .bind(flow)
-        .execute(tx)
-        .await
-        .map(drop)
-}
-
-/// Counts things that happened, each given as (when, what, source).
-async fn tally(tx: &mut PgConnection, things: Vec<(Timestamp, &str, &str)>) -> sqlx::Result<()> {
-    if things.is_empty() {
-        return Ok(());
-    }
-    let count = "
-        INSERT INTO console.tallies AS t
-        SELECT date_trunc('hour', at, 'UTC'), what, source, count(*) FROM unnest($1::timestamptz[], $2::text[], $3::text[]) u (at, what, source)
-        GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
-        ON CONFLICT (hour, what, source) DO UPDATE SET n = t.n + excluded.n";
-    let (times, kinds, sources): (Vec<_>, Vec<_>, Vec<_>) = things.into_iter().collect();
-    sqlx::query(count).bind(times).bind(kinds).bind(sources).execute(tx).await.map(drop)
+/// Waits until no other batch is being written, by any console, and returns the time.
+///
+/// A saga's events and cases come by several topics, and every batch adds to the same counters. Taking turns spares
+/// the batches deadlocks, and each sees all that the others wrote.
+async fn begin_batch(tx: &mut PgConnection) -> sqlx::Result<Timestamp> {
+    let begin = format!(
+        "{OWN_SETTINGS}; SET LOCAL lock_timeout = 0;
+         SELECT clock_timestamp() FROM pg_advisory_xact_lock(hashtext('amends-console'), hashtext('projections'))"
+    );
+    let rows = sqlx::Executor::fetch_all(tx, sqlx::raw_sql(AssertSqlSafe(begin))).await?;
+    rows.first().ok_or(sqlx::Error::RowNotFound)?.try_get(0)
 }

@@ -6,6 +6,7 @@ mod erasing;
 mod forms;
 mod keeping;
 mod outcomes;
+mod projections;
 mod queue;
 mod recoveries;
 mod watching;

@@ -15,7 +15,7 @@ use crate::{
 /// Opens a batch of cases, and returns whether there may be more.
 pub(super) async fn open_cases(console: &Console) -> sqlx::Result<bool> {
     let mut tx = console.database.begin().await?;
-    // The console judges as of the news that it has got to. A saga that it has only just heard of may have ended long ago.
+    // The console judges as of the events that it has got to. A saga that it has only just heard of may have ended long ago.
     let (behind, is_consuming) =
         (seconds_behind(&mut tx, &[TIMELINES]).await?, !console.health.failing().contains(&"kafka-consumer"));
     let find = "
@@ -25,6 +25,7 @@ pub(super) async fn open_cases(console: &Console) -> sqlx::Result<bool> {
         ORDER BY deadline LIMIT 100 FOR NO KEY UPDATE SKIP LOCKED";
     let overdue: Vec<(String, Timestamp, bool)> =
         sqlx::query_as(find).bind(is_consuming).bind(behind).fetch_all(&mut *tx).await?;
+    let mut opened = Vec::new();
     for &(ref view, at, has_a_case) in &overdue {
         let saga: Saga = json::read(view)?;
         let flow = flows::of(&mut tx, &saga).await?.ok_or(sqlx::Error::RowNotFound)?;
@@ -41,9 +42,17 @@ pub(super) async fn open_cases(console: &Console) -> sqlx::Result<bool> {
         let whom: Vec<_> = awaited.iter().map(ToString::to_string).collect();
         let error = format!("the saga is past its deadline, and waits for {}", whom.join(" and "));
         let subject = Subject::Overdue { flow: saga.flow, saga: saga.id, customer: saga.customer, awaited };
-        let opened =
-            CaseOpened { case, version: 1, service: SERVICE.to_owned(), at, attempts: 0, error, subject, again: false };
-        cases::open(&mut tx, &opened, console.config.respond_within).await?;
+        opened.push(CaseOpened {
+            case,
+            version: 1,
+            service: SERVICE.to_owned(),
+            at,
+            attempts: 0,
+            error,
+            subject,
+            again: false,
+        });
     }
+    cases::open(&mut tx, opened, console.config.respond_within).await?;
     tx.commit().await.map(|()| !overdue.is_empty())
 }

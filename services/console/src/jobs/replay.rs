@@ -162,7 +162,7 @@ async fn settle(console: &Console, replays: &[Replay], outcomes: &[Result<(), Fa
                 .await?;
         }
         if outcome.is_ok() {
-            cases::close(&mut tx, &CaseClosed { case: replay.case, resolution: replay.resolution }).await?;
+            cases::close(&mut tx, &[CaseClosed { case: replay.case, resolution: replay.resolution }]).await?;
         }
     }
     tx.commit().await
@@ -170,7 +170,7 @@ async fn settle(console: &Console, replays: &[Replay], outcomes: &[Result<(), Fa
 
 async fn answer(tx: &mut PgConnection, request: Uuid, case: Uuid, failure: Option<&Failure>) -> sqlx::Result<()> {
     let refusal = failure.map(Failure::describe);
-    cases::note_answer(tx, &CommandAnswered { command: request, case: Some(case), refusal }).await?;
+    cases::answer(tx, &[CommandAnswered { command: request, case: Some(case), refusal }]).await?;
     let Some(Failure::InDoubt(cause)) = failure else { return Ok(()) };
     tracing::warn!(%case, cause, "a replay is in doubt, and its case is open again");
 

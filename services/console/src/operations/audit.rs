@@ -1,6 +1,7 @@
 //! The log of what people have done. No line of it is ever removed.
 
 use amends_core::{
+    Saga,
     text::one_line,
     wire::console::{AuditFilter, AuditLine, Page, Role},
 };
@@ -11,7 +12,7 @@ use crate::json::Rows;
 
 pub(crate) const MAX_DETAIL_BYTES: usize = 2048;
 
-/// Adds a line, in the transaction of what it tells of.
+/// Adds a line, in the transaction of what it records.
 pub(crate) async fn append(
     tx: &mut PgConnection,
     author: &str,
@@ -27,6 +28,12 @@ pub(crate) async fn append(
         .execute(tx)
         .await
         .map(drop)
+}
+
+/// Adds the line by which a late case of `saga` is known to be of an erased one.
+pub(super) async fn append_erasure(tx: &mut PgConnection, author: &str, saga: &Saga) -> sqlx::Result<()> {
+    let append = sqlx::query("INSERT INTO console.audit (author, action, target, flow) VALUES ($1, 'erase', $2, $3)");
+    append.bind(author).bind(saga.id.as_str()).bind(&saga.flow).execute(tx).await.map(drop)
 }
 
 /// The names under which the log has what was done to a saga: its id, and those of its cases, present or gone.

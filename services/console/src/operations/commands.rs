@@ -180,12 +180,9 @@ pub(crate) async fn on_case(
         // Nobody owns a watched record. Its discard is the console's own to confirm, and its replay Kafka's.
         (Subject::Foreign(_), Action::Discard) => {
             note(tx, &command, &id.to_string()).await?;
-            projections::cases::note_answer(
-                tx,
-                &CommandAnswered { command: command.id, case: Some(id), refusal: None },
-            )
-            .await?;
-            projections::cases::close(tx, &CaseClosed { case: id, resolution: Resolution::Discarded }).await?;
+            projections::cases::answer(tx, &[CommandAnswered { command: command.id, case: Some(id), refusal: None }])
+                .await?;
+            projections::cases::close(tx, &[CaseClosed { case: id, resolution: Resolution::Discarded }]).await?;
         }
         (Subject::Foreign(_), _) => {
             note(tx, &command, &id.to_string()).await?;

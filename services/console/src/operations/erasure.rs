@@ -82,7 +82,7 @@ impl Operations {
             let (flow, saga) = sagas::must_find(&mut tx, id, flow).await?;
             has_ended_for_good(&flow, &saga).map_err(ApiError::conflict)?;
             remove(&mut tx, &saga).await?;
-            audit::append(&mut tx, &self.person.name, "erase", id.as_str(), None).await?;
+            audit::append_erasure(&mut tx, &self.person.name, &saga).await?;
             Ok(tx.commit().await?)
         };
         self.audited("erase", id.as_str(), erase).await
@@ -117,7 +117,7 @@ async fn remove(tx: &mut PgConnection, saga: &Saga) -> ApiResult<()> {
     }
     bulks::progress::keep_outcomes(tx, saga.id.as_str()).await?;
     about_it(ERASE).fetch_all(&mut *tx).await?;
-    projections::tombstones::remember(tx, saga).await?;
+    projections::tombstones::store(tx, std::slice::from_ref(saga)).await?;
 
     // An alert that has not been delivered may be about other cases too.
     for case in targets.iter().filter(|target| *target != saga.id.as_str()) {

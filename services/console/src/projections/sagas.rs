@@ -1,22 +1,19 @@
-//! Following sagas: their merged views, their timelines, and what the overview asks of them.
+//! Sagas: their merged views, and their timelines.
 
-use std::time::Duration;
+mod merge;
+mod rows;
 
 use amends::prelude::{Delivery, Failure, Handle};
 use amends_core::{
-    Flow, Phase, Saga, StepState, Timestamp, later,
-    rules::{self, Awaited, Status},
-    text::one_line,
+    Flow, Saga, StepState,
+    rules::{self, Awaited},
     wire::{CaseClosed, Entry, Happening, Resolution, SagaChanged},
 };
 use sqlx::PgConnection;
-use uuid::Uuid;
 
-use super::{Projector, cases, flows, note_sender, tally, tombstones};
-use crate::json;
-
-/// How long after it was due an event counts as overdue.
-const GRACE: Duration = Duration::from_secs(60);
+use self::rows::Row;
+use super::{Projector, begin_batch, cases, flows::Flows, stats::Stats, tombstones::Tombstones};
+use crate::batch::column;
 
 /// Whom `saga` waits for, and whether all of those are paused steps. A saga does not know of a pause.
 pub(crate) async fn awaited(tx: &mut PgConnection, flow: &Flow, saga: &Saga) -> sqlx::Result<(Vec<Awaited>, bool)> {
@@ -33,132 +30,50 @@ pub(crate) async fn awaited(tx: &mut PgConnection, flow: &Flow, saga: &Saga) -> 
 }
 
 impl Handle<SagaChanged> for Projector {
-    async fn handle(&self, tx: &mut PgConnection, news: SagaChanged, delivery: &Delivery<'_>) -> Result<(), Failure> {
-        let SagaChanged { saga, mut entries, .. } = news;
-        let flow = flows::of(tx, &saga).await?.ok_or("no service has declared this version of the saga's flow")?;
-        saga.check(&flow).map_err(Failure::permanent)?;
-        note_sender(tx, delivery, &format!("{}@{}", saga.flow, saga.version)).await?;
-        let mut saga = saga.without_data();
-
-        // The empty update locks a row that is there, so that either way it is ours until the commit.
-        let meet = "
-            INSERT INTO console.sagas AS s (id, flow, version, status, view, started_at) VALUES ($1, $2, $3, '', '', $4)
-            ON CONFLICT (id, flow) DO UPDATE SET status = s.status
-            RETURNING nullif(view, ''), overdue_case, ended_at IS NOT NULL, now(), EXISTS (SELECT FROM console.erased WHERE mark = $5)";
-        let meet = sqlx::query_as(meet).bind(saga.id.as_str()).bind(&saga.flow).bind(i64::from(saga.version));
-        let met: (Option<String>, Option<Uuid>, bool, Timestamp, bool) =
-            meet.bind(saga.started_at).bind(tombstones::mark(&saga)).fetch_one(&mut *tx).await?;
-        let (known, overdue_case, had_ended, now, was_erased) = met;
-        let known: Option<Saga> = known.as_deref().map(json::read).transpose()?;
-
-        // That statement may have waited for an erasure, which only a later one sees.
-        let tombstone = if was_erased || known.is_none() { tombstones::find(tx, &saga).await? } else { None };
-        if let Some(tombstone) = &tombstone {
-            saga = tombstone.merged_with(saga).map_err(Failure::permanent)?;
-            entries = tombstone.later_entries(entries);
-            match &known {
-                Some(known) if known.started_at != saga.started_at => return Ok(()),
-                None if !tombstone.is_reopened(&flow, &saga) => {
-                    let forget = sqlx::query("DELETE FROM console.sagas WHERE id = $1 AND flow = $2");
-                    forget.bind(saga.id.as_str()).bind(&saga.flow).execute(&mut *tx).await?;
-                    if tombstone.has_a_view() {
-                        tombstones::remember(tx, &saga).await?;
-                    }
-                    return Ok(());
-                }
-                _ => {}
-            }
+    async fn handle(&self, tx: &mut PgConnection, event: SagaChanged, delivery: &Delivery<'_>) -> Result<(), Failure> {
+        let batch = vec![(event, delivery)];
+        let (mut stats, mut events) = (Stats::default(), Vec::new());
+        for (event, delivery) in batch {
+            stats.saw(&delivery, Some((&event.saga.flow, event.saga.version)));
+            events.push(event);
         }
-        let is_new = known.is_none() && tombstone.is_none();
-        match known {
-            // The services forget a closed saga sooner than the console does, and its id is then free.
-            Some(known) if had_ended && known.started_at < saga.started_at => {
-                let forget = sqlx::query("DELETE FROM console.entries WHERE saga = $1 AND flow = $2");
-                forget.bind(saga.id.as_str()).bind(&saga.flow).execute(&mut *tx).await?;
-            }
-            Some(known) => _ = saga.merge(&known).map_err(Failure::permanent)?,
-            None => {}
-        }
-
-        let status = store(tx, &flow, &saga, now).await?;
-        cases::cap_deadlines(tx, &flow, &saga).await?;
-        let added = add_entries(tx, &saga, &entries).await?;
-        let counted = added.into_iter().filter_map(|entry| Some((entry.at, counts_as(entry)?, "")));
-        tally(tx, counted.chain(is_new.then_some((saga.started_at, "started", ""))).collect()).await?;
-        if let Some(case) = overdue_case.filter(|_| status.has_ended()) {
-            cases::close(tx, &CaseClosed { case, resolution: Resolution::Resolved }).await?;
-        }
-        Ok(())
+        project(tx, events, stats).await
     }
 }
 
-async fn store(tx: &mut PgConnection, flow: &Flow, saga: &Saga, now: Timestamp) -> sqlx::Result<Status> {
-    let status = rules::status(flow, saga);
-    let mut awaited = rules::awaited(flow, saga);
-    // Nothing is due from a step that waits for a person, or for another saga.
-    awaited.retain(|one| one.until.is_some() || one.waits_for.is_none());
-    let steps = |test: &dyn Fn(&amends_core::StepRecord) -> Option<Timestamp>| -> (Vec<&str>, Vec<Timestamp>) {
-        saga.steps.iter().filter_map(|(name, record)| Some((name.as_str(), test(record)?))).unzip()
-    };
-    let (undone, _) = steps(&|record| record.state.is_under_way_in(Phase::Compensation).then_some(record.since));
-    let (unconfirmed, doubts) =
-        steps(&|record| record.progress.doubt_since.filter(|_| record.state != StepState::Residual));
-    let store = "
-        UPDATE console.sagas
-        SET status = CASE WHEN overdue_case IS NULL OR $4 THEN $3 ELSE 'intervention_required' END,
-            overdue_case = CASE WHEN NOT $4 THEN overdue_case END, ended_at = CASE WHEN $4 THEN now() END, heard_at = now(),
-            view = $5, deadline = $6, awaited = $7, expected_at = $8, undone = $9, undoing_since = $10, unconfirmed = $11,
-            unconfirmed_since = $12, started_at = $13, version = $14, customer = $15
-        WHERE id = $1 AND flow = $2";
-    sqlx::query(store)
-        .bind(saga.id.as_str())
-        .bind(&saga.flow)
-        .bind(status.to_string())
-        .bind(status.has_ended())
-        .bind(json::write(saga)?)
-        .bind(rules::due(flow, saga).filter(|_| status != Status::InterventionRequired))
-        .bind(
-            awaited
-                .iter()
-                .filter_map(|one| Some(format!("{} {}", one.service, flow.step(&one.step)?.name())))
-                .collect::<Vec<_>>(),
-        )
-        .bind(awaited.iter().map(|one| later(one.until.map_or(now, |until| until.max(now)), GRACE)).min())
-        .bind(undone)
-        .bind(rules::undoing_since(flow, saga))
-        .bind(unconfirmed)
-        .bind(doubts.into_iter().min())
-        .bind(saga.started_at)
-        .bind(i64::from(saga.version))
-        .bind(saga.customer.as_deref().map(|id| one_line(id, 128)))
-        .execute(tx)
-        .await
-        .map(|_| status)
-}
-
-/// Returns those that are new.
-async fn add_entries<'a>(tx: &mut PgConnection, saga: &Saga, entries: &'a [Entry]) -> sqlx::Result<Vec<&'a Entry>> {
-    if entries.is_empty() {
-        return Ok(Vec::new());
+/// Merges each saga's events in memory, and writes the sagas that they have changed.
+async fn project(tx: &mut PgConnection, events: Vec<SagaChanged>, mut stats: Stats) -> Result<(), Failure> {
+    // What can be refused on its own is refused first, so that a failed batch has cost one query and held no lock.
+    let views = column(&events, |event| &event.saga);
+    let flows = Flows::load(tx, &views).await?;
+    let mut their_flows = Vec::new();
+    for saga in &views {
+        let flow = flows.of(saga).ok_or("no service has declared this version of the saga's flow")?;
+        saga.check(flow).map_err(Failure::permanent)?;
+        their_flows.push(flow);
     }
-    let add = "
-        INSERT INTO console.entries SELECT $1, $2, * FROM unnest($3::text[], $4::bigint[], $5::text[], $6::text[])
-        ON CONFLICT DO NOTHING RETURNING step, version";
-    let added: Vec<(String, i64)> = sqlx::query_as(add)
-        .bind(saga.id.as_str())
-        .bind(&saga.flow)
-        .bind(entries.iter().map(|entry| &*entry.step).collect::<Vec<_>>())
-        .bind(entries.iter().map(|entry| i64::from(entry.version)).collect::<Vec<_>>())
-        .bind(
-            entries
-                .iter()
-                .map(|entry| entry.evidence.reference.as_deref().map(|name| one_line(name, 256)))
-                .collect::<Vec<_>>(),
-        )
-        .bind(entries.iter().map(json::write).collect::<sqlx::Result<Vec<_>>>()?)
-        .fetch_all(tx)
-        .await?;
-    Ok(entries.iter().filter(|entry| added.contains(&(entry.step.clone(), entry.version.into()))).collect())
+
+    let now = begin_batch(tx).await?;
+    let (mut sagas, places) = rows::lock(tx, &views).await?;
+    // Locking may have waited for an erasure, which only a later statement sees.
+    let mut tombstones = Tombstones::load(tx, &views).await?;
+    for ((event, flow), place) in events.into_iter().zip(their_flows).zip(places) {
+        let tombstone = tombstones.of(&event.saga);
+        sagas[place].apply(flow, event, tombstone, &mut stats).map_err(Failure::permanent)?;
+    }
+    tombstones.save(tx).await?;
+
+    let changed: Vec<_> = sagas.iter().filter_map(|saga| Row::of(saga, now)).collect();
+    rows::write(tx, &changed).await?;
+    for entry in rows::add_entries(tx, &sagas).await? {
+        counts_as(entry).into_iter().for_each(|what| stats.count(entry.at, what, ""));
+    }
+    let views = column(&changed, |row| (row.flow, row.saga));
+    cases::cap_deadlines(tx, &views).await?;
+    let no_longer_overdue = changed.iter().filter_map(Row::case_to_close);
+    let closed: Vec<_> = no_longer_overdue.map(|case| CaseClosed { case, resolution: Resolution::Resolved }).collect();
+    cases::close(tx, &closed).await?;
+    Ok(stats.save(tx).await?)
 }
 
 fn counts_as(entry: &Entry) -> Option<&'static str> {

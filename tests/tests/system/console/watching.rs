@@ -146,7 +146,7 @@ async fn a_case_that_the_first_release_could_not_read_is_read_again_and_replayed
     console.process.kill();
     let as_it_was_stored = r#"
         UPDATE console.cases SET error = 'its headers name no error', cause = 'dead: dead letter', retry_until = NULL,
-            assignee = 'sales', words = '', subject = subject::jsonb || '{
+            is_reread = false, assignee = 'sales', words = '', subject = subject::jsonb || '{
                 "original_topic": null, "original_partition": null, "original_offset": null, "exception": null,
                 "no_replay": "its headers do not say which topic it came from"
             }'"#;
