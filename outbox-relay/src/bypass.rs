@@ -104,7 +104,7 @@ impl Bypass {
             None => {
                 let survey = term.bounded(outbox::survey(term, &self.trailing, Some(&leading.sent))).await?;
                 self.trailing.sending = survey.snapshot;
-                Pages::new(term.database, &self.trailing, survey.stretches, filter.clone())
+                Pages::new(term.prefetcher, &self.trailing, survey.stretches, filter.clone())
             }
         };
         let mut page = pages.next(filter).await?.unwrap_or_default();

@@ -82,7 +82,9 @@ impl Cli {
             signal.await;
             stop.cancel();
         });
-        relay.run(shutdown).await;
+        let prefetch = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        relay.prefetching_on(prefetch.handle().clone()).run(shutdown).await;
+        prefetch.shutdown_background();
         telemetry::flush().await;
         Ok(())
     }

@@ -3,7 +3,7 @@
 use sqlx::PgConnection;
 
 use crate::{
-    one_row,
+    one_row, outbox,
     term::{Term, TermError},
 };
 
@@ -43,17 +43,12 @@ impl Cursor {
     /// Reads the stored cursor, first making it fit this cluster if it comes from another.
     pub(crate) async fn load(term: &Term<'_>) -> Result<Self, TermError> {
         one_row::restore(term.database).await?;
-        let mut tx = term.begin().await?;
-        let (native, indexed): (bool, bool) = sqlx::query_as(concat!(
-            "SELECT ",
-            is_native!(),
-            ", to_regclass('amends.outbox_xid') IS NOT NULL FROM amends.relay_cursor c"
-        ))
-        .fetch_one(&mut *tx)
-        .await?;
-        if !indexed {
+        if !outbox::is_indexed(term.database).await? {
             return Err(TermError::Restoring);
         }
+        let mut tx = term.begin().await?;
+        let native = sqlx::query_scalar(concat!("SELECT ", is_native!(), " FROM amends.relay_cursor c"));
+        let native: bool = native.fetch_one(&mut *tx).await?;
         let stored = "
             SELECT sent::text, sending::text, through_id, highest_id, amends.current_epoch() AS server_epoch
             FROM amends.relay_cursor";

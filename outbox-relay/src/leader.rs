@@ -14,8 +14,8 @@ use crate::{
     metrics::Metrics,
     one_row,
     outbox::{self, Event, Filter, Pages, Survey},
-    pace::Pace,
     parked,
+    poll_schedule::PollSchedule,
     scheduled::Releaser,
     term::{Term, TermError},
     unpark::Unparker,
@@ -62,14 +62,19 @@ impl<'a> Leader<'a> {
             source,
             cursor,
             bypass: None,
-            unsaved_since: None,
-            heartbeat_at: Instant::now(),
+            // An early save shows that the outbox is being read again.
+            unsaved_since: Some(Instant::now()),
+            heartbeat_at: Instant::now() + HEARTBEAT_EVERY,
             releaser: Releaser::default(),
         })
     }
 
     /// Relays until `shutdown` or an error.
-    pub(crate) async fn relay(&mut self, mut pace: Pace, shutdown: &CancellationToken) -> Result<(), TermError> {
+    pub(crate) async fn relay(
+        &mut self,
+        mut schedule: PollSchedule,
+        shutdown: &CancellationToken,
+    ) -> Result<(), TermError> {
         while !shutdown.is_cancelled() {
             let survey = self.term.bounded(outbox::survey(self.term, &self.cursor, None)).await?;
             let mut has_more = survey.scheduled_are_due && self.releaser.release(self.term).await?;
@@ -77,7 +82,7 @@ impl<'a> Leader<'a> {
             self.park_skipped().await?;
             has_more |= self.do_chores().await?;
             if !has_more && self.bypass.is_none() {
-                pace.wait(events).await;
+                schedule.wait(events).await;
             }
         }
         self.save(&[], &[]).await
@@ -87,7 +92,7 @@ impl<'a> Leader<'a> {
     async fn send_batch(&mut self, survey: Survey, shutdown: &CancellationToken) -> Result<Option<usize>, TermError> {
         let (surveyed_at, began, mut events) = (survey.now, Instant::now(), 0);
         self.cursor.sending = survey.snapshot;
-        let mut pages = Pages::new(self.term.database, &self.cursor, survey.stretches, self.filter());
+        let mut pages = Pages::new(self.term.prefetcher, &self.cursor, survey.stretches, self.filter());
         while let Some(mut page) = pages.next(self.filter()).await? {
             let Some(last_id) = page.last().map(|event| event.id) else { continue };
             if let Some(bypass) = &self.bypass {

@@ -10,10 +10,10 @@ use outbox_relay::commands::Cli;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-// One worker sends a page while the other reads the next.
-#[tokio::main(worker_threads = 2)]
+// With several workers each notification and each answer would wake a second thread, which has nothing to do.
+#[tokio::main(flavor = "current_thread")]
 async fn main() {
-    // On the main thread it would have to be woken by a worker for each answer from Postgres.
+    // A task is cheaper to wake than the main future.
     let result = tokio::spawn(Cli::parse().run()).await.expect("the relay does not panic");
     let has_failed = amends_base::process::exit(result) != ExitCode::SUCCESS;
     // Kafka's clients are dropped on threads that nobody waits for, so the allocator's exit handler must not run beside them.

@@ -8,6 +8,7 @@ use std::{collections::VecDeque, sync::Arc};
 use amends_base::Database;
 use amends_core::Timestamp;
 use sqlx::{FromRow, Row, postgres::PgRow};
+use tokio::runtime::Handle;
 use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
@@ -96,13 +97,30 @@ impl FromRow<'_, PgRow> for Event {
 /// all that the snapshot `upto` sees, which by default is the present one.
 pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor, upto: Option<&str>) -> Result<Survey, TermError> {
     let Cursor { sent, sending, through_id, highest_id, .. } = cursor;
-    let survey = "
-        SELECT (event).id, (event).created_at, (event).event_id, (event).topic, (event).key, (event).type, (event).payload,
-               (event).headers::text, first, last, bytes, snapshot, scheduled_are_due, clock_timestamp() AS now,
-               (SELECT amends.current_epoch()) AS server_epoch
-        FROM amends.survey($1::text::pg_snapshot, coalesce($2::text::pg_snapshot, pg_current_snapshot()), $3, $4, $5)";
-    let survey = sqlx::query(survey).bind(sent).bind(if *through_id > 0 { Some(sending.as_str()) } else { upto });
-    let rows = term.database.query(survey.bind(through_id).bind(highest_id).bind(PAGE_ROWS)).await?;
+    macro_rules! poll {
+        ($arguments:literal) => {
+            concat!(
+                "SELECT (event).id, (event).created_at, (event).event_id, (event).topic, (event).key, (event).type,
+                        (event).payload, (event).headers::text, first, last, bytes, snapshot, scheduled_are_due,
+                        clock_timestamp() AS now, (SELECT amends.current_epoch()) AS server_epoch
+                 FROM amends.survey(",
+                $arguments,
+                ")"
+            )
+        };
+    }
+    let upto = if *through_id > 0 { Some(sending.as_str()) } else { upto };
+    let rows = if term.database.is_direct() {
+        let poll = poll!("$1::text::pg_snapshot, coalesce($2::text::pg_snapshot, pg_current_snapshot()), $3, $4, $5");
+        term.database
+            .query(sqlx::query(poll).bind(sent).bind(upto).bind(through_id).bind(highest_id).bind(PAGE_ROWS))
+            .await?
+    } else {
+        // Postgres printed the snapshots, so they hold only digits and punctuation.
+        let upto = upto.map_or("pg_current_snapshot()".to_owned(), |upto| format!("'{upto}'"));
+        let poll = format!(poll!("'{}', {}, {}, {}, {}"), sent, upto, through_id, highest_id, PAGE_ROWS);
+        term.database.simple_query(&poll).await?
+    };
 
     let Some(row) = rows.last() else { return Err(sqlx::Error::RowNotFound.into()) };
     let stretches = if row.try_get::<Option<i64>, _>("id")?.is_some() {
@@ -118,6 +136,14 @@ pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor, upto: Option<&str>)
     }
     let (snapshot, scheduled_are_due) = (row.try_get("snapshot")?, row.try_get("scheduled_are_due")?);
     Ok(Survey { snapshot, stretches, scheduled_are_due, now: row.try_get("now")? })
+}
+
+/// Where pages that did not come with their poll are read, while the leader sends the page before.
+#[derive(Clone)]
+pub(crate) struct Prefetcher {
+    /// A pool of its own, since a connection is served by the runtime that opened it.
+    pub(crate) database: Database,
+    runtime: Handle,
 }
 
 /// The pages of one batch, read one ahead of the caller.
@@ -144,15 +170,22 @@ enum Next {
 type Read = sqlx::Result<(Vec<Event>, Reader)>;
 
 struct Reader {
-    database: Database,
+    prefetcher: Prefetcher,
     batch: Cursor,
     stretches: VecDeque<Stretch>,
 }
 
+impl Prefetcher {
+    pub(crate) fn new(database: &Database, runtime: Handle) -> Self {
+        // One for the leader's cursor, and one for the trailing cursor.
+        Self { database: database.with_own_pool(2), runtime }
+    }
+}
+
 impl Pages {
     /// Begins to read the rows of `batch` that lie in `stretches`.
-    pub(crate) fn new(database: &Database, batch: &Cursor, stretches: VecDeque<Stretch>, filter: Filter) -> Self {
-        Self::ahead(Reader { database: database.clone(), batch: batch.clone(), stretches }, filter)
+    pub(crate) fn new(prefetcher: &Prefetcher, batch: &Cursor, stretches: VecDeque<Stretch>, filter: Filter) -> Self {
+        Self::ahead(Reader { prefetcher: prefetcher.clone(), batch: batch.clone(), stretches }, filter)
     }
 
     /// The next page, which may be empty. `filter` is for the one after it.
@@ -172,7 +205,9 @@ impl Pages {
 
     fn ahead(mut reader: Reader, filter: Filter) -> Self {
         let next = reader.stretches.pop_front().map(|stretch| match stretch.events.is_empty() {
-            true => Next::Reading(AbortOnDropHandle::new(tokio::spawn(reader.read(stretch, filter)))),
+            true => Next::Reading(AbortOnDropHandle::new(
+                reader.prefetcher.runtime.clone().spawn(reader.read(stretch, filter)),
+            )),
             false => Next::Here(stretch.events),
         });
         Self { next }
@@ -203,13 +238,13 @@ impl Reader {
         let page = page.bind(&self.batch.sent).bind(&self.batch.sending).bind(filter.wants_blocked);
         let (topics, (key_topics, keys)) = (filter.blocked.topics(), filter.blocked.keys());
         let page = page.bind(topics).bind(key_topics).bind(keys).bind(filter.beyond_id);
-        let events: Vec<Event> = self.database.fetch_all(page).await?;
+        let events: Vec<Event> = self.prefetcher.database.fetch_all(page).await?;
         let next = match events.last() {
             _ if fits => None,
             Some(last) => Some(last.id + 1),
             None => {
                 let next = sqlx::query_as("SELECT min(id) FROM amends.outbox WHERE id > $1").bind(end);
-                self.database.fetch_one::<(Option<i64>,)>(next).await?.0
+                self.prefetcher.database.fetch_one::<(Option<i64>,)>(next).await?.0
             }
         };
         if let Some(first) = next.filter(|&next| next <= stretch.last) {
@@ -217,6 +252,11 @@ impl Reader {
         }
         Ok((events, self))
     }
+}
+
+/// Whether the outbox has the index that a poll needs, which a restore creates last.
+pub(crate) async fn is_indexed(database: &Database) -> sqlx::Result<bool> {
+    Ok(database.fetch_one::<(_,)>(sqlx::query_as("SELECT to_regclass('amends.outbox_xid') IS NOT NULL")).await?.0)
 }
 
 /// The CloudEvents source of events that name none.
@@ -249,7 +289,7 @@ mod tests {
     async fn next_pages(term: &Term<'_>, cursor: &mut Cursor) -> anyhow::Result<Pages> {
         let Survey { snapshot, stretches, .. } = survey(term, cursor, None).await?;
         cursor.sending = snapshot;
-        Ok(Pages::new(term.database, cursor, stretches, Filter::default()))
+        Ok(Pages::new(term.prefetcher, cursor, stretches, Filter::default()))
     }
 
     /// Passes the next batch, and returns its ids.
@@ -268,7 +308,8 @@ mod tests {
     async fn a_batch_is_whole_whether_or_not_it_comes_with_its_survey() -> anyhow::Result<()> {
         let (scratch, database) = installed("few").await?;
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
-        let term = Term { database: &database, lease: &lease, patience: DEADLINE };
+        let prefetcher = Prefetcher::new(&database, Handle::current());
+        let term = Term { database: &database, prefetcher: &prefetcher, lease: &lease, patience: DEADLINE };
         let (mut cursor, mut last) = (Cursor::load(&term).await?, 0);
 
         for count in [1, 255, 256, 257, 258, 600] {
@@ -295,7 +336,8 @@ mod tests {
         sqlx::query(backlog).execute(scratch.pool()).await?;
 
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
-        let term = Term { database: &database, lease: &lease, patience: DEADLINE };
+        let prefetcher = Prefetcher::new(&database, Handle::current());
+        let term = Term { database: &database, prefetcher: &prefetcher, lease: &lease, patience: DEADLINE };
         let mut cursor = Cursor::load(&term).await?;
         let (mut pages, mut ids) = (next_pages(&term, &mut cursor).await?, Vec::new());
         while let Some(page) = pages.next(Filter::default()).await? {
@@ -311,7 +353,8 @@ mod tests {
     async fn a_backlog_has_the_rows_that_committed_late_and_crosses_any_gap_in_the_ids() -> anyhow::Result<()> {
         let (scratch, database) = installed("late").await?;
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
-        let term = Term { database: &database, lease: &lease, patience: DEADLINE };
+        let prefetcher = Prefetcher::new(&database, Handle::current());
+        let term = Term { database: &database, prefetcher: &prefetcher, lease: &lease, patience: DEADLINE };
         let mut cursor = Cursor::load(&term).await?;
         let mut late = scratch.pool().begin().await?;
         publish(1).execute(&mut *late).await?;

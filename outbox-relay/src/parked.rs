@@ -100,7 +100,7 @@ pub(crate) async fn settle(tx: &mut PgConnection, events: &[Event], fates: &[Fat
     remove(tx, &ids(events, fates, |fate| *fate == Fate::Sent), Resolution::Resolved).await?;
     note_refusals(tx, events, fates).await?;
     let closed = events.iter().zip(fates).filter_map(|(event, fate)| match fate {
-        Fate::TopicClosed(error) => Some((event, &**error)),
+        Fate::TopicClosed(error) => Some((event, storable(error))),
         _ => None,
     });
     let mut topics = HashSet::new();
@@ -211,4 +211,9 @@ async fn publish<M: Message>(tx: &mut PgConnection, message: &M) -> sqlx::Result
 
 fn ids(events: &[Event], fates: &[Fate], wanted: impl Fn(&Fate) -> bool) -> Vec<i64> {
     events.iter().zip(fates).filter(|(_, fate)| wanted(fate)).map(|(event, _)| event.id).collect()
+}
+
+/// A shortened error ends in an ellipsis, which the database's encoding may not have.
+fn storable(error: &str) -> String {
+    error.replace('…', "...")
 }

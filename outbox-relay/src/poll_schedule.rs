@@ -1,68 +1,99 @@
-//! When the leader looks at the outbox next.
+//! When the leader polls the outbox next.
+//!
+//! It never waits for a page to fill: a page is whatever was committed while the one before was being sent.
 
 use std::time::Duration;
 
 use tokio::{
     sync::watch,
-    time::{Instant, sleep, timeout},
+    time::{Instant, timeout},
 };
 
-/// A look that finds this many events is under load. Postgres and the broker then spend more on each
-/// request than on what is in it, so the next look waits for a fuller one.
-const BRISK: usize = 32;
-/// The same while a service rings. Its sagas gain more from full pages than they lose by waiting.
-const BRISK_WHEN_RUNG: usize = 6;
-/// A look that finds this many is behind, and waits for nothing.
-const BEHIND: usize = 512;
-const FILLING: Duration = Duration::from_millis(4);
-const FILLING_WHEN_RUNG: Duration = Duration::from_millis(20);
-/// A look that was rung for and finds this many waits twice as long.
-const CROWDED: usize = 32;
+/// For how long the relay keeps polling often after it has found events that nobody notified it of.
+const ACTIVE_FOR: Duration = Duration::from_secs(2);
+const IDLE_INTERVAL: Duration = Duration::from_millis(135);
+/// Where no notification can arrive, as behind a pooler, every step of a saga waits for a poll.
+const IDLE_INTERVAL_WITHOUT_LISTEN: Duration = Duration::from_millis(6);
 
-pub(crate) struct Pace {
-    /// Changes when a service says that it has published.
-    rings: watch::Receiver<()>,
-    /// Whether it did so before the last look.
-    was_rung: bool,
-    /// When events were last found that nobody had rung for.
-    last_surprise: Instant,
+pub(crate) struct PollSchedule {
+    /// Whether the relay is listening. It is marked as changed at each notification.
+    listener: watch::Receiver<bool>,
+    /// Whether a notification came before the last poll.
+    was_notified: bool,
+    /// When a poll last found events that no notification had announced.
+    last_unannounced: Instant,
 }
 
-impl Pace {
-    pub(crate) fn new(rings: watch::Receiver<()>) -> Self {
-        Self { rings, was_rung: false, last_surprise: Instant::now() }
+impl PollSchedule {
+    pub(crate) fn new(listener: watch::Receiver<bool>) -> Self {
+        Self { listener, was_notified: false, last_unannounced: Instant::now() }
     }
 
-    /// Waits for the next look, after one that found `events`.
+    /// Waits for the next poll, after one that found `events`.
     pub(crate) async fn wait(&mut self, events: usize) {
-        let is_rung = self.was_rung || self.rings.has_changed().unwrap_or(false);
-        if events > 0 && !is_rung {
-            self.last_surprise = Instant::now();
+        let (is_listening, is_notified) = self.take_notification();
+        if is_notified {
+            self.was_notified = true;
+        } else if events > 0 && !self.was_notified {
+            self.last_unannounced = Instant::now();
+        } else {
+            let interval = interval(self.last_unannounced.elapsed(), is_listening);
+            self.was_notified = matches!(timeout(interval, self.listener.changed()).await, Ok(Ok(())));
         }
-        match (events, is_rung) {
-            (BEHIND.., _) | (1..BRISK, false) => {}
-            (BRISK.., false) => sleep(FILLING).await,
-            (BRISK_WHEN_RUNG.., true) => {
-                sleep(if events < CROWDED { FILLING_WHEN_RUNG } else { 2 * FILLING_WHEN_RUNG }).await;
-                self.ring_within(FILLING_WHEN_RUNG).await;
-            }
-            _ => self.ring_within(poll_interval(self.last_surprise.elapsed())).await,
-        }
-        self.was_rung = self.rings.borrow_and_update().has_changed();
     }
 
-    async fn ring_within(&mut self, limit: Duration) {
-        if let Ok(Ok(())) = timeout(limit, self.rings.changed()).await {
-            self.rings.mark_changed();
-        }
+    fn take_notification(&mut self) -> (bool, bool) {
+        let listener = self.listener.borrow_and_update();
+        (*listener, listener.has_changed())
     }
 }
 
-/// Polls often while events are likely that nobody rings for, and seldom after a silence.
-fn poll_interval(silence: Duration) -> Duration {
-    if silence < Duration::from_secs(2) {
-        (silence / 4).clamp(Duration::from_millis(1), Duration::from_millis(4))
-    } else {
-        Duration::from_millis(135)
+/// The longest wait for a notification, when the last unannounced event came `silence` ago.
+fn interval(silence: Duration, is_listening: bool) -> Duration {
+    match (silence < ACTIVE_FOR, is_listening) {
+        (true, _) => (silence / 4).clamp(Duration::from_millis(1), Duration::from_millis(4)),
+        (false, true) => IDLE_INTERVAL,
+        (false, false) => IDLE_INTERVAL_WITHOUT_LISTEN,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    /// A schedule that has had no unannounced event for a long time.
+    fn idle(is_listening: bool) -> (watch::Sender<bool>, PollSchedule) {
+        let (listener, receiver) = watch::channel(is_listening);
+        (listener, PollSchedule { last_unannounced: Instant::now() - ACTIVE_FOR, ..PollSchedule::new(receiver) })
+    }
+
+    fn polls_at_once(schedule: &mut PollSchedule, events: usize) -> bool {
+        schedule.wait(events).now_or_never().is_some()
+    }
+
+    #[tokio::test]
+    async fn each_notification_causes_one_poll_at_once_however_full_the_last_page_was() {
+        let (listener, mut schedule) = idle(true);
+        for events in [1, 6, 40, 600] {
+            listener.send_replace(true);
+            assert!(polls_at_once(&mut schedule, events));
+            assert!(!polls_at_once(&mut schedule, events));
+        }
+        assert_eq!(interval(schedule.last_unannounced.elapsed(), true), IDLE_INTERVAL);
+    }
+
+    #[tokio::test]
+    async fn unannounced_events_are_followed_by_a_poll_at_once_and_then_by_frequent_ones() {
+        let (_listener, mut schedule) = idle(true);
+        assert!(polls_at_once(&mut schedule, 40));
+        assert!(schedule.last_unannounced.elapsed() < ACTIVE_FOR);
+        assert!(interval(ACTIVE_FOR / 2, true) < Duration::from_millis(5));
+    }
+
+    #[test]
+    fn a_relay_that_cannot_listen_keeps_polling_after_any_silence() {
+        assert!(interval(Duration::MAX, false) < Duration::from_millis(10));
     }
 }

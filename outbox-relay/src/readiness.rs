@@ -16,16 +16,18 @@ pub(crate) struct Readiness {
     adopted: Check,
 }
 
-/// Says so if events have been waiting for some time, in which no relay has got any further.
-pub(crate) async fn stall(database: &Database) -> sqlx::Result<Option<String>> {
+/// Whether no relay has stored the cursor for some time.
+pub(crate) async fn is_cursor_stale(database: &Database) -> sqlx::Result<bool> {
     let is_stale = sqlx::query_as("SELECT EXISTS (SELECT FROM amends.relay_cursor WHERE saved_at < now() - $1)");
-    if let (false,) = database.fetch_one(is_stale.bind(STALLED_AFTER)).await? {
-        return Ok(None);
-    }
-    let status = Status::read(database).await?;
-    let leader = status.leader.map_or("no relay leads".to_owned(), |leader| format!("{leader} holds the lease"));
-    Ok((status.oldest_pending_seconds > STALLED_AFTER.as_secs_f64())
-        .then(|| format!("events are pending, none has left the outbox for over {STALLED_AFTER:?}, and {leader}")))
+    Ok(database.fetch_one::<(_,)>(is_stale.bind(STALLED_AFTER)).await?.0)
+}
+
+/// Given that the cursor is stale, says so if events have been waiting for as long.
+pub(crate) fn stall(status: &Status) -> Option<String> {
+    let leader =
+        status.leader.as_ref().map_or("no relay leads".to_owned(), |leader| format!("{leader} holds the lease"));
+    (status.oldest_pending_seconds > STALLED_AFTER.as_secs_f64())
+        .then(|| format!("events are pending, none has left the outbox for over {STALLED_AFTER:?}, and {leader}"))
 }
 
 impl Readiness {
@@ -48,7 +50,8 @@ impl Readiness {
     async fn check(&self, database: &Database, expects_progress: bool) -> sqlx::Result<()> {
         let faults = adopted::tables(database).await?.into_iter().filter_map(|table| table.fault());
         let fault = faults.map(|fault| format!("{}. To mend it, {}", fault.finding, fault.remedy)).next();
-        let stall = if expects_progress { stall(database).await? } else { None };
+        let may_be_stalled = expects_progress && is_cursor_stale(database).await?;
+        let stall = if may_be_stalled { stall(&Status::read(database).await?) } else { None };
         for (check, cause) in [(&self.adopted, fault), (&self.progress, stall)] {
             cause.map_or_else(|| check.pass(), |cause| check.fail(&cause));
         }

@@ -5,11 +5,12 @@ use std::time::Duration;
 use amends_base::{
     Check, Database, Health, KafkaSettings, SettingError,
     database::DEADLINE,
-    notify::{self, OUTBOX_CHANNEL},
+    notify::{self, Notification, OUTBOX_CHANNEL},
     schema, settings,
 };
 use amends_core::text::error_chain;
 use tokio::{
+    runtime::Handle,
     sync::watch,
     time::{Instant, sleep, timeout},
 };
@@ -21,12 +22,15 @@ use crate::{
     leader::Leader,
     lease::Lease,
     metrics::Metrics,
-    pace::Pace,
+    outbox::Prefetcher,
+    poll_schedule::PollSchedule,
     readiness::Readiness,
     retention,
     term::{Term, TermError},
 };
 
+/// One for each of its loops, so that none waits for another, nor for the service that the relay runs in.
+const CONNECTIONS: usize = 5;
 /// How often a standby asks for the lease.
 const STANDBY_POLL: Duration = Duration::from_millis(250);
 /// How long a leader keeps the lease while Kafka does not answer it. The fault may be its alone.
@@ -39,6 +43,7 @@ const GRACE: Duration = Duration::from_secs(3);
 pub struct Relay {
     name: String,
     database: Database,
+    prefetcher: Prefetcher,
     cluster: Cluster,
     options: Options,
     postgres: Check,
@@ -88,11 +93,17 @@ impl Relay {
             reaches_kafka: watch::Sender::new(false),
             health: health.clone(),
             name,
-            database,
+            database: database.with_own_pool(CONNECTIONS),
+            prefetcher: Prefetcher::new(&database, Handle::current()),
             options,
         };
         relay.delivery.pass();
         Ok(relay)
+    }
+
+    /// Reads a backlog's pages on `runtime`, so that a relay that has one thread can send at the same time.
+    pub fn prefetching_on(self, runtime: Handle) -> Self {
+        Self { prefetcher: Prefetcher::new(&self.database, runtime), ..self }
     }
 
     /// Relays until `shutdown`, then hands the lease back. No outage ends it.
@@ -116,9 +127,8 @@ impl Relay {
                 Err(error) => self.report(&error),
                 Ok(Some(lease)) => {
                     let (began, patience) = (Instant::now(), DEADLINE * (1 << failed_terms));
-                    if let Err(error) =
-                        self.lead(&Term { database: &self.database, lease: &lease, patience }, shutdown).await
-                    {
+                    let term = Term { database: &self.database, prefetcher: &self.prefetcher, lease: &lease, patience };
+                    if let Err(error) = self.lead(&term, shutdown).await {
                         self.report(&error);
                         if began.elapsed() > patience + Duration::from_secs(60) {
                             failed_terms = 0;
@@ -149,10 +159,13 @@ impl Relay {
             let mut leader = Leader::take_over(term, sender, &self.postgres, &self.metrics, self.options).await?;
             self.metrics.leading.set(1);
             tracing::info!(relay = self.name, "leading");
-            let (rings, heard) = watch::channel(());
+            let (listener, notifications) = watch::channel(false);
+            let on_notification = |notification: Notification<'_>| {
+                listener.send_replace(notification != Notification::Lost);
+            };
             tokio::select! {
-                result = Box::pin(leader.relay(Pace::new(heard), shutdown)) => result,
-                never = notify::listen(&self.database, OUTBOX_CHANNEL, |_| rings.send_replace(())) => match never {},
+                result = Box::pin(leader.relay(PollSchedule::new(notifications), shutdown)) => result,
+                never = notify::listen(&self.database, OUTBOX_CHANNEL, on_notification) => match never {},
                 never = retention::enforce(&self.database, self.options.retention, &self.metrics) => match never {},
             }
         };
@@ -187,6 +200,7 @@ impl Relay {
             return tracing::warn!(relay = self.name, "{error}");
         }
         self.database.forget_idle();
+        self.prefetcher.database.forget_idle();
         self.metrics.count_error("postgres");
         self.postgres.fail(&error_chain(error));
     }

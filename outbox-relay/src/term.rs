@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use amends_base::{Database, Session, SettingError, database::OWN_SETTINGS};
 
-use crate::lease::Lease;
+use crate::{lease::Lease, outbox::Prefetcher};
 
 /// The leader's access to Postgres.
 pub(crate) struct Term<'a> {
     pub(crate) database: &'a Database,
+    pub(crate) prefetcher: &'a Prefetcher,
     pub(crate) lease: &'a Lease,
     /// How long work may take whose size follows the backlog's. It grows while terms keep failing.
     pub(crate) patience: Duration,

@@ -27,6 +27,8 @@ pub(crate) struct Unparker<'a> {
     case_after: Duration,
     /// When to probe next, if anything may be parked.
     probe_at: Option<Instant>,
+    /// Whether the last round of retries got an event through, so that the next follows at once.
+    retries_succeed: bool,
     list_at: Instant,
     /// The topic at which the last round of probes ran out of time.
     probed_through: Option<String>,
@@ -46,6 +48,7 @@ impl<'a> Unparker<'a> {
             source,
             case_after,
             probe_at: Some(now),
+            retries_succeed: false,
             list_at: now,
             probed_through,
             searched_through: i64::MIN,
@@ -65,14 +68,15 @@ impl<'a> Unparker<'a> {
 
     /// Does what is due, and returns whether there is more to do at once.
     pub(crate) async fn run(&mut self, sender: &mut Sender) -> Result<bool, TermError> {
-        let mut has_more = false;
-        if self.probe_at.is_some_and(|at| at <= Instant::now()) {
-            has_more = self.retry_refused(sender).await?;
+        let is_probe_due = self.probe_at.is_some_and(|at| at <= Instant::now());
+        if is_probe_due || self.retries_succeed {
+            self.retries_succeed = self.retry_refused(sender).await?;
+        }
+        if is_probe_due {
             self.free_orphans().await?;
             self.probe_topics(sender).await?;
             self.open_cases(sender).await?;
-            let pause = if has_more { Duration::ZERO } else { PROBE_EVERY };
-            self.probe_at = parked::any(self.term.database).await?.then(|| Instant::now() + pause);
+            self.probe_at = parked::any(self.term.database).await?.then(|| Instant::now() + PROBE_EVERY);
         }
         let began = Instant::now();
         while began.elapsed() < BUDGET
@@ -82,12 +86,18 @@ impl<'a> Unparker<'a> {
                 self.draining.push_back(topic);
             }
         }
-        Ok(has_more || !self.draining.is_empty())
+        Ok(self.retries_succeed || !self.draining.is_empty())
     }
 
-    async fn retry_refused(&self, sender: &mut Sender) -> Result<bool, TermError> {
+    async fn retry_refused(&mut self, sender: &mut Sender) -> Result<bool, TermError> {
         let refused = parked::due_for_retry(self.term.database).await?;
         let fates = sender.send_singly(&refused, &self.source).await?;
+        // The events behind those that have gone are waiting now.
+        for (Event { topic, .. }, _) in refused.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Sent) {
+            if !self.draining.contains(topic) {
+                self.draining.push_back(topic.clone());
+            }
+        }
         self.settle(&refused, &fates).await
     }
 

@@ -10,7 +10,7 @@ use anyhow::ensure;
 use uuid::Uuid;
 
 use super::parked;
-use crate::{adopted, kafka::Cluster, one_row, readiness, status::Status};
+use crate::{adopted, kafka::Cluster, one_row, outbox, readiness, status::Status};
 
 /// What the relay's role needs, by table.
 const GRANTS: &[(&str, &[&str])] = &[
@@ -120,8 +120,7 @@ async fn check_outbox(database: &Database, report: &mut Report, topics: &mut BTr
             }
         }
     }
-    let indexed = sqlx::query_as("SELECT to_regclass('amends.outbox_xid') IS NOT NULL");
-    if let (false,) = database.fetch_one(indexed).await? {
+    if !outbox::is_indexed(database).await? {
         report.fault(
             "the outbox lacks the index that it is read by",
             "let a restore finish, or else run\nCREATE INDEX CONCURRENTLY outbox_xid ON amends.outbox (xid, id);",
@@ -133,9 +132,10 @@ async fn check_outbox(database: &Database, report: &mut Report, topics: &mut BTr
         return Ok(());
     }
 
+    let is_stale = readiness::is_cursor_stale(database).await?;
     let status = Status::read(database).await?;
     let is_led = status.leader.is_some();
-    match (readiness::stall(database).await?, status.leader) {
+    match (readiness::stall(&status).filter(|_| is_stale), status.leader) {
         (Some(stall), _) => {
             report.fault(&stall, "start a relay, or read the cause in the log or /readyz of one that runs")
         }

@@ -38,8 +38,7 @@ impl Cluster {
     pub(crate) async fn obstacle(&self, topic: &str) -> Result<Option<String>, Unreachable> {
         let name = self.settings.on_broker(topic);
         if let Err(invalid) = check_topic(&name) {
-            // It is stored, and the database's encoding may have no ellipsis to end a long name with.
-            return Ok(Some(invalid.to_string().replace('…', "...")));
+            return Ok(Some(invalid.to_string()));
         }
         let client = self.prober.client();
         let ask = move || {

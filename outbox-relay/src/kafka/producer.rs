@@ -1,22 +1,28 @@
 //! One librdkafka producer, used a wave at a time: hand events over, then wait for every answer.
 
-use std::{sync::Arc, time::Duration};
+use std::{ffi::c_void, ptr, sync::Arc, time::Duration};
 
 use amends_base::{KafkaSettings, SettingError};
 use foldhash::{HashMap, HashMapExt};
 use parking_lot::Mutex;
 use rdkafka::{
-    ClientConfig, ClientContext,
+    ClientConfig, ClientContext, bindings,
     error::{KafkaError, RDKafkaErrorCode},
     producer::{BaseProducer, BaseRecord, DeliveryResult, Producer as _, ProducerContext, PurgeConfig},
 };
-use tokio::time::{Instant, sleep};
+use tokio::{
+    sync::Notify,
+    time::{Instant, timeout},
+};
 
 use super::envelope;
 use crate::outbox::Event;
 
 /// How long a wave waits for the answers of a producer that has stopped. An event with none is sent again.
 const LAST_ANSWERS: Duration = Duration::from_secs(1);
+
+/// How often a wave looks for a fatal error, or for reports that it was not woken for.
+const RECHECK_EVERY: Duration = Duration::from_millis(50);
 
 pub(super) struct Producer {
     client: Arc<BaseProducer<Reports>>,
@@ -38,6 +44,8 @@ pub(super) type Answer = (usize, Result<(), RDKafkaErrorCode>);
 pub(super) struct Reports {
     answers: Mutex<Vec<Answer>>,
     last_error: Mutex<Option<String>>,
+    /// Notified when librdkafka has a report, after a time in which it had none.
+    arrived: Notify,
 }
 
 impl Producer {
@@ -91,7 +99,7 @@ impl Producer {
             if began.elapsed() > LAST_ANSWERS && self.client.client().fatal_error().is_some() {
                 return false;
             }
-            sleep((began.elapsed() / 20).min(Duration::from_millis(100))).await;
+            let _late = timeout(RECHECK_EVERY, self.client.context().arrived.notified()).await;
         }
         true
     }
@@ -99,14 +107,15 @@ impl Producer {
     /// Takes in what librdkafka has to report, and returns how many events it still has.
     pub(super) fn unanswered(&self) -> usize {
         // The count includes the reports, and a poll takes one.
-        let mut before = usize::MAX;
+        let (mut before, mut answers_before) = (usize::MAX, 0);
         loop {
             self.client.poll(Duration::ZERO);
             let now = self.client.in_flight_count().unsigned_abs() as usize;
-            if now == 0 || now >= before {
+            let answers = self.client.context().answers.lock().len();
+            if now == 0 || (now >= before && answers <= answers_before) {
                 return now;
             }
-            before = now;
+            (before, answers_before) = (now, answers);
         }
     }
 
@@ -128,12 +137,32 @@ impl Producer {
 
     fn start(settings: &KafkaSettings, config: &ClientConfig) -> Result<Self, SettingError> {
         let client = config.create_with_context(Reports::default()).map_err(KafkaSettings::refusal)?;
-        Ok(Self { client: Arc::new(client), settings: settings.clone() })
+        let producer = Self { client: Arc::new(client), settings: settings.clone() };
+        producer.wake_on_reports(true);
+        Ok(producer)
+    }
+
+    /// Has librdkafka notify [`Reports::arrived`], or stop doing so. The `rdkafka` crate offers that only to consumers.
+    #[allow(unsafe_code)]
+    fn wake_on_reports(&self, is_on: bool) {
+        unsafe extern "C" fn wake(_: *mut bindings::rd_kafka_t, arrived: *mut c_void) {
+            // SAFETY: this is the pointer that was registered below.
+            unsafe { &*arrived.cast::<Notify>() }.notify_one();
+        }
+        let arrived = ptr::from_ref(&self.client.context().arrived).cast_mut().cast();
+        // SAFETY: the client, and so its context, outlives `self`. Dropping `self` removes the callback, under the
+        // lock that librdkafka holds while it calls it.
+        unsafe {
+            let queue = bindings::rd_kafka_queue_get_main(self.client.client().native_ptr());
+            bindings::rd_kafka_queue_cb_event_enable(queue, is_on.then_some(wake as _), arrived);
+            bindings::rd_kafka_queue_destroy(queue);
+        }
     }
 }
 
 impl Drop for Producer {
     fn drop(&mut self) {
+        self.wake_on_reports(false);
         self.client.purge(PurgeConfig::default().queue().inflight().non_blocking());
         // Dropping a client blocks, so a thread waits to be its last owner.
         let client = self.client();

@@ -20,7 +20,7 @@ use super::{
 use crate::{metrics::Metrics, outbox::Event};
 
 /// A page of no more events than this is sent sooner, and in more requests.
-const FEW: usize = 4;
+const FEW: usize = 32;
 /// A page with more new topics than this asks Kafka for the list of all, and not about each.
 const FEW_TOPICS: usize = 4;
 /// How long a topic that took no events is left alone.
@@ -138,7 +138,7 @@ impl Sender {
             None => Producer::pipelined(self.cluster.settings(), self.batch_bytes, manner)?,
         };
         let (firsts, rest) = page.waves();
-        for wave in [firsts, rest] {
+        for wave in [firsts, rest].into_iter().filter(|wave| !wave.is_empty()) {
             let (answers, complete) = self.send_wave(&producer, page, &wave).await;
             let mut errors = Vec::new();
             for (place, answer) in answers {
@@ -222,30 +222,36 @@ impl Sender {
 
     /// Decides the events that need no attempt, and returns whether any others remain.
     async fn sift(&mut self, page: &mut Page<'_>, closed: Closed) -> bool {
-        let (mut stopped, mut new_topics, mut has_listed) = (HashSet::new(), 0, false);
-        let mut closures: HashMap<&str, Option<Arc<str>>> = HashMap::new();
+        let closures = self.closures(page, closed).await;
+        let mut stopped = HashSet::new();
         for (event, fate) in page.events.iter().zip(&mut page.fates) {
             if fate.is_none() && !stopped.is_empty() && event.lane().is_some_and(|lane| stopped.contains(&lane)) {
                 *fate = Some(Fate::Behind);
             }
             if fate.is_none() {
-                let closure = match closures.get(&*event.topic) {
-                    Some(known) => known.clone(),
-                    None => {
-                        new_topics += usize::from(!self.topics.contains_key(&event.topic));
-                        if new_topics > FEW_TOPICS && !std::mem::replace(&mut has_listed, true) {
-                            self.look_up_all(page.events).await;
-                        }
-                        closures.entry(&event.topic).or_insert(self.closure(&event.topic, closed).await).clone()
-                    }
-                };
-                *fate = closure.map(Fate::TopicClosed);
+                *fate = closures.get(&*event.topic).cloned().map(Fate::TopicClosed);
             }
             if fate.as_ref().is_some_and(|fate| *fate != Fate::Sent) {
                 stopped.extend(event.lane());
             }
         }
         page.fates.contains(&None)
+    }
+
+    /// Those topics of the undecided events that take no events, each with the reason.
+    async fn closures<'a>(&mut self, page: &Page<'a>, closed: Closed) -> HashMap<&'a str, Arc<str>> {
+        let mut topics = HashSet::new();
+        for (event, _) in page.events.iter().zip(&page.fates).filter(|(_, fate)| fate.is_none()) {
+            topics.insert(&*event.topic);
+        }
+        if topics.iter().filter(|&&topic| !self.topics.contains_key(topic)).count() > FEW_TOPICS {
+            self.look_up_all(page.events).await;
+        }
+        let mut closures = HashMap::new();
+        for topic in topics {
+            closures.extend(self.closure(topic, closed).await.map(|why| (topic, why)));
+        }
+        closures
     }
 
     /// Learns in one request which of the new topics of `events` exist.

@@ -192,6 +192,25 @@ async fn relays_take_turns_park_and_answer_commands_through_pgbouncer() -> Resul
 }
 
 #[tokio::test]
+async fn an_event_arrives_unchanged_through_pgbouncer_however_the_database_prints_it() -> Result {
+    let rig = Rig::new().await?;
+    let alter = format!("ALTER DATABASE {} SET", rig.database.name());
+    rig.sql(&format!("{alter} bytea_output = escape; {alter} DateStyle = German; {alter} TimeZone = 'America/Lima'"))
+        .await?;
+    let (_bouncer, url) = pgbouncer(rig.database.url(), "").await?;
+    rig.sql(
+        r#"SELECT amends.publish('jobs', 'clé', 'test', '\xé', '{"note": "é"}');
+               UPDATE amends.outbox SET created_at = '2031-02-03 04:05:06.789Z'"#,
+    )
+    .await?;
+    let _relay = rig.spawn(&rig.launch("outbox-relay").with("DATABASE_URL", &url))?;
+    let sent = rig.arrivals("jobs", 1).await?.remove(0);
+    assert_eq!((sent.key.as_deref(), &*sent.label()), (Some("clé"), r"\xé"));
+    assert_eq!([sent.header("note"), sent.header("ce_time")], [Some("é"), Some("2031-02-03T04:05:06.789000Z")]);
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_relay_that_cannot_reach_kafka_leaves_the_lease_to_one_that_can() -> Result {
     let rig = Rig::new().await?;
     let cut_off = rig.spawn(&rig.launch("outbox-relay").with("KAFKA_BROKERS", &free_address().to_string()))?;
