@@ -2,8 +2,12 @@
 //!
 //! The `outbox-relay` binary is the usual way to run it. `amends::Service::relay` runs it inside a service.
 
+// Some queries serve only the commands.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
 mod adopted;
 mod bypass;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod commands;
 mod cursor;

@@ -267,8 +267,7 @@ pub(crate) async fn source(database: &Database) -> sqlx::Result<String> {
 
 #[cfg(test)]
 mod tests {
-    use amends_base::{DatabaseSettings, database::DEADLINE, schema};
-    use amends_test::ScratchDatabase;
+    use amends_base::{DatabaseSettings, database::DEADLINE, schema, scratch::ScratchDatabase};
     use sqlx::{Executor, Postgres, postgres::PgArguments, query::Query};
 
     use super::*;

@@ -7,8 +7,11 @@ pub mod health;
 pub mod notify;
 pub mod process;
 pub mod schema;
+#[cfg(feature = "scratch")]
+pub mod scratch;
 pub mod settings;
 pub mod telemetry;
+#[cfg(feature = "cli")]
 pub mod terminal;
 mod tunnel;
 

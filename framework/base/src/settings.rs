@@ -4,6 +4,7 @@ mod database;
 mod kafka;
 
 use std::{
+    ffi::OsString,
     fmt::Display,
     io,
     net::SocketAddr,
@@ -11,10 +12,8 @@ use std::{
     time::Duration,
 };
 
-use clap::{
-    Parser,
-    builder::{OsStringValueParser, TypedValueParser},
-};
+#[cfg(feature = "cli")]
+use clap::builder::{OsStringValueParser, TypedValueParser};
 pub use database::{DatabaseArgs, DatabaseSettings};
 pub use kafka::{KafkaArgs, KafkaSettings};
 use url::Url;
@@ -33,14 +32,15 @@ pub struct Settings {
 
 // The flags behind `Settings`. A doc comment here would become the help of every program.
 #[allow(missing_docs)]
-#[derive(Clone, Parser)]
+#[derive(Clone)]
+#[cfg_attr(feature = "cli", derive(clap::Parser))]
 pub struct Args {
-    #[command(flatten)]
+    #[cfg_attr(feature = "cli", command(flatten))]
     pub database: DatabaseArgs,
-    #[command(flatten)]
+    #[cfg_attr(feature = "cli", command(flatten))]
     pub kafka: KafkaArgs,
     /// Where to serve HTTP, such as 127.0.0.1:9464
-    #[arg(long, env = "AMENDS_LISTEN", value_name = "ADDRESS")]
+    #[cfg_attr(feature = "cli", arg(long, env = "AMENDS_LISTEN", value_name = "ADDRESS"))]
     listen: Option<String>,
 }
 
@@ -83,8 +83,11 @@ impl Args {
     }
 
     fn from_env() -> Result<Self, SettingError> {
-        let unreadable = |error: clap::Error| format!("is unreadable: {}", error.kind());
-        Self::try_parse_from(["amends"]).map_err(|error| SettingError::new("The environment", unreadable(error)))
+        Ok(Self {
+            database: DatabaseArgs::from_env()?,
+            kafka: KafkaArgs::from_env()?,
+            listen: variable("AMENDS_LISTEN")?,
+        })
     }
 }
 
@@ -102,8 +105,9 @@ pub fn secret(name: &str, value: Option<&str>, file: Option<&Path>) -> Result<Op
 }
 
 /// Reads the value of a `_FILE` setting. clap's own parser refuses an empty one.
+#[cfg(feature = "cli")]
 pub fn file_name() -> impl TypedValueParser<Value = PathBuf> {
-    OsStringValueParser::new().map(|name| name.to_str().map_or_else(|| (&name).into(), |name| pasted(name).into()))
+    OsStringValueParser::new().map(pasted_path)
 }
 
 /// Reads an `http` or `https` URL.
@@ -116,6 +120,15 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
     let duration = humantime::parse_duration(pasted(text)).ok();
     let duration = duration.filter(|&duration| duration <= Duration::from_hours(100 * 365 * 24));
     duration.ok_or("must be a duration under a century, such as 90s, 12h or 7d")
+}
+
+fn variable(name: &str) -> Result<Option<String>, SettingError> {
+    let text = std::env::var_os(name).map(OsString::into_string).transpose();
+    text.map_err(|_| SettingError::new(name, "is not UTF-8 text"))
+}
+
+fn pasted_path(name: OsString) -> PathBuf {
+    name.to_str().map_or_else(|| (&name).into(), |name| pasted(name).into())
 }
 
 /// An empty variable, as templates and compose files leave behind, counts as unset.

@@ -7,10 +7,10 @@ use std::{collections::BTreeMap, net::SocketAddr};
 
 use amends_base::{
     Database, Health, SettingError, Settings, process, schema,
+    scratch::{ScratchDatabase, ScratchPostgres, eventually},
     settings::{DatabaseArgs, KafkaArgs},
     telemetry,
 };
-use amends_test::{ScratchDatabase, ScratchPostgres, eventually};
 use anyhow::{Context, ensure};
 pub use broker::StandIn;
 use clap::Parser;

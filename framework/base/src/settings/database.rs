@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sqlx::{ConnectOptions, postgres::PgConnectOptions};
 use url::{Host, Url};
 
-use super::{SettingError, file_name, given, secret};
+use super::{SettingError, given, pasted_path, secret, variable};
 use crate::tunnel;
 
 const NAME: &str = "DATABASE_URL";
@@ -32,13 +32,14 @@ pub struct DatabaseSettings {
 
 // The flags behind `DatabaseSettings`.
 #[allow(missing_docs)]
-#[derive(Clone, clap::Args)]
+#[derive(Clone)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct DatabaseArgs {
     /// The Postgres database, as postgres://USER:PASSWORD@HOST:PORT/NAME
-    #[arg(long, env = NAME, hide_env_values = true, value_name = "URL", global = true)]
+    #[cfg_attr(feature = "cli", arg(long, env = NAME, hide_env_values = true, value_name = "URL", global = true))]
     database_url: Option<String>,
     /// A file that holds the database's URL
-    #[arg(long, env = "DATABASE_URL_FILE", value_name = "FILE", value_parser = file_name(), global = true)]
+    #[cfg_attr(feature = "cli", arg(long, env = "DATABASE_URL_FILE", value_name = "FILE", value_parser = super::file_name(), global = true))]
     database_url_file: Option<PathBuf>,
 }
 
@@ -108,6 +109,13 @@ impl From<PgConnectOptions> for DatabaseSettings {
 }
 
 impl DatabaseArgs {
+    pub(super) fn from_env() -> Result<Self, SettingError> {
+        Ok(Self {
+            database_url: variable(NAME)?,
+            database_url_file: std::env::var_os("DATABASE_URL_FILE").map(pasted_path),
+        })
+    }
+
     /// Checks the flags, and reads the file if one is named.
     pub fn resolve(&self) -> Result<DatabaseSettings, SettingError> {
         let missing = || SettingError::new(NAME, "is not set: give it as postgres://USER:PASSWORD@HOST:PORT/NAME");

@@ -50,13 +50,17 @@ pub struct KafkaSettings {
 
 // The flags behind `KafkaSettings`.
 #[allow(missing_docs)]
-#[derive(Clone, clap::Args)]
+#[derive(Clone)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct KafkaArgs {
     /// Kafka's bootstrap servers, as HOST:PORT,HOST:PORT. `AMENDS_KAFKA_<PROPERTY>` sets any librdkafka property
-    #[arg(long, env = "KAFKA_BROKERS", hide_env_values = true, value_name = "BROKERS", global = true)]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, env = "KAFKA_BROKERS", hide_env_values = true, value_name = "BROKERS", global = true)
+    )]
     kafka_brokers: Option<String>,
     /// Put NAME and a dot before every topic and consumer group, to share a cluster
-    #[arg(long, env = "AMENDS_NAMESPACE", value_name = "NAME", global = true)]
+    #[cfg_attr(feature = "cli", arg(long, env = "AMENDS_NAMESPACE", value_name = "NAME", global = true))]
     namespace: Option<String>,
 }
 
@@ -194,6 +198,10 @@ impl KafkaSettings {
 }
 
 impl KafkaArgs {
+    pub(super) fn from_env() -> Result<Self, SettingError> {
+        Ok(Self { kafka_brokers: super::variable("KAFKA_BROKERS")?, namespace: super::variable("AMENDS_NAMESPACE")? })
+    }
+
     /// What goes before every topic and group on the broker. It needs no broker to be given.
     pub fn prefix(&self) -> Result<String, SettingError> {
         given(&self.namespace).map_or(Ok(String::new()), prefix)

@@ -1,7 +1,7 @@
 //! The Kafka that a project runs on, with its topics made.
 
 use amends_base::KafkaSettings;
-use amends_test::ScratchTopics;
+use amends_base::scratch::ScratchTopics;
 use anyhow::Context;
 use rdkafka::{mocking::MockCluster, producer::DefaultProducerContext};
 

@@ -13,7 +13,7 @@ pub use nix::sys::signal::Signal;
 use nix::{sys::signal::kill, unistd::Pid};
 use parking_lot::Mutex;
 
-use crate::eventually;
+use super::eventually;
 
 /// A program that is running, with its output in a file. Dropping it kills it, and shows the end
 /// of that file if the thread is panicking.

@@ -13,7 +13,7 @@ use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use tokio::sync::Mutex;
 
-use crate::{Process, Signal, eventually, free_address};
+use super::{Process, Signal, eventually, free_address};
 
 /// Where packagers put the server's programs, to keep them off `PATH`.
 const PLACES: [&str; 4] = [
@@ -48,7 +48,8 @@ impl ScratchPostgres {
     }
 
     /// One that this process shares, for as long as anything has it.
-    pub(crate) async fn shared() -> anyhow::Result<Arc<Self>> {
+    #[doc(hidden)]
+    pub async fn shared() -> anyhow::Result<Arc<Self>> {
         static SHARED: Mutex<Weak<ScratchPostgres>> = Mutex::const_new(Weak::new());
         let mut shared = SHARED.lock().await;
         let server = match shared.upgrade() {

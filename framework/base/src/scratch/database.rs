@@ -1,8 +1,8 @@
-use amends_base::DatabaseSettings;
+use crate::DatabaseSettings;
 use anyhow::Context;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, PgPool, postgres::PgPoolOptions};
 
-use crate::{clean_up, unique};
+use super::{clean_up, unique};
 
 /// An empty database on an existing server.
 pub struct ScratchDatabase {

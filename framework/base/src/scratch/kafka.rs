@@ -1,13 +1,13 @@
 use std::time::Duration;
 
-use amends_base::KafkaSettings;
+use crate::KafkaSettings;
 use anyhow::{Context, anyhow};
 use rdkafka::{
     admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
     client::DefaultClientContext,
 };
 
-use crate::{clean_up, unique};
+use super::{clean_up, unique};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 

@@ -6,10 +6,11 @@ use tokio::time::{Instant, sleep};
 /// Calls `probe` until it succeeds. After a minute it gives up, with what `probe` last said.
 ///
 /// ```
+/// # use amends_base::scratch::eventually;
 /// # #[tokio::main(flavor = "current_thread")]
 /// # async fn main() -> anyhow::Result<()> {
 /// let mut rows = 0;
-/// amends_test::eventually("three rows", async || {
+/// eventually("three rows", async || {
 ///     rows += 1;
 ///     anyhow::ensure!(rows == 3, "there are {rows}");
 ///     Ok(())
