@@ -10,9 +10,9 @@ use foldhash::HashMap;
 
 use crate::{
     cursor::Cursor,
-    kafka::Fate,
+    epoch::{LeaderEpoch, LeaderError},
+    kafka::SendResult,
     outbox::{self, Event, Filter, Pages},
-    term::{Term, TermError},
 };
 
 /// A key is skipped if it has this share of a page, or more. Parking the others costs little.
@@ -35,13 +35,13 @@ pub(crate) struct Bypass {
 
 impl Blocked {
     /// The closed topics of a page, and the keys that it has many unsent events of.
-    pub(crate) fn in_page(events: &[Event], fates: &[Fate]) -> Option<Self> {
+    pub(crate) fn in_page(events: &[Event], results: &[SendResult]) -> Option<Self> {
         let (mut blocked, mut unsent) = (Self::default(), HashMap::<_, usize>::default());
         let last_id = events.last()?.id;
-        for (event, fate) in events.iter().zip(fates) {
-            match (fate, event.lane()) {
-                (Fate::TopicClosed(_), _) => _ = blocked.topics.insert(event.topic.clone(), last_id),
-                (Fate::Behind, Some(lane)) => *unsent.entry(lane).or_default() += 1,
+        for (event, result) in events.iter().zip(results) {
+            match (result, event.ordering_key()) {
+                (SendResult::TopicClosed(_), _) => _ = blocked.topics.insert(event.topic.clone(), last_id),
+                (SendResult::Behind, Some(key)) => *unsent.entry(key).or_default() += 1,
                 _ => {}
             }
         }
@@ -63,7 +63,7 @@ impl Blocked {
     }
 
     fn contains(&self, event: &Event) -> bool {
-        let of_key = event.lane().and_then(|(topic, key)| self.keys.get(topic)?.get(key));
+        let of_key = event.ordering_key().and_then(|(topic, key)| self.keys.get(topic)?.get(key));
         self.topics.get(&event.topic).into_iter().chain(of_key).any(|&beyond| event.id > beyond)
     }
 }
@@ -97,14 +97,18 @@ impl Bypass {
 
     /// Moves the trailing cursor by one page, and returns the events to park as it is stored.
     /// `leading` must be between two batches.
-    pub(crate) async fn advance(&mut self, term: &Term<'_>, leading: &mut Cursor) -> Result<Vec<Event>, TermError> {
+    pub(crate) async fn advance(
+        &mut self,
+        epoch: &LeaderEpoch<'_>,
+        leading: &mut Cursor,
+    ) -> Result<Vec<Event>, LeaderError> {
         let filter = Filter { blocked: Arc::clone(&self.blocked), beyond_id: 0, wants_blocked: true };
         let mut pages = match self.pages.take() {
             Some(pages) => pages,
             None => {
-                let survey = term.bounded(outbox::survey(term, &self.trailing, Some(&leading.sent))).await?;
-                self.trailing.sending = survey.snapshot;
-                Pages::new(term.prefetcher, &self.trailing, survey.stretches, filter.clone())
+                let poll = epoch.bounded(outbox::poll(epoch, &self.trailing, Some(&leading.sent))).await?;
+                self.trailing.sending = poll.snapshot;
+                Pages::new(epoch.prefetcher, &self.trailing, poll.ranges, filter.clone())
             }
         };
         let mut page = pages.next(filter).await?.unwrap_or_default();

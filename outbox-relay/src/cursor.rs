@@ -3,12 +3,12 @@
 use sqlx::PgConnection;
 
 use crate::{
+    epoch::{LeaderEpoch, LeaderError},
     one_row, outbox,
-    term::{Term, TermError},
 };
 
 /// SQL: whether the cursor `c` was saved in this cluster, so that its transaction ids mean something.
-macro_rules! is_native {
+macro_rules! is_from_this_cluster {
     () => {
         "(c.xmin = c.saved_by::xid AND c.cluster = (pg_control_system()).system_identifier)"
     };
@@ -23,7 +23,7 @@ macro_rules! has_passed {
     };
 }
 
-pub(crate) use {has_passed, is_native};
+pub(crate) use {has_passed, is_from_this_cluster};
 
 /// The leader's place in the outbox. The stored copy may lag, which costs duplicates at worst.
 #[derive(Debug, Clone, sqlx::FromRow)]
@@ -41,21 +41,21 @@ pub(crate) struct Cursor {
 
 impl Cursor {
     /// Reads the stored cursor, first making it fit this cluster if it comes from another.
-    pub(crate) async fn load(term: &Term<'_>) -> Result<Self, TermError> {
-        one_row::restore(term.database).await?;
-        if !outbox::is_indexed(term.database).await? {
-            return Err(TermError::Restoring);
+    pub(crate) async fn load(epoch: &LeaderEpoch<'_>) -> Result<Self, LeaderError> {
+        one_row::restore(epoch.database).await?;
+        if !outbox::is_indexed(epoch.database).await? {
+            return Err(LeaderError::Restoring);
         }
-        let mut tx = term.begin().await?;
-        let native = sqlx::query_scalar(concat!("SELECT ", is_native!(), " FROM amends.relay_cursor c"));
-        let native: bool = native.fetch_one(&mut *tx).await?;
+        let mut tx = epoch.begin().await?;
+        let is_local = sqlx::query_scalar(concat!("SELECT ", is_from_this_cluster!(), " FROM amends.relay_cursor c"));
+        let is_local: bool = is_local.fetch_one(&mut *tx).await?;
         let stored = "
             SELECT sent::text, sending::text, through_id, highest_id, amends.current_epoch() AS server_epoch
             FROM amends.relay_cursor";
         let mut cursor: Self = sqlx::query_as(stored).fetch_one(&mut *tx).await?;
-        if !native {
-            cursor.naturalize(&mut tx).await?;
-            term.lease.fence(&mut tx).await?;
+        if !is_local {
+            cursor.restamp(&mut tx).await?;
+            epoch.lease.fence(&mut tx).await?;
             cursor.save(&mut tx).await?;
         }
         tx.commit().await?;
@@ -75,7 +75,7 @@ impl Cursor {
     }
 
     /// Stores the cursor. The caller has fenced `tx`.
-    pub(crate) async fn save(&self, tx: &mut PgConnection) -> Result<(), TermError> {
+    pub(crate) async fn save(&self, tx: &mut PgConnection) -> Result<(), LeaderError> {
         let save = "
             UPDATE amends.relay_cursor
             SET sent = $1::text::pg_snapshot, sending = $2::text::pg_snapshot, through_id = $3, highest_id = $4,
@@ -90,12 +90,12 @@ impl Cursor {
         }
         // If only its row has gone, what is in memory spares everything from being sent again.
         one_row::restore_in(tx).await?;
-        if save(tx).await? { Ok(()) } else { Err(TermError::Restarted) }
+        if save(tx).await? { Ok(()) } else { Err(LeaderError::Restarted) }
     }
 
     /// Restamps the rows so that a snapshot of this cluster divides them as the foreign cursor did.
     /// The unsent get this transaction's id, and the sent get 2, which every snapshot sees.
-    async fn naturalize(&mut self, tx: &mut PgConnection) -> sqlx::Result<()> {
+    async fn restamp(&mut self, tx: &mut PgConnection) -> sqlx::Result<()> {
         // This transaction has written nothing yet, so the snapshot will not see what it writes.
         self.sending = sqlx::query_scalar("SELECT pg_current_snapshot()::text").fetch_one(&mut *tx).await?;
         self.finish_batch();

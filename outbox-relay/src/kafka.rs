@@ -6,4 +6,4 @@ mod producer;
 mod sender;
 
 pub(crate) use cluster::Cluster;
-pub(crate) use sender::{Fate, Sender};
+pub(crate) use sender::{SendResult, Sender};

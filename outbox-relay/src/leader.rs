@@ -10,14 +10,14 @@ use crate::{
     Options,
     bypass::{Blocked, Bypass},
     cursor::Cursor,
-    kafka::{Fate, Sender},
+    epoch::{LeaderEpoch, LeaderError},
+    kafka::{SendResult, Sender},
     metrics::Metrics,
     one_row,
-    outbox::{self, Event, Filter, Pages, Survey},
+    outbox::{self, Event, Filter, Pages, PollResult},
     parked,
     poll_schedule::PollSchedule,
     scheduled::Releaser,
-    term::{Term, TermError},
     unpark::Unparker,
 };
 
@@ -29,7 +29,7 @@ const HEARTBEAT_EVERY: Duration = Duration::from_secs(5);
 const PARKING_BUDGET: Duration = Duration::from_millis(50);
 
 pub(crate) struct Leader<'a> {
-    term: &'a Term<'a>,
+    epoch: &'a LeaderEpoch<'a>,
     postgres: &'a Check,
     metrics: &'a Metrics,
     sender: Sender,
@@ -45,17 +45,17 @@ pub(crate) struct Leader<'a> {
 
 impl<'a> Leader<'a> {
     pub(crate) async fn take_over(
-        term: &'a Term<'a>,
+        epoch: &'a LeaderEpoch<'a>,
         sender: Sender,
         postgres: &'a Check,
         metrics: &'a Metrics,
         options: Options,
-    ) -> Result<Self, TermError> {
-        let cursor = term.bounded(Cursor::load(term)).await?;
-        let source = outbox::source(term.database).await?;
+    ) -> Result<Self, LeaderError> {
+        let cursor = epoch.bounded(Cursor::load(epoch)).await?;
+        let source = outbox::source(epoch.database).await?;
         Ok(Self {
-            unparker: Unparker::new(term, metrics, source.clone(), options.case_after),
-            term,
+            unparker: Unparker::new(epoch, metrics, source.clone(), options.case_after),
+            epoch,
             postgres,
             metrics,
             sender,
@@ -74,13 +74,13 @@ impl<'a> Leader<'a> {
         &mut self,
         mut schedule: PollSchedule,
         shutdown: &CancellationToken,
-    ) -> Result<(), TermError> {
+    ) -> Result<(), LeaderError> {
         while !shutdown.is_cancelled() {
-            let survey = self.term.bounded(outbox::survey(self.term, &self.cursor, None)).await?;
-            let mut has_more = survey.scheduled_are_due && self.releaser.release(self.term).await?;
-            let Some(events) = self.send_batch(survey, shutdown).await? else { break };
+            let poll = self.epoch.bounded(outbox::poll(self.epoch, &self.cursor, None)).await?;
+            let mut has_more = poll.scheduled_are_due && self.releaser.release(self.epoch).await?;
+            let Some(events) = self.send_batch(poll, shutdown).await? else { break };
             self.park_skipped().await?;
-            has_more |= self.do_chores().await?;
+            has_more |= self.run_maintenance().await?;
             if !has_more && self.bypass.is_none() {
                 schedule.wait(events).await;
             }
@@ -89,28 +89,32 @@ impl<'a> Leader<'a> {
     }
 
     /// Returns how many events it has dealt with, unless `shutdown` has cut the batch short.
-    async fn send_batch(&mut self, survey: Survey, shutdown: &CancellationToken) -> Result<Option<usize>, TermError> {
-        let (surveyed_at, began, mut events) = (survey.now, Instant::now(), 0);
-        self.cursor.sending = survey.snapshot;
-        let mut pages = Pages::new(self.term.prefetcher, &self.cursor, survey.stretches, self.filter());
+    async fn send_batch(
+        &mut self,
+        poll: PollResult,
+        shutdown: &CancellationToken,
+    ) -> Result<Option<usize>, LeaderError> {
+        let (polled_at, began, mut events) = (poll.now, Instant::now(), 0);
+        self.cursor.sending = poll.snapshot;
+        let mut pages = Pages::new(self.epoch.prefetcher, &self.cursor, poll.ranges, self.filter());
         while let Some(mut page) = pages.next(self.filter()).await? {
             let Some(last_id) = page.last().map(|event| event.id) else { continue };
             if let Some(bypass) = &self.bypass {
                 page.retain(|event| !bypass.skips(event));
             }
-            let fates = self.send(&page).await?;
-            self.metrics.count_sent(&page, &fates, Some(surveyed_at + began.elapsed()));
+            let results = self.send(&page).await?;
+            self.metrics.count_sent(&page, &results, Some(polled_at + began.elapsed()));
             self.cursor.pass(last_id);
             events += page.len();
             self.unsaved_since.get_or_insert_with(Instant::now);
-            if fates.iter().any(|fate| *fate != Fate::Sent) {
-                self.park(&page, &fates, pages.has_more()).await?;
+            if results.iter().any(|result| *result != SendResult::Sent) {
+                self.park(&page, &results, pages.has_more()).await?;
             }
             if pages.has_more() {
                 if shutdown.is_cancelled() {
                     return Ok(None);
                 }
-                self.do_chores().await?;
+                self.run_maintenance().await?;
             }
         }
         if self.cursor.through_id > 0 {
@@ -121,42 +125,42 @@ impl<'a> Leader<'a> {
     }
 
     /// Sends a page of new events, except those whose key has an event parked.
-    async fn send(&mut self, page: &[Event]) -> Result<Vec<Fate>, TermError> {
+    async fn send(&mut self, page: &[Event]) -> Result<Vec<SendResult>, LeaderError> {
         let held = match self.unparker.has_any() {
-            true => parked::holding_back(self.term.database, page).await?,
+            true => parked::holding_back(self.epoch.database, page).await?,
             false => Vec::new(),
         };
         Ok(self.sender.send(page, &held, &self.source).await?)
     }
 
     /// Parks what was not sent of a page. In a backlog, more of the same is skipped from here on.
-    async fn park(&mut self, page: &[Event], fates: &[Fate], is_backlog: bool) -> Result<(), TermError> {
-        self.save(page, fates).await?;
+    async fn park(&mut self, page: &[Event], results: &[SendResult], is_backlog: bool) -> Result<(), LeaderError> {
+        self.save(page, results).await?;
         self.unparker.expect_some();
-        if is_backlog && let Some(blocked) = Blocked::in_page(page, fates) {
+        if is_backlog && let Some(blocked) = Blocked::in_page(page, results) {
             self.bypass.get_or_insert_with(|| Bypass::new(&self.cursor)).add(blocked);
         }
         Ok(())
     }
 
-    async fn park_skipped(&mut self) -> Result<(), TermError> {
+    async fn park_skipped(&mut self) -> Result<(), LeaderError> {
         let began = Instant::now();
         while began.elapsed() < PARKING_BUDGET
             && let Some(bypass) = &mut self.bypass
         {
-            let skipped = bypass.advance(self.term, &mut self.cursor).await?;
+            let skipped = bypass.advance(self.epoch, &mut self.cursor).await?;
             self.bypass.take_if(|bypass| bypass.has_caught_up(&self.cursor));
-            self.save(&skipped, &vec![Fate::Behind; skipped.len()]).await?;
+            self.save(&skipped, &vec![SendResult::Behind; skipped.len()]).await?;
             self.unparker.expect_some();
         }
         Ok(())
     }
 
     /// Returns whether there is more to do at once.
-    async fn do_chores(&mut self) -> Result<bool, TermError> {
+    async fn run_maintenance(&mut self) -> Result<bool, LeaderError> {
         let is_heartbeat = self.heartbeat_at <= Instant::now();
         if is_heartbeat {
-            one_row::restore(self.term.database).await?;
+            one_row::restore(self.epoch.database).await?;
             self.heartbeat_at = Instant::now() + HEARTBEAT_EVERY;
         }
         if is_heartbeat || self.unsaved_since.is_some_and(|since| since.elapsed() >= SAVE_EVERY) {
@@ -168,16 +172,16 @@ impl<'a> Leader<'a> {
     }
 
     /// Stores the cursor, together with copies of the events that it has passed unsent.
-    async fn save(&mut self, events: &[Event], fates: &[Fate]) -> Result<(), TermError> {
+    async fn save(&mut self, events: &[Event], results: &[SendResult]) -> Result<(), LeaderError> {
         self.unsaved_since = None;
         let cursor = self.bypass.as_ref().map_or(&self.cursor, |bypass| &bypass.trailing);
         let save = async {
-            let mut tx = self.term.begin_fenced().await?;
-            parked::park(&mut tx, events, fates).await?;
+            let mut tx = self.epoch.begin_fenced().await?;
+            parked::park(&mut tx, events, results).await?;
             cursor.save(&mut tx).await?;
             Ok(tx.commit().await?)
         };
-        self.term.bounded(save).await
+        self.epoch.bounded(save).await
     }
 
     fn filter(&self) -> Filter {

@@ -6,12 +6,12 @@ use amends_base::Database;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use crate::{one_row, term::TermError};
+use crate::{epoch::LeaderError, one_row};
 
 const LENGTH: Duration = Duration::from_secs(6);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 
-/// One term of leadership. Every write of the leader's is fenced by its token.
+/// The right to lead for one epoch. Every write of the leader's is fenced by its token.
 pub(crate) struct Lease {
     token: Uuid,
 }
@@ -19,7 +19,7 @@ pub(crate) struct Lease {
 impl Lease {
     /// Takes the lease if it is free, has run out, or was this relay's. One that ends later than any
     /// relay asks for, as after the clock was set back, counts as run out.
-    pub(crate) async fn acquire(database: &Database, relay: &str) -> Result<Option<Self>, TermError> {
+    pub(crate) async fn acquire(database: &Database, relay: &str) -> Result<Option<Self>, LeaderError> {
         let token = Uuid::new_v4();
         let take = "
             WITH taken AS (
@@ -37,7 +37,7 @@ impl Lease {
     }
 
     /// Renews the lease for as long as it can, and then says why it cannot.
-    pub(crate) async fn keep(&self, database: &Database) -> TermError {
+    pub(crate) async fn keep(&self, database: &Database) -> LeaderError {
         let renew = "
             WITH renewed AS (
                 UPDATE amends.relay_lease SET expires_at = clock_timestamp() + $2 WHERE token = $1 RETURNING token
@@ -46,14 +46,14 @@ impl Lease {
         loop {
             tokio::time::sleep(RENEW_EVERY).await;
             let renewed = database.fetch_one(sqlx::query_as(renew).bind(self.token).bind(LENGTH)).await;
-            if let Err(error) = renewed.map_err(TermError::from).and_then(|(holder,)| self.is_held_by(holder)) {
+            if let Err(error) = renewed.map_err(LeaderError::from).and_then(|(holder,)| self.is_held_by(holder)) {
                 return error;
             }
         }
     }
 
-    /// Makes sure that this term lasts until `tx` ends.
-    pub(crate) async fn fence(&self, tx: &mut PgConnection) -> Result<(), TermError> {
+    /// Makes sure that this epoch lasts until `tx` ends.
+    pub(crate) async fn fence(&self, tx: &mut PgConnection) -> Result<(), LeaderError> {
         let holder = sqlx::query_scalar("SELECT token FROM amends.relay_lease FOR UPDATE").fetch_optional(tx).await?;
         self.is_held_by(holder.flatten())
     }
@@ -68,11 +68,11 @@ impl Lease {
         sqlx::query("SELECT FROM amends.relay_lease FOR UPDATE").execute(tx).await.map(drop)
     }
 
-    fn is_held_by(&self, holder: Option<Uuid>) -> Result<(), TermError> {
+    fn is_held_by(&self, holder: Option<Uuid>) -> Result<(), LeaderError> {
         match holder {
             Some(token) if token == self.token => Ok(()),
-            Some(_) => Err(TermError::Deposed),
-            None => Err(TermError::LeaseCleared),
+            Some(_) => Err(LeaderError::LeaseTaken),
+            None => Err(LeaderError::LeaseCleared),
         }
     }
 }

@@ -11,6 +11,7 @@ mod bypass;
 #[doc(hidden)]
 pub mod commands;
 mod cursor;
+mod epoch;
 mod kafka;
 mod leader;
 mod lease;
@@ -24,7 +25,6 @@ mod relay;
 mod retention;
 mod scheduled;
 mod status;
-mod term;
 mod unpark;
 
 pub use relay::{Options, Relay};

@@ -12,7 +12,7 @@ use prometheus_client::metrics::{
 };
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::{kafka::Fate, outbox::Event, status::Status};
+use crate::{kafka::SendResult, outbox::Event, status::Status};
 
 #[derive(Clone)]
 pub(crate) struct Metrics {
@@ -67,8 +67,8 @@ impl Metrics {
     }
 
     /// Counts the acknowledged of `events`, and their ages at `now`. Those that were parked are given no `now`.
-    pub(crate) fn count_sent(&self, events: &[Event], fates: &[Fate], now: Option<Timestamp>) {
-        let sent = events.iter().zip(fates).filter(|(_, fate)| **fate == Fate::Sent);
+    pub(crate) fn count_sent(&self, events: &[Event], results: &[SendResult], now: Option<Timestamp>) {
+        let sent = events.iter().zip(results).filter(|(_, result)| **result == SendResult::Sent);
         let ages = sent.map(|(event, _)| now.map(|now| now - event.created_at));
         let observe =
             |age: &Option<TimeDelta>| age.iter().for_each(|age| self.latency.observe(age.as_seconds_f64().max(0.0)));

@@ -3,7 +3,7 @@
 use amends_base::{Database, database::has_state};
 use sqlx::PgConnection;
 
-use crate::term::TermError;
+use crate::epoch::LeaderError;
 
 /// The tables that have lost their row.
 pub(crate) async fn missing(database: &Database) -> sqlx::Result<Vec<String>> {
@@ -17,7 +17,7 @@ pub(crate) async fn missing(database: &Database) -> sqlx::Result<Vec<String>> {
 }
 
 /// Puts back each row that is missing.
-pub(crate) async fn restore(database: &Database) -> Result<(), TermError> {
+pub(crate) async fn restore(database: &Database) -> Result<(), LeaderError> {
     let restore = async {
         let mut tx = database.begin().await?;
         restore_in(&mut tx).await?;
@@ -25,7 +25,7 @@ pub(crate) async fn restore(database: &Database) -> Result<(), TermError> {
     };
     const NO_PRIMARY_KEY: &str = "42P10";
     database.bounded(restore).await.map_err(|error| match has_state(&error, &[NO_PRIMARY_KEY]) {
-        true => TermError::Restoring,
+        true => LeaderError::Restoring,
         false => error.into(),
     })
 }

@@ -15,7 +15,7 @@ use uuid::Uuid;
 use crate::{
     bypass::Blocked,
     cursor::Cursor,
-    term::{Term, TermError},
+    epoch::{LeaderEpoch, LeaderError},
 };
 
 /// The most rows of one page.
@@ -55,12 +55,12 @@ pub(crate) struct Event {
     pub(crate) headers: Option<String>,
 }
 
-/// What a look at the outbox found.
-pub(crate) struct Survey {
-    /// The snapshot that was looked at.
+/// What a poll of the outbox found.
+pub(crate) struct PollResult {
+    /// The snapshot that was read.
     pub(crate) snapshot: String,
     /// Where its new rows lie, in order.
-    pub(crate) stretches: VecDeque<Stretch>,
+    pub(crate) ranges: VecDeque<IdRange>,
     pub(crate) scheduled_are_due: bool,
     /// The database's clock.
     pub(crate) now: Timestamp,
@@ -68,19 +68,19 @@ pub(crate) struct Survey {
 
 /// Ids that hold new rows.
 #[derive(FromRow)]
-pub(crate) struct Stretch {
+pub(crate) struct IdRange {
     first: i64,
     last: i64,
     /// Their size, if they were measured. Then there are no more of them than a page has.
     bytes: Option<i64>,
-    /// The rows themselves, if they were so few that they came with the survey.
+    /// The rows themselves, if they were so few that they came with the poll.
     #[sqlx(skip)]
     events: Vec<Event>,
 }
 
 impl Event {
     /// What must stay in order with this event. One with no key has nothing to keep order with.
-    pub(crate) fn lane(&self) -> Option<(&str, &[u8])> {
+    pub(crate) fn ordering_key(&self) -> Option<(&str, &[u8])> {
         Some((&self.topic, self.key.as_deref()?))
     }
 }
@@ -95,7 +95,11 @@ impl FromRow<'_, PgRow> for Event {
 
 /// Finds the rows that the cursor has not passed: the rest of its batch if it is in one, or else
 /// all that the snapshot `upto` sees, which by default is the present one.
-pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor, upto: Option<&str>) -> Result<Survey, TermError> {
+pub(crate) async fn poll(
+    epoch: &LeaderEpoch<'_>,
+    cursor: &Cursor,
+    upto: Option<&str>,
+) -> Result<PollResult, LeaderError> {
     let Cursor { sent, sending, through_id, highest_id, .. } = cursor;
     macro_rules! poll {
         ($arguments:literal) => {
@@ -110,32 +114,33 @@ pub(crate) async fn survey(term: &Term<'_>, cursor: &Cursor, upto: Option<&str>)
         };
     }
     let upto = if *through_id > 0 { Some(sending.as_str()) } else { upto };
-    let rows = if term.database.is_direct() {
+    let rows = if epoch.database.is_direct() {
         let poll = poll!("$1::text::pg_snapshot, coalesce($2::text::pg_snapshot, pg_current_snapshot()), $3, $4, $5");
-        term.database
+        epoch
+            .database
             .query(sqlx::query(poll).bind(sent).bind(upto).bind(through_id).bind(highest_id).bind(PAGE_ROWS))
             .await?
     } else {
         // Postgres printed the snapshots, so they hold only digits and punctuation.
         let upto = upto.map_or("pg_current_snapshot()".to_owned(), |upto| format!("'{upto}'"));
         let poll = format!(poll!("'{}', {}, {}, {}, {}"), sent, upto, through_id, highest_id, PAGE_ROWS);
-        term.database.simple_query(&poll).await?
+        epoch.database.simple_query(&poll).await?
     };
 
     let Some(row) = rows.last() else { return Err(sqlx::Error::RowNotFound.into()) };
-    let stretches = if row.try_get::<Option<i64>, _>("id")?.is_some() {
+    let ranges = if row.try_get::<Option<i64>, _>("id")?.is_some() {
         let events = rows.iter().map(Event::from_row).collect::<sqlx::Result<_>>()?;
-        VecDeque::from([Stretch { events, ..Stretch::from_row(row)? }])
+        VecDeque::from([IdRange { events, ..IdRange::from_row(row)? }])
     } else if row.try_get::<Option<i64>, _>("first")?.is_some() {
-        rows.iter().map(Stretch::from_row).collect::<sqlx::Result<_>>()?
+        rows.iter().map(IdRange::from_row).collect::<sqlx::Result<_>>()?
     } else {
         VecDeque::new()
     };
     if row.try_get::<Option<&str>, _>("server_epoch")? != Some(&cursor.server_epoch) {
-        return Err(TermError::Restarted);
+        return Err(LeaderError::Restarted);
     }
     let (snapshot, scheduled_are_due) = (row.try_get("snapshot")?, row.try_get("scheduled_are_due")?);
-    Ok(Survey { snapshot, stretches, scheduled_are_due, now: row.try_get("now")? })
+    Ok(PollResult { snapshot, ranges, scheduled_are_due, now: row.try_get("now")? })
 }
 
 /// Where pages that did not come with their poll are read, while the leader sends the page before.
@@ -161,7 +166,7 @@ pub(crate) struct Filter {
 }
 
 enum Next {
-    /// The only page, which came with the survey.
+    /// The only page, which came with the poll.
     Here(Vec<Event>),
     Reading(AbortOnDropHandle<Read>),
 }
@@ -172,7 +177,7 @@ type Read = sqlx::Result<(Vec<Event>, Reader)>;
 struct Reader {
     prefetcher: Prefetcher,
     batch: Cursor,
-    stretches: VecDeque<Stretch>,
+    ranges: VecDeque<IdRange>,
 }
 
 impl Prefetcher {
@@ -183,9 +188,9 @@ impl Prefetcher {
 }
 
 impl Pages {
-    /// Begins to read the rows of `batch` that lie in `stretches`.
-    pub(crate) fn new(prefetcher: &Prefetcher, batch: &Cursor, stretches: VecDeque<Stretch>, filter: Filter) -> Self {
-        Self::ahead(Reader { prefetcher: prefetcher.clone(), batch: batch.clone(), stretches }, filter)
+    /// Begins to read the rows of `batch` that lie in `ranges`.
+    pub(crate) fn new(prefetcher: &Prefetcher, batch: &Cursor, ranges: VecDeque<IdRange>, filter: Filter) -> Self {
+        Self::ahead(Reader { prefetcher: prefetcher.clone(), batch: batch.clone(), ranges }, filter)
     }
 
     /// The next page, which may be empty. `filter` is for the one after it.
@@ -204,18 +209,18 @@ impl Pages {
     }
 
     fn ahead(mut reader: Reader, filter: Filter) -> Self {
-        let next = reader.stretches.pop_front().map(|stretch| match stretch.events.is_empty() {
+        let next = reader.ranges.pop_front().map(|range| match range.events.is_empty() {
             true => Next::Reading(AbortOnDropHandle::new(
-                reader.prefetcher.runtime.clone().spawn(reader.read(stretch, filter)),
+                reader.prefetcher.runtime.clone().spawn(reader.read(range, filter)),
             )),
-            false => Next::Here(stretch.events),
+            false => Next::Here(range.events),
         });
         Self { next }
     }
 }
 
 impl Reader {
-    async fn read(mut self, stretch: Stretch, filter: Filter) -> Read {
+    async fn read(mut self, range: IdRange, filter: Filter) -> Read {
         macro_rules! rows {
             () => {
                 "amends.outbox o WHERE o.id BETWEEN $3 AND $4
@@ -230,11 +235,11 @@ impl Reader {
             rows!(),
             " ORDER BY id"
         );
-        let fits = stretch.bytes.is_some_and(|bytes| bytes <= PAGE_BYTES);
+        let fits = range.bytes.is_some_and(|bytes| bytes <= PAGE_BYTES);
         let page = sqlx::query_as(if fits { whole } else { page_of!(rows!()) });
         // However many rows of other batches lie in a backlog's range, one read passes over only so many.
-        let end = stretch.last.min(stretch.first.saturating_add(16 * PAGE_ROWS));
-        let page = page.bind(PAGE_ROWS).bind(PAGE_BYTES).bind(stretch.first).bind(end);
+        let end = range.last.min(range.first.saturating_add(16 * PAGE_ROWS));
+        let page = page.bind(PAGE_ROWS).bind(PAGE_BYTES).bind(range.first).bind(end);
         let page = page.bind(&self.batch.sent).bind(&self.batch.sending).bind(filter.wants_blocked);
         let (topics, (key_topics, keys)) = (filter.blocked.topics(), filter.blocked.keys());
         let page = page.bind(topics).bind(key_topics).bind(keys).bind(filter.beyond_id);
@@ -247,8 +252,8 @@ impl Reader {
                 self.prefetcher.database.fetch_one::<(Option<i64>,)>(next).await?.0
             }
         };
-        if let Some(first) = next.filter(|&next| next <= stretch.last) {
-            self.stretches.push_front(Stretch { first, ..stretch });
+        if let Some(first) = next.filter(|&next| next <= range.last) {
+            self.ranges.push_front(IdRange { first, ..range });
         }
         Ok((events, self))
     }
@@ -285,15 +290,15 @@ mod tests {
         sqlx::query("SELECT count(amends.publish('topic', 'k', 'test', '')) FROM generate_series(1, $1)").bind(count)
     }
 
-    async fn next_pages(term: &Term<'_>, cursor: &mut Cursor) -> anyhow::Result<Pages> {
-        let Survey { snapshot, stretches, .. } = survey(term, cursor, None).await?;
+    async fn next_pages(epoch: &LeaderEpoch<'_>, cursor: &mut Cursor) -> anyhow::Result<Pages> {
+        let PollResult { snapshot, ranges, .. } = poll(epoch, cursor, None).await?;
         cursor.sending = snapshot;
-        Ok(Pages::new(term.prefetcher, cursor, stretches, Filter::default()))
+        Ok(Pages::new(epoch.prefetcher, cursor, ranges, Filter::default()))
     }
 
     /// Passes the next batch, and returns its ids.
-    async fn batch(term: &Term<'_>, cursor: &mut Cursor) -> anyhow::Result<Vec<i64>> {
-        let (mut pages, mut ids) = (next_pages(term, cursor).await?, Vec::new());
+    async fn batch(epoch: &LeaderEpoch<'_>, cursor: &mut Cursor) -> anyhow::Result<Vec<i64>> {
+        let (mut pages, mut ids) = (next_pages(epoch, cursor).await?, Vec::new());
         while let Some(page) = pages.next(Filter::default()).await? {
             ids.extend(page.iter().map(|event| event.id));
         }
@@ -302,14 +307,14 @@ mod tests {
         Ok(ids)
     }
 
-    /// A survey brings up to 256 rows itself. What it has only sampled must not pass for the whole batch.
+    /// A poll brings up to 256 rows itself. What it has only sampled must not pass for the whole batch.
     #[tokio::test]
-    async fn a_batch_is_whole_whether_or_not_it_comes_with_its_survey() -> anyhow::Result<()> {
+    async fn a_batch_is_whole_whether_or_not_it_comes_with_its_poll() -> anyhow::Result<()> {
         let (scratch, database) = installed("few").await?;
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
         let prefetcher = Prefetcher::new(&database, Handle::current());
-        let term = Term { database: &database, prefetcher: &prefetcher, lease: &lease, patience: DEADLINE };
-        let (mut cursor, mut last) = (Cursor::load(&term).await?, 0);
+        let epoch = LeaderEpoch { database: &database, prefetcher: &prefetcher, lease: &lease, time_limit: DEADLINE };
+        let (mut cursor, mut last) = (Cursor::load(&epoch).await?, 0);
 
         for count in [1, 255, 256, 257, 258, 600] {
             let mut late = scratch.pool().begin().await?;
@@ -317,9 +322,9 @@ mod tests {
             publish(1).execute(&mut *late).await?;
             publish(count - 1).execute(scratch.pool()).await?;
             let committed = (last + 1..=last + count + 1).filter(|&id| id != last + 2);
-            assert_eq!(batch(&term, &mut cursor).await?, Vec::from_iter(committed));
+            assert_eq!(batch(&epoch, &mut cursor).await?, Vec::from_iter(committed));
             late.commit().await?;
-            assert_eq!(batch(&term, &mut cursor).await?, [last + 2]);
+            assert_eq!(batch(&epoch, &mut cursor).await?, [last + 2]);
             last += count + 1;
         }
         Ok(())
@@ -336,9 +341,9 @@ mod tests {
 
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
         let prefetcher = Prefetcher::new(&database, Handle::current());
-        let term = Term { database: &database, prefetcher: &prefetcher, lease: &lease, patience: DEADLINE };
-        let mut cursor = Cursor::load(&term).await?;
-        let (mut pages, mut ids) = (next_pages(&term, &mut cursor).await?, Vec::new());
+        let epoch = LeaderEpoch { database: &database, prefetcher: &prefetcher, lease: &lease, time_limit: DEADLINE };
+        let mut cursor = Cursor::load(&epoch).await?;
+        let (mut pages, mut ids) = (next_pages(&epoch, &mut cursor).await?, Vec::new());
         while let Some(page) = pages.next(Filter::default()).await? {
             let bytes: usize = page.iter().filter_map(|event| event.payload.as_ref()).map(Vec::len).sum();
             assert!(page.len() <= 4096 && bytes <= 3_000_000, "a page of {} rows and {bytes} bytes", page.len());
@@ -353,17 +358,17 @@ mod tests {
         let (scratch, database) = installed("late").await?;
         let lease = Lease::acquire(&database, "test").await?.expect("nobody else has it");
         let prefetcher = Prefetcher::new(&database, Handle::current());
-        let term = Term { database: &database, prefetcher: &prefetcher, lease: &lease, patience: DEADLINE };
-        let mut cursor = Cursor::load(&term).await?;
+        let epoch = LeaderEpoch { database: &database, prefetcher: &prefetcher, lease: &lease, time_limit: DEADLINE };
+        let mut cursor = Cursor::load(&epoch).await?;
         let mut late = scratch.pool().begin().await?;
         publish(1).execute(&mut *late).await?;
         publish(2).execute(scratch.pool()).await?;
-        assert_eq!(batch(&term, &mut cursor).await?, [2, 3]);
+        assert_eq!(batch(&epoch, &mut cursor).await?, [2, 3]);
         late.commit().await?;
         scratch.pool().execute("SELECT setval(pg_get_serial_sequence('amends.outbox', 'id'), 9000000000000)").await?;
         publish(20_000).execute(scratch.pool()).await?;
         assert!(
-            batch(&term, &mut cursor)
+            batch(&epoch, &mut cursor)
                 .await?
                 .into_iter()
                 .eq(std::iter::once(1).chain(9_000_000_000_001..=9_000_000_020_000))

@@ -15,9 +15,9 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use crate::{
-    kafka::Fate,
+    epoch::LeaderError,
+    kafka::SendResult,
     outbox::{Event, PAGE_BYTES, PAGE_ROWS, page_of},
-    term::TermError,
 };
 
 /// How many refused events are tried at a time. Each costs a request of its own.
@@ -76,8 +76,8 @@ pub(crate) async fn waiting(database: &Database, topic: &str, rows: i64) -> sqlx
 }
 
 /// Parks those of the outbox's `events` that were not sent.
-pub(crate) async fn park(tx: &mut PgConnection, events: &[Event], fates: &[Fate]) -> Result<(), TermError> {
-    let unsent = ids(events, fates, |fate| *fate != Fate::Sent);
+pub(crate) async fn park(tx: &mut PgConnection, events: &[Event], results: &[SendResult]) -> Result<(), LeaderError> {
+    let unsent = ids(events, results, |result| *result != SendResult::Sent);
     if unsent.is_empty() {
         return Ok(());
     }
@@ -90,17 +90,17 @@ pub(crate) async fn park(tx: &mut PgConnection, events: &[Event], fates: &[Fate]
         FROM amends.outbox o WHERE o.id = ANY ($1)
         ON CONFLICT (id) DO UPDATE SET event_id = NULL WHERE known.event_id <> excluded.event_id";
     const NOT_NULL_VIOLATION: &str = "23502";
-    let explain = |error| if has_state(&error, &[NOT_NULL_VIOLATION]) { TermError::IdsReused } else { error.into() };
+    let explain = |error| if has_state(&error, &[NOT_NULL_VIOLATION]) { LeaderError::IdsReused } else { error.into() };
     sqlx::query(park).bind(unsent).execute(&mut *tx).await.map_err(explain)?;
-    Ok(note_refusals(tx, events, fates).await?)
+    Ok(note_refusals(tx, events, results).await?)
 }
 
 /// Records what became of parked `events` that were tried again.
-pub(crate) async fn settle(tx: &mut PgConnection, events: &[Event], fates: &[Fate]) -> sqlx::Result<()> {
-    remove(tx, &ids(events, fates, |fate| *fate == Fate::Sent), Resolution::Resolved).await?;
-    note_refusals(tx, events, fates).await?;
-    let closed = events.iter().zip(fates).filter_map(|(event, fate)| match fate {
-        Fate::TopicClosed(error) => Some((event, storable(error))),
+pub(crate) async fn settle(tx: &mut PgConnection, events: &[Event], results: &[SendResult]) -> sqlx::Result<()> {
+    remove(tx, &ids(events, results, |result| *result == SendResult::Sent), Resolution::Resolved).await?;
+    note_refusals(tx, events, results).await?;
+    let closed = events.iter().zip(results).filter_map(|(event, result)| match result {
+        SendResult::TopicClosed(error) => Some((event, storable(error))),
         _ => None,
     });
     let mut topics = HashSet::new();
@@ -151,14 +151,14 @@ async fn move_up(tx: &mut PgConnection, keys: HashSet<(&str, &[u8])>) -> sqlx::R
     sqlx::query(move_up).bind(topics).bind(keys).bind(each).execute(tx).await.map(drop)
 }
 
-/// The ids of events that have been refused for `patience` and have no case.
-pub(crate) async fn needing_cases(database: &Database, patience: Duration) -> sqlx::Result<Vec<i64>> {
+/// The ids of events that have been refused for `case_after` and have no case.
+pub(crate) async fn needing_cases(database: &Database, case_after: Duration) -> sqlx::Result<Vec<i64>> {
     let overdue = "
         SELECT ARRAY(
             SELECT id FROM amends.parked
             WHERE case_id IS NULL AND refused_at <= now() - make_interval(secs => $1) AND topic <> $2 LIMIT 256
         )";
-    let overdue = sqlx::query_as(overdue).bind(patience.as_secs_f64()).bind(DEAD_LETTERS_TOPIC);
+    let overdue = sqlx::query_as(overdue).bind(case_after.as_secs_f64()).bind(DEAD_LETTERS_TOPIC);
     Ok(database.fetch_one::<(_,)>(overdue).await?.0)
 }
 
@@ -181,9 +181,9 @@ pub(crate) async fn open_cases(tx: &mut PgConnection, ids: &[i64], source: &str)
 
 /// Marks what Kafka refused, and puts the rest of each such key behind it. The wait before the next
 /// try is a tenth of the time since the first refusal, from one second to half a minute.
-async fn note_refusals(tx: &mut PgConnection, events: &[Event], fates: &[Fate]) -> sqlx::Result<()> {
-    let refused = events.iter().zip(fates).filter_map(|(event, fate)| match fate {
-        Fate::Refused(error) => Some((event.id, &**error)),
+async fn note_refusals(tx: &mut PgConnection, events: &[Event], results: &[SendResult]) -> sqlx::Result<()> {
+    let refused = events.iter().zip(results).filter_map(|(event, result)| match result {
+        SendResult::Refused(error) => Some((event.id, &**error)),
         _ => None,
     });
     let (ids, errors): (Vec<_>, Vec<_>) = refused.unzip();
@@ -209,8 +209,8 @@ async fn publish<M: Message>(tx: &mut PgConnection, message: &M) -> sqlx::Result
     publish.execute(tx).await.map(drop)
 }
 
-fn ids(events: &[Event], fates: &[Fate], wanted: impl Fn(&Fate) -> bool) -> Vec<i64> {
-    events.iter().zip(fates).filter(|(_, fate)| wanted(fate)).map(|(event, _)| event.id).collect()
+fn ids(events: &[Event], results: &[SendResult], wanted: impl Fn(&SendResult) -> bool) -> Vec<i64> {
+    events.iter().zip(results).filter(|(_, result)| wanted(result)).map(|(event, _)| event.id).collect()
 }
 
 /// A shortened error ends in an ellipsis, which the database's encoding may not have.

@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::{
+    epoch::{LeaderEpoch, LeaderError},
     kafka::{Cluster, Sender},
     leader::Leader,
     lease::Lease,
@@ -26,7 +27,6 @@ use crate::{
     poll_schedule::PollSchedule,
     readiness::Readiness,
     retention,
-    term::{Term, TermError},
 };
 
 /// One for each of its loops, so that none waits for another, nor for the service that the relay runs in.
@@ -110,31 +110,36 @@ impl Relay {
     pub async fn run(self, shutdown: CancellationToken) {
         // The large futures are boxed, or a debug build would copy them past the end of its stack.
         tokio::select! {
-            () = Box::pin(self.take_turns(&shutdown)) => {}
+            () = Box::pin(self.lead_or_stand_by(&shutdown)) => {}
             never = self.cluster.watch(&self.kafka, &self.reaches_kafka) => match never {},
             never = self.readiness.watch(&self.database) => match never {},
             never = self.metrics.follow_backlog(&self.database, &self.health) => match never {},
         }
     }
 
-    async fn take_turns(&self, shutdown: &CancellationToken) {
-        // Each term that fails may have sent a page again, or may have needed more time than it had.
-        let (mut schema_is_there, mut failed_terms) = (false, 0);
+    async fn lead_or_stand_by(&self, shutdown: &CancellationToken) {
+        // Each epoch that fails may have sent a page again, or may have needed more time than it had.
+        let (mut schema_is_there, mut failed_epochs) = (false, 0);
         while let Some(turn) = shutdown.run_until_cancelled(self.ask_for_lease(&mut schema_is_there)).await {
             let mut pause = STANDBY_POLL;
             match turn {
                 Ok(None) => self.postgres.pass(),
                 Err(error) => self.report(&error),
                 Ok(Some(lease)) => {
-                    let (began, patience) = (Instant::now(), DEADLINE * (1 << failed_terms));
-                    let term = Term { database: &self.database, prefetcher: &self.prefetcher, lease: &lease, patience };
-                    if let Err(error) = self.lead(&term, shutdown).await {
+                    let (began, time_limit) = (Instant::now(), DEADLINE * (1 << failed_epochs));
+                    let epoch = LeaderEpoch {
+                        database: &self.database,
+                        prefetcher: &self.prefetcher,
+                        lease: &lease,
+                        time_limit,
+                    };
+                    if let Err(error) = self.lead(&epoch, shutdown).await {
                         self.report(&error);
-                        if began.elapsed() > patience + Duration::from_secs(60) {
-                            failed_terms = 0;
+                        if began.elapsed() > time_limit + Duration::from_secs(60) {
+                            failed_epochs = 0;
                         }
-                        pause *= 1 << failed_terms;
-                        failed_terms = (failed_terms + 1).min(7);
+                        pause *= 1 << failed_epochs;
+                        failed_epochs = (failed_epochs + 1).min(7);
                     }
                 }
             }
@@ -142,10 +147,10 @@ impl Relay {
         }
     }
 
-    async fn ask_for_lease(&self, schema_is_there: &mut bool) -> Result<Option<Lease>, TermError> {
+    async fn ask_for_lease(&self, schema_is_there: &mut bool) -> Result<Option<Lease>, LeaderError> {
         *schema_is_there = *schema_is_there || schema::AMENDS.is_current(&self.database).await?;
         if !*schema_is_there {
-            return Err(TermError::NoSchema);
+            return Err(LeaderError::NoSchema);
         }
         if !self.kafka_answers_within(STANDBY_POLL).await {
             return Ok(None);
@@ -153,10 +158,10 @@ impl Relay {
         Lease::acquire(&self.database, &self.name).await
     }
 
-    async fn lead(&self, term: &Term<'_>, shutdown: &CancellationToken) -> Result<(), TermError> {
+    async fn lead(&self, epoch: &LeaderEpoch<'_>, shutdown: &CancellationToken) -> Result<(), LeaderError> {
         let relay = async {
             let sender = Sender::new(self.cluster.clone(), self.delivery.clone(), self.metrics.clone())?;
-            let mut leader = Leader::take_over(term, sender, &self.postgres, &self.metrics, self.options).await?;
+            let mut leader = Leader::take_over(epoch, sender, &self.postgres, &self.metrics, self.options).await?;
             self.metrics.leading.set(1);
             tracing::info!(relay = self.name, "leading");
             let (listener, notifications) = watch::channel(false);
@@ -180,14 +185,14 @@ impl Relay {
         };
         let result = tokio::select! {
             result = relay => result,
-            error = term.lease.keep(&self.database) => Err(error),
-            () = cut_off => Err(TermError::CutOff),
+            error = epoch.lease.keep(&self.database) => Err(error),
+            () = cut_off => Err(LeaderError::CutOff),
             () = out_of_grace => Ok(()),
         };
         self.metrics.leading.set(0);
         self.delivery.pass();
         // A relay that cannot work lets another try. If this fails too, the lease runs out by itself.
-        let _released = timeout(GRACE, term.lease.release(&self.database)).await;
+        let _released = timeout(GRACE, epoch.lease.release(&self.database)).await;
         result
     }
 
@@ -195,8 +200,8 @@ impl Relay {
         timeout(limit, self.reaches_kafka.subscribe().wait_for(|&answers| answers)).await.is_ok()
     }
 
-    fn report(&self, error: &TermError) {
-        if let TermError::Deposed | TermError::LeaseCleared | TermError::CutOff = error {
+    fn report(&self, error: &LeaderError) {
+        if let LeaderError::LeaseTaken | LeaderError::LeaseCleared | LeaderError::CutOff = error {
             return tracing::warn!(relay = self.name, "{error}");
         }
         self.database.forget_idle();

@@ -5,7 +5,7 @@ use std::{convert::Infallible, time::Duration};
 use amends_base::Database;
 
 use crate::{
-    cursor::{has_passed, is_native},
+    cursor::{has_passed, is_from_this_cluster},
     metrics::Metrics,
 };
 
@@ -32,7 +32,7 @@ async fn sweep(database: &Database, retention: Duration) -> sqlx::Result<()> {
              FROM (SELECT id, xid, created_at, coalesce(octet_length(payload), 0) AS size FROM amends.outbox
                    WHERE id > $1 ORDER BY id LIMIT $2) o,
                   (SELECT * FROM amends.relay_cursor c WHERE ",
-        is_native!(),
+        is_from_this_cluster!(),
         " LIMIT 1) c
              WHERE o.created_at < now() - make_interval(secs => $4) AND ",
         has_passed!(),

@@ -11,7 +11,7 @@ use sqlx::{Executor, PgConnection};
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use crate::term::{Term, TermError};
+use crate::epoch::{LeaderEpoch, LeaderError};
 
 const PAGE_ROWS: usize = 4096;
 const PAGE_BYTES: i64 = 16 * 1024 * 1024;
@@ -43,17 +43,17 @@ struct Due {
 
 impl Releaser {
     /// Moves a page of due events, and returns whether to call again without a pause.
-    pub(crate) async fn release(&mut self, term: &Term<'_>) -> Result<bool, TermError> {
+    pub(crate) async fn release(&mut self, epoch: &LeaderEpoch<'_>) -> Result<bool, LeaderError> {
         let began = Instant::now();
         if self.paused_until.is_some_and(|until| until > began) {
             return Ok(false);
         }
         let release = async {
-            let mut tx = term.begin_fenced().await?;
+            let mut tx = epoch.begin_fenced().await?;
             let has_more = self.release_in(&mut tx).await?;
             Ok(tx.commit().await.map(|()| has_more)?)
         };
-        let has_more = term.bounded(release).await?;
+        let has_more = epoch.bounded(release).await?;
         self.paused_until = (!has_more).then(|| Instant::now() + PAUSE);
         Ok(has_more)
     }

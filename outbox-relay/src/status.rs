@@ -3,7 +3,7 @@
 use amends_base::Database;
 use serde::Serialize;
 
-use crate::cursor::{has_passed, is_native};
+use crate::cursor::{has_passed, is_from_this_cluster};
 
 #[derive(Debug, Serialize, sqlx::FromRow)]
 pub(crate) struct Status {
@@ -22,7 +22,7 @@ impl Status {
         let status = concat!(
             "WITH c AS MATERIALIZED (
                  SELECT c.*, CASE WHEN ",
-            is_native!(),
+            is_from_this_cluster!(),
             " THEN pg_snapshot_xmax(c.sent) ELSE '0' END AS unseen
                  FROM amends.relay_cursor c
              )

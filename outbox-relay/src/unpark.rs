@@ -6,11 +6,11 @@ use amends_core::wire::DEAD_LETTERS_TOPIC;
 use tokio::time::Instant;
 
 use crate::{
-    kafka::{Fate, Sender},
+    epoch::{LeaderEpoch, LeaderError},
+    kafka::{SendResult, Sender},
     metrics::Metrics,
     outbox::{Event, PAGE_ROWS},
     parked,
-    term::{Term, TermError},
 };
 
 /// How often topics are probed, and how often anything is looked at while nothing moves.
@@ -21,7 +21,7 @@ const BUDGET: Duration = Duration::from_millis(50);
 const LIST_EVERY: Duration = Duration::from_secs(2);
 
 pub(crate) struct Unparker<'a> {
-    term: &'a Term<'a>,
+    epoch: &'a LeaderEpoch<'a>,
     metrics: &'a Metrics,
     source: String,
     case_after: Duration,
@@ -39,11 +39,11 @@ pub(crate) struct Unparker<'a> {
 }
 
 impl<'a> Unparker<'a> {
-    pub(crate) fn new(term: &'a Term<'a>, metrics: &'a Metrics, source: String, case_after: Duration) -> Self {
+    pub(crate) fn new(epoch: &'a LeaderEpoch<'a>, metrics: &'a Metrics, source: String, case_after: Duration) -> Self {
         let now = Instant::now();
         let (probed_through, draining) = (None, VecDeque::new());
         Self {
-            term,
+            epoch,
             metrics,
             source,
             case_after,
@@ -67,7 +67,7 @@ impl<'a> Unparker<'a> {
     }
 
     /// Does what is due, and returns whether there is more to do at once.
-    pub(crate) async fn run(&mut self, sender: &mut Sender) -> Result<bool, TermError> {
+    pub(crate) async fn run(&mut self, sender: &mut Sender) -> Result<bool, LeaderError> {
         let is_probe_due = self.probe_at.is_some_and(|at| at <= Instant::now());
         if is_probe_due || self.retries_succeed {
             self.retries_succeed = self.retry_refused(sender).await?;
@@ -76,7 +76,7 @@ impl<'a> Unparker<'a> {
             self.free_orphans().await?;
             self.probe_topics(sender).await?;
             self.open_cases(sender).await?;
-            self.probe_at = parked::any(self.term.database).await?.then(|| Instant::now() + PROBE_EVERY);
+            self.probe_at = parked::any(self.epoch.database).await?.then(|| Instant::now() + PROBE_EVERY);
         }
         let began = Instant::now();
         while began.elapsed() < BUDGET
@@ -89,31 +89,32 @@ impl<'a> Unparker<'a> {
         Ok(self.retries_succeed || !self.draining.is_empty())
     }
 
-    async fn retry_refused(&mut self, sender: &mut Sender) -> Result<bool, TermError> {
-        let refused = parked::due_for_retry(self.term.database).await?;
-        let fates = sender.send_singly(&refused, &self.source).await?;
+    async fn retry_refused(&mut self, sender: &mut Sender) -> Result<bool, LeaderError> {
+        let refused = parked::due_for_retry(self.epoch.database).await?;
+        let results = sender.send_singly(&refused, &self.source).await?;
         // The events behind those that have gone are waiting now.
-        for (Event { topic, .. }, _) in refused.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Sent) {
+        for (Event { topic, .. }, _) in refused.iter().zip(&results).filter(|(_, result)| **result == SendResult::Sent)
+        {
             if !self.draining.contains(topic) {
                 self.draining.push_back(topic.clone());
             }
         }
-        self.settle(&refused, &fates).await
+        self.settle(&refused, &results).await
     }
 
-    async fn free_orphans(&mut self) -> Result<(), TermError> {
+    async fn free_orphans(&mut self) -> Result<(), LeaderError> {
         let search = async {
-            let mut tx = self.term.begin_fenced().await?;
+            let mut tx = self.epoch.begin_fenced().await?;
             let through = parked::free_orphans(&mut tx, self.searched_through).await?;
             Ok(tx.commit().await.map(|()| through)?)
         };
-        self.searched_through = self.term.bounded(search).await?;
+        self.searched_through = self.epoch.bounded(search).await?;
         Ok(())
     }
 
     /// Tries the topics with waiting events in turn, from where the last round stopped.
-    async fn probe_topics(&mut self, sender: &mut Sender) -> Result<(), TermError> {
-        let (database, began) = (self.term.database, Instant::now());
+    async fn probe_topics(&mut self, sender: &mut Sender) -> Result<(), LeaderError> {
+        let (database, began) = (self.epoch.database, Instant::now());
         while began.elapsed() < BUDGET {
             self.probed_through = parked::next_waiting_topic(database, self.probed_through.take()).await?;
             let Some(topic) = self.probed_through.clone() else { return Ok(()) };
@@ -130,44 +131,44 @@ impl<'a> Unparker<'a> {
     }
 
     /// Returns whether any event was sent.
-    async fn send_waiting(&self, sender: &mut Sender, topic: &str) -> Result<bool, TermError> {
+    async fn send_waiting(&self, sender: &mut Sender, topic: &str) -> Result<bool, LeaderError> {
         // The oldest event of a closed topic stands for them all: it probes, and it gets the case.
         let is_closed = sender.is_closed(topic);
-        let waiting = parked::waiting(self.term.database, topic, if is_closed { 1 } else { PAGE_ROWS }).await?;
-        let fates = if is_closed {
+        let waiting = parked::waiting(self.epoch.database, topic, if is_closed { 1 } else { PAGE_ROWS }).await?;
+        let results = if is_closed {
             sender.send_singly(&waiting, &self.source).await?
         } else {
             sender.send(&waiting, &[], &self.source).await?
         };
-        self.settle(&waiting, &fates).await
+        self.settle(&waiting, &results).await
     }
 
     /// Returns whether any of `events` was sent.
-    async fn settle(&self, events: &[Event], fates: &[Fate]) -> Result<bool, TermError> {
+    async fn settle(&self, events: &[Event], results: &[SendResult]) -> Result<bool, LeaderError> {
         if events.is_empty() {
             return Ok(false);
         }
-        self.metrics.count_sent(events, fates, None);
+        self.metrics.count_sent(events, results, None);
         let settle = async {
-            let mut tx = self.term.begin_fenced().await?;
-            parked::settle(&mut tx, events, fates).await?;
+            let mut tx = self.epoch.begin_fenced().await?;
+            parked::settle(&mut tx, events, results).await?;
             tx.commit().await?;
-            Ok(fates.contains(&Fate::Sent))
+            Ok(results.contains(&SendResult::Sent))
         };
-        self.term.bounded(settle).await
+        self.epoch.bounded(settle).await
     }
 
-    async fn open_cases(&self, sender: &Sender) -> Result<(), TermError> {
-        let overdue = parked::needing_cases(self.term.database, self.case_after).await?;
+    async fn open_cases(&self, sender: &Sender) -> Result<(), LeaderError> {
+        let overdue = parked::needing_cases(self.epoch.database, self.case_after).await?;
         // Without that topic nobody reads cases, and each would be one more parked event.
         if overdue.is_empty() || !sender.topic_exists(DEAD_LETTERS_TOPIC).await {
             return Ok(());
         }
         let open = async {
-            let mut tx = self.term.begin_fenced().await?;
+            let mut tx = self.epoch.begin_fenced().await?;
             parked::open_cases(&mut tx, &overdue, &self.source).await?;
             Ok(tx.commit().await?)
         };
-        self.term.bounded(open).await
+        self.epoch.bounded(open).await
     }
 }

@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use crate::{Client, Output, asking::PATIENCE, client::ClientArgs, exit, filter::Filter, render};
+use crate::{Client, Output, client::ClientArgs, exit, filter::Filter, render, request::ANSWER_TIMEOUT};
 
 #[derive(clap::Args)]
 pub(crate) struct Bulks {
@@ -109,7 +109,7 @@ async fn start(console: &Client, id: Uuid) -> anyhow::Result<Bulk> {
     eprintln!("It goes on if you leave. To end it: amends bulk stop {id}");
     let progress = ProgressBar::new(bulk.cases.unsigned_abs());
     let (mut unsettled, mut moved_at) = (bulk.cases, Instant::now());
-    while bulk.state == BulkState::Running || (bulk.in_hand > 0 && moved_at.elapsed() < PATIENCE) {
+    while bulk.state == BulkState::Running || (bulk.in_hand > 0 && moved_at.elapsed() < ANSWER_TIMEOUT) {
         tokio::time::sleep(Duration::from_millis(500)).await;
         bulk = console.bulk(id).await?;
         if bulk.state == BulkState::Running || bulk.waiting + bulk.in_hand != unsettled {

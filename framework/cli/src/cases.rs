@@ -18,10 +18,10 @@ use uuid::Uuid;
 
 use crate::{
     Client, Output, Window,
-    asking::{self, Grounds, PATIENCE, POLL},
     client::ClientArgs,
     filter::Filter,
     render,
+    request::{self, ANSWER_TIMEOUT, DecisionArgs, POLL},
 };
 
 const BOM: &str = "\u{feff}";
@@ -130,7 +130,7 @@ struct Ask {
     /// The case's id
     id: Uuid,
     #[command(flatten)]
-    grounds: Grounds,
+    decision: DecisionArgs,
 }
 
 #[derive(clap::Args)]
@@ -221,7 +221,7 @@ impl Cases {
         let case = ask.run(&console, action, particulars).await?;
         output.print(&case, outcome)?;
         crate::exit::unless_found((case.state == CaseState::Open).into(), "cases that are still open")?;
-        case.request.map_or(Ok(()), |request| asking::unless_failed(request).map(drop))
+        case.request.map_or(Ok(()), |request| request::unless_failed(request).map(drop))
     }
 }
 
@@ -234,17 +234,17 @@ impl From<Which> for CaseFilter {
 impl Ask {
     async fn run(self, console: &Client, action: Action, particulars: Decision) -> anyhow::Result<Case> {
         let seen = console.case(self.id).await?;
-        if !self.grounds.yes {
+        if !self.decision.yes {
             eprintln!("{}\n", render::case(&seen));
         }
-        let Decision { reason, .. } = self.grounds.confirm(seen.offers.iter().find(|offer| offer.action == action))?;
+        let Decision { reason, .. } = self.decision.confirm(seen.offers.iter().find(|offer| offer.action == action))?;
         let decision = Decision { version: Some(seen.version), reason, ..particulars };
-        let give_up = Instant::now() + PATIENCE;
-        asking::answer(console, console.ask(self.id, action, &decision).await?).await?;
+        let give_up = Instant::now() + ANSWER_TIMEOUT;
+        request::answer(console, console.ask(self.id, action, &decision).await?).await?;
         loop {
             let case = console.case(self.id).await?;
             // An approval closes its case before the call is made, and the case may yet open again.
-            let is_working = case.request.as_ref().and_then(asking::state) == Some(RequestState::Working);
+            let is_working = case.request.as_ref().and_then(request::state) == Some(RequestState::Working);
             if (case.state != CaseState::InHand && !is_working) || Instant::now() > give_up {
                 return Ok(case);
             }
@@ -256,9 +256,9 @@ impl Ask {
 fn outcome(case: &Case) -> String {
     let Case { id, service, error, .. } = case;
     let is_untold =
-        |request: &&Request| matches!(asking::state(request), Some(RequestState::Working | RequestState::Failed));
+        |request: &&Request| matches!(request::state(request), Some(RequestState::Working | RequestState::Failed));
     if let Some(request) = case.request.as_ref().filter(is_untold).filter(|_| case.state.is_closed()) {
-        return asking::outcome(request);
+        return request::outcome(request);
     }
     let line = match case.state {
         CaseState::Resolved | CaseState::Replaced | CaseState::Discarded => format!("The case is {}.", case.state),

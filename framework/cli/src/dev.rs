@@ -48,7 +48,7 @@ pub(crate) struct Dev {
 
 /// Where a person's own servers are. A shell may well name production's, so these are used only when asked for.
 #[derive(Parser)]
-struct Own {
+struct OwnServers {
     #[command(flatten)]
     postgres: DatabaseArgs,
     #[command(flatten)]
@@ -83,7 +83,7 @@ impl Dev {
         });
 
         let scratch;
-        let own = Own::try_parse_from(["amends"])?;
+        let own = OwnServers::try_parse_from(["amends"])?;
         let server = if self.own_postgres {
             own.postgres
                 .url()?

@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 
 use crate::{
     Output,
-    asking::{self, Grounds},
     client::ClientArgs,
     exit, render,
+    request::{self, DecisionArgs},
 };
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub(crate) struct Flows {
 #[derive(clap::Args)]
 pub(crate) struct Announce {
     #[command(flatten)]
-    grounds: Grounds,
+    decision: DecisionArgs,
     #[command(flatten)]
     console: ClientArgs,
 }
@@ -75,7 +75,7 @@ struct Switch {
     /// The step's name
     step: String,
     #[command(flatten)]
-    grounds: Grounds,
+    decision: DecisionArgs,
 }
 
 #[derive(Serialize)]
@@ -87,7 +87,7 @@ struct Finding {
 
 impl Flows {
     pub(crate) async fn run(self, output: Output) -> anyhow::Result<()> {
-        let (action, Switch { flow, step, grounds }) = match self.command {
+        let (action, Switch { flow, step, decision }) = match self.command {
             Command::List => return output.print(&self.console.client()?.flows().await?, render::flows),
             Command::Graph(which) => return graph(&which.find(&self.console).await?, output),
             Command::Asyncapi(which) => {
@@ -98,14 +98,14 @@ impl Flows {
             Command::Resume(switch) => (Action::Resume, switch),
         };
         let console = self.console.client()?;
-        let request = console.ask_step(&flow, &step, action, &grounds.confirm(None)?).await?;
-        output.print(&asking::result(&console, request).await?, asking::outcome)
+        let request = console.ask_step(&flow, &step, action, &decision.confirm(None)?).await?;
+        output.print(&request::result(&console, request).await?, request::outcome)
     }
 }
 
 impl Announce {
     pub(crate) async fn run(self, output: Output) -> anyhow::Result<()> {
-        let request = self.console.client()?.announce(&self.grounds.decision()).await?;
+        let request = self.console.client()?.announce(&self.decision.decision()).await?;
         output.print(&request, |_| "Every service has been asked. One that is down answers when it is up.".to_owned())
     }
 }

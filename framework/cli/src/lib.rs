@@ -1,6 +1,5 @@
 //! The `amends` command line, and its [`Client`] of the console's API.
 
-mod asking;
 mod bulk;
 mod cases;
 mod client;
@@ -13,6 +12,7 @@ mod new;
 mod people;
 #[doc(hidden)]
 pub mod render;
+mod request;
 mod sagas;
 mod topics;
 

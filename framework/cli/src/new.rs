@@ -54,7 +54,7 @@ pub(crate) struct New {
 }
 
 #[derive(Serialize)]
-struct Made {
+struct Created {
     folder: String,
     /// Where Amends comes from.
     source: String,
@@ -91,10 +91,10 @@ impl New {
             let write = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text));
             write.with_context(|| format!("cannot write {}", path.display()))?;
         }
-        let made = Made { folder: folder.display().to_string(), source, files: FILES.map(|(file, _)| file) };
-        output.print(&made, |Made { folder, source, .. }| {
+        let made = Created { folder: folder.display().to_string(), source, files: FILES.map(|(file, _)| file) };
+        output.print(&made, |Created { folder, source, .. }| {
             format!(
-                "Made `{name}`, which gets Amends from {source}. In `{folder}`:\n\n  \
+                "Created `{name}`, which gets Amends from {source}. In `{folder}`:\n\n  \
                  cargo test                       tries every fault of the checkout\n  \
                  amends dev -- cargo run --bin    runs both services, with a console"
             )

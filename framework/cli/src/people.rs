@@ -16,7 +16,7 @@ pub(crate) struct Token {
 }
 
 #[derive(Serialize)]
-struct Made {
+struct Created {
     token: String,
     entry: String,
 }
@@ -30,9 +30,9 @@ pub fn entry(person: &Person, token: &str) -> String {
 impl Token {
     pub(crate) fn run(self, output: Output) -> anyhow::Result<()> {
         let token = format!("amends_{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
-        let made = Made { entry: entry(&Person { name: self.name, role: self.role }, &token), token };
+        let made = Created { entry: entry(&Person { name: self.name, role: self.role }, &token), token };
         // The entry alone is the output, so that it can be appended to the file.
-        output.print(&made, |Made { token, entry }| {
+        output.print(&made, |Created { token, entry }| {
             eprintln!(
                 "The token, which is stored nowhere: {token}\nAdd this to the console's file, and restart the console:"
             );

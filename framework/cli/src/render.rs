@@ -77,7 +77,7 @@ pub fn case(case: &Case) -> String {
         let reason = request.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
         let answer = match (&request.refusal, &request.outcome) {
             (Some(refusal), None) => format!("It was refused: {refusal}."),
-            _ => crate::asking::outcome(request),
+            _ => crate::request::outcome(request),
         };
         fields.push((
             "Last request",

@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use crate::{
     Output, Window,
-    asking::{self, Grounds},
     client::ClientArgs,
     render,
+    request::{self, DecisionArgs},
 };
 
 #[derive(clap::Args)]
@@ -61,7 +61,7 @@ struct Ask {
     #[command(flatten)]
     saga: Which,
     #[command(flatten)]
-    grounds: Grounds,
+    decision: DecisionArgs,
 }
 
 #[derive(clap::Args, Serialize)]
@@ -83,7 +83,7 @@ struct Filter {
 impl Sagas {
     pub(crate) async fn run(self, output: Output) -> anyhow::Result<()> {
         let console = self.console.client()?;
-        let (action, Ask { saga, grounds }, step) = match self.command {
+        let (action, Ask { saga, decision }, step) = match self.command {
             Command::List(filter) => return output.print(&console.sagas(&filter).await?, render::sagas),
             Command::Show(Which { id, flow }) => {
                 return output.print(&console.saga(&id, flow.as_deref()).await?, render::saga);
@@ -102,8 +102,8 @@ impl Sagas {
         };
         let saga = console.saga(&saga.id, saga.flow.as_deref()).await?;
         let decision =
-            grounds.confirm(saga.offers.iter().find(|offer| (offer.action, &offer.step) == (action, &step)))?;
+            decision.confirm(saga.offers.iter().find(|offer| (offer.action, &offer.step) == (action, &step)))?;
         let request = console.ask_saga(&saga.summary, step.as_deref(), action, &decision).await?;
-        output.print(&asking::result(&console, request).await?, asking::outcome)
+        output.print(&request::result(&console, request).await?, request::outcome)
     }
 }

@@ -19,7 +19,7 @@ use crate::{
     manifest::ManifestArgs,
 };
 
-const PATIENCE: Duration = Duration::from_secs(15);
+const KAFKA_TIMEOUT: Duration = Duration::from_secs(15);
 
 type Admin = AdminClient<DefaultClientContext>;
 
@@ -34,9 +34,9 @@ pub(crate) struct Topics {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Show how the cluster differs from the manifest, and change nothing
-    Plan(Wanted),
+    Plan(PlanArgs),
     /// Create the manifest's missing topics. One that exists is compared, and never changed
-    Apply(Wanted),
+    Apply(PlanArgs),
     /// Print a script that allows each service just what it needs
     Acls {
         #[command(flatten)]
@@ -47,7 +47,7 @@ enum Command {
 }
 
 #[derive(clap::Args)]
-struct Wanted {
+struct PlanArgs {
     #[command(flatten)]
     manifest: ManifestArgs,
     /// Keep this many copies whatever the manifest says, as on a single broker
@@ -57,7 +57,7 @@ struct Wanted {
 
 /// How one topic stands.
 #[derive(Default, Serialize)]
-pub(crate) struct Standing {
+pub(crate) struct TopicState {
     topic: String,
     missing: bool,
     created: bool,
@@ -83,21 +83,21 @@ impl Topics {
             manifest = manifest.with_copies(copies.get().into());
         }
         let kafka = self.kafka.resolve()?;
-        let standings =
+        let states =
             if applies { apply(&manifest, &kafka).await? } else { plan(&admin(&kafka)?, &manifest, &kafka).await? };
-        output.print(&standings, |standings| {
-            table(["TOPIC", "RESULT"], standings.iter().map(|standing| [standing.topic.clone(), standing.in_words()]))
+        output.print(&states, |states| {
+            table(["TOPIC", "RESULT"], states.iter().map(|state| [state.topic.clone(), state.describe()]))
         })?;
-        if let Some(Standing { topic, .. }) = standings.iter().find(|standing| !applies && standing.config_unknown) {
+        if let Some(TopicState { topic, .. }) = states.iter().find(|state| !applies && state.config_unknown) {
             bail!(denied("DescribeConfigs", topic));
         }
-        let has_drifted = |standing: &&Standing| !applies && (standing.missing || !standing.differences.is_empty());
-        exit::unless_found(standings.iter().filter(has_drifted).count(), "topics that are not as the manifest says")
+        let has_drifted = |state: &&TopicState| !applies && (state.missing || !state.differences.is_empty());
+        exit::unless_found(states.iter().filter(has_drifted).count(), "topics that are not as the manifest says")
     }
 }
 
-impl Standing {
-    fn in_words(&self) -> String {
+impl TopicState {
+    fn describe(&self) -> String {
         let differences = self.differences.join(", and ");
         match &self.differences[..] {
             _ if self.missing => "missing: `apply` creates it".to_owned(),
@@ -111,24 +111,24 @@ impl Standing {
 }
 
 /// Creates the missing topics, and returns once the brokers know them, so that what runs next finds them.
-pub(crate) async fn apply(manifest: &Manifest, kafka: &KafkaSettings) -> anyhow::Result<Vec<Standing>> {
+pub(crate) async fn apply(manifest: &Manifest, kafka: &KafkaSettings) -> anyhow::Result<Vec<TopicState>> {
     let (admin, mut created) = (admin(kafka)?, Vec::new());
-    for (topic, Standing { topic: name, missing, .. }) in
+    for (topic, TopicState { topic: name, missing, .. }) in
         manifest.topics.iter().zip(plan(&admin, manifest, kafka).await?)
     {
         created.push(missing && create(&admin, topic, &name).await.with_context(|| format!("cannot create `{name}`"))?);
     }
-    let give_up = Instant::now() + PATIENCE;
+    let give_up = Instant::now() + KAFKA_TIMEOUT;
     loop {
         match plan(&admin, manifest, kafka).await {
-            Ok(standings) if standings.iter().all(|standing| !standing.missing) => {
-                return Ok(standings
+            Ok(states) if states.iter().all(|state| !state.missing) => {
+                return Ok(states
                     .into_iter()
                     .zip(created)
-                    .map(|(standing, created)| Standing {
+                    .map(|(state, created)| TopicState {
                         created,
-                        config_unknown: standing.config_unknown && !created,
-                        ..standing
+                        config_unknown: state.config_unknown && !created,
+                        ..state
                     })
                     .collect());
             }
@@ -146,11 +146,11 @@ fn admin(kafka: &KafkaSettings) -> anyhow::Result<Admin> {
 }
 
 /// How each of the manifest's topics stands. It fails if a missing one could not be made.
-async fn plan(admin: &Admin, manifest: &Manifest, kafka: &KafkaSettings) -> anyhow::Result<Vec<Standing>> {
-    let cluster = admin.inner().fetch_metadata(None, PATIENCE);
+async fn plan(admin: &Admin, manifest: &Manifest, kafka: &KafkaSettings) -> anyhow::Result<Vec<TopicState>> {
+    let cluster = admin.inner().fetch_metadata(None, KAFKA_TIMEOUT);
     let cluster =
         cluster.with_context(|| Exit::Unreachable(format!("no answer from KAFKA_BROKERS ({})", kafka.brokers())))?;
-    let (brokers, mut standings) = (cluster.brokers().len(), Vec::new());
+    let (brokers, mut states) = (cluster.brokers().len(), Vec::new());
     for topic in &manifest.topics {
         let (name, copies) = (kafka.on_broker(&topic.name), topic.replication);
         let found = cluster.topics().iter().find(|known| known.name() == name);
@@ -160,17 +160,17 @@ async fn plan(admin: &Admin, manifest: &Manifest, kafka: &KafkaSettings) -> anyh
                 copies as usize <= brokers,
                 "`{name}` asks for {copies} copies and there are {brokers} broker(s): pass --replication {brokers}"
             );
-            standings.push(Standing { topic: name, missing: true, ..Standing::default() });
+            states.push(TopicState { topic: name, missing: true, ..TopicState::default() });
             continue;
         };
-        standings.push(compare(admin, topic, found).await.with_context(|| format!("cannot read `{name}`"))?);
+        states.push(compare(admin, topic, found).await.with_context(|| format!("cannot read `{name}`"))?);
     }
-    Ok(standings)
+    Ok(states)
 }
 
 /// The list of all topics leaves out those that one may not describe. Asking for one by name tells the two apart.
 fn may_describe(admin: &Admin, name: &str) -> anyhow::Result<bool> {
-    let answer = admin.inner().fetch_metadata(Some(name), PATIENCE);
+    let answer = admin.inner().fetch_metadata(Some(name), KAFKA_TIMEOUT);
     let answer = answer.with_context(|| Exit::Unreachable(format!("no answer from Kafka about `{name}`")))?;
     let mut errors = answer.topics().iter().filter_map(MetadataTopic::error).map(RDKafkaErrorCode::from);
     Ok(!errors.any(|error| error == RDKafkaErrorCode::TopicAuthorizationFailed))
@@ -196,7 +196,7 @@ async fn create(admin: &Admin, topic: &Topic, name: &str) -> anyhow::Result<bool
 }
 
 /// More partitions would move keys, and a shorter retention would delete events, so both are left to a person.
-async fn compare(admin: &Admin, topic: &Topic, found: &MetadataTopic) -> anyhow::Result<Standing> {
+async fn compare(admin: &Admin, topic: &Topic, found: &MetadataTopic) -> anyhow::Result<TopicState> {
     let described = admin.describe_configs([&ResourceSpecifier::Topic(found.name())], &options()).await?.pop();
     let described = described.context("Kafka did not describe it")??;
     let copies = found.partitions().first().map_or(0, |partition| partition.replicas().len());
@@ -212,9 +212,9 @@ async fn compare(admin: &Admin, topic: &Topic, found: &MetadataTopic) -> anyhow:
     let compared = shape.into_iter().chain(config.into_iter().filter(|_| !config_unknown));
     let differing = compared.filter(|(_, found, wanted)| found != wanted);
     let differences = differing.map(|(what, found, wanted)| format!("{what} is {found} and not {wanted}")).collect();
-    Ok(Standing { topic: found.name().to_owned(), differences, config_unknown, ..Standing::default() })
+    Ok(TopicState { topic: found.name().to_owned(), differences, config_unknown, ..TopicState::default() })
 }
 
 fn options() -> AdminOptions {
-    AdminOptions::new().request_timeout(Some(PATIENCE)).operation_timeout(Some(PATIENCE))
+    AdminOptions::new().request_timeout(Some(KAFKA_TIMEOUT)).operation_timeout(Some(KAFKA_TIMEOUT))
 }

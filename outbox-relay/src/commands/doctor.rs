@@ -171,22 +171,20 @@ async fn locked_scheduled_event(database: &Database) -> sqlx::Result<Option<Uuid
 async fn check_kafka(args: &settings::Args, report: &mut Report, topics: &BTreeSet<String>) -> anyhow::Result<()> {
     let settings = args.kafka.resolve()?;
     let cluster = Cluster::connect(&settings)?;
-    let no_cases = cluster.obstacle(DEAD_LETTERS_TOPIC).await?;
+    let no_cases = cluster.topic_error(DEAD_LETTERS_TOPIC).await?;
     report.fine(&format!("Kafka answers at {}", settings.brokers()));
-    if let Some(obstacle) = no_cases {
-        report.note(&format!("{obstacle}, so parked events show in `status` and the metrics but open no case"));
+    if let Some(error) = no_cases {
+        report.note(&format!("{error}, so parked events show in `status` and the metrics but open no case"));
     }
     let existing = cluster.topics().await?;
     for topic in topics {
-        match if existing.contains(topic) { None } else { cluster.obstacle(topic).await? } {
+        match if existing.contains(topic) { None } else { cluster.topic_error(topic).await? } {
             None => report.fine(&format!("topic `{}` exists", settings.on_broker(topic))),
-            Some(obstacle) if check_topic(topic).is_err() => {
-                report.fault(
-                    &obstacle,
-                    "publish its events under a valid name, then `outbox-relay parked discard --topic`",
-                );
+            Some(error) if check_topic(topic).is_err() => {
+                report
+                    .fault(&error, "publish its events under a valid name, then `outbox-relay parked discard --topic`");
             }
-            Some(obstacle) => report.fault(&obstacle, "create it, and allow this Kafka user to write to it"),
+            Some(error) => report.fault(&error, "create it, and allow this Kafka user to write to it"),
         }
     }
     Ok(())
@@ -207,7 +205,7 @@ impl Report {
         format!("To mend it, {remedy}").lines().for_each(|line| self.add("", line));
     }
 
-    fn add(&mut self, verdict: &str, line: &str) {
-        self.lines.push(format!("{verdict:5} {}", one_line(line, 2048)));
+    fn add(&mut self, label: &str, line: &str) {
+        self.lines.push(format!("{label:5} {}", one_line(line, 2048)));
     }
 }

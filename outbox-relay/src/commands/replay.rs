@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::AS_PUBLISHED;
 use crate::{
     cursor::has_passed,
-    kafka::{Cluster, Fate, Sender},
+    kafka::{Cluster, SendResult, Sender},
     metrics::Metrics,
     outbox::{self, Event, PAGE_BYTES, PAGE_ROWS, page_of},
 };
@@ -49,24 +49,24 @@ enum Since {
 impl Replay {
     pub(super) async fn run(&self, database: &Database, kafka: &KafkaSettings) -> anyhow::Result<()> {
         let cluster = Cluster::connect(kafka)?;
-        cluster.obstacle(DEAD_LETTERS_TOPIC).await?;
+        cluster.topic_error(DEAD_LETTERS_TOPIC).await?;
         let since = self.since.resolve(database).await?;
 
-        let survey = concat!(
+        let poll = concat!(
             "SELECT o.topic, count(*), min(o.id), max(o.id) FROM amends.outbox o, amends.relay_cursor c WHERE ",
             is_wanted!("$1", "$2"),
             " GROUP BY o.topic"
         );
         let mut tx = database.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
         let topics: Vec<(String, i64, i64, i64)> =
-            sqlx::query_as(survey).bind(since).bind(&self.topics).fetch_all(&mut *tx).await?;
+            sqlx::query_as(poll).bind(since).bind(&self.topics).fetch_all(&mut *tx).await?;
         tx.commit().await?;
         if let Some(absent) = self.topics.iter().find(|&wanted| !topics.iter().any(|(topic, ..)| topic == wanted)) {
             bail!("the outbox has no sent event of `{absent}` since then, so nothing was sent. {AS_PUBLISHED}");
         }
         for (topic, ..) in &topics {
-            if let Some(obstacle) = cluster.obstacle(topic).await? {
-                bail!("{obstacle}, so nothing was sent: create it, or choose others with --topic");
+            if let Some(error) = cluster.topic_error(topic).await? {
+                bail!("{error}, so nothing was sent: create it, or choose others with --topic");
             }
         }
 
@@ -81,12 +81,12 @@ impl Replay {
         let mut next = topics.iter().map(|topic| topic.2).min().unwrap_or(1);
         let last = topics.iter().map(|topic| topic.3).max().unwrap_or(0);
         while next <= last {
-            // A bounded stretch of ids keeps each query short, however few of its rows are wanted.
+            // A bounded range of ids keeps each query short, however few of its rows are wanted.
             let end = last.min(next + 16 * PAGE_ROWS);
             let page = sqlx::query_as(page).bind(PAGE_ROWS).bind(PAGE_BYTES).bind(next).bind(end);
             let events: Vec<Event> = database.fetch_all(page.bind(since).bind(&self.topics)).await?;
-            for (event, fate) in events.iter().zip(sender.send(&events, &[], &source).await?) {
-                if let Fate::Refused(why) | Fate::TopicClosed(why) = fate {
+            for (event, result) in events.iter().zip(sender.send(&events, &[], &source).await?) {
+                if let SendResult::Refused(why) | SendResult::TopicClosed(why) = result {
                     progress.abandon();
                     bail!("Kafka refused event {}: {why}. Mend that and replay again", event.event_id);
                 }

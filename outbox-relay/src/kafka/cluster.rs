@@ -8,9 +8,9 @@ use foldhash::HashSet;
 use rdkafka::{error::RDKafkaErrorCode, producer::Producer as _};
 use tokio::sync::watch;
 
-use super::producer::{Manner, Producer};
+use super::producer::{Producer, SendMode};
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const METADATA_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub(crate) struct Cluster {
@@ -30,22 +30,22 @@ pub(crate) struct Unreachable {
 impl Cluster {
     /// Checks that the settings make every client that the relay needs. It does not wait for Kafka.
     pub(crate) fn connect(settings: &KafkaSettings) -> Result<Self, SettingError> {
-        let prober = Producer::pipelined(settings, usize::from(u16::MAX), Manner::Eager)?;
+        let prober = Producer::pipelined(settings, usize::from(u16::MAX), SendMode::Eager)?;
         Ok(Self { settings: settings.clone(), prober: Arc::new(prober) })
     }
 
     /// Why `topic` cannot take events, or `None` if it can.
-    pub(crate) async fn obstacle(&self, topic: &str) -> Result<Option<String>, Unreachable> {
+    pub(crate) async fn topic_error(&self, topic: &str) -> Result<Option<String>, Unreachable> {
         let name = self.settings.on_broker(topic);
         if let Err(invalid) = check_topic(&name) {
             return Ok(Some(invalid.to_string()));
         }
         let client = self.prober.client();
         let ask = move || {
-            let metadata = client.client().fetch_metadata(Some(&name), PATIENCE).ok()?;
+            let metadata = client.client().fetch_metadata(Some(&name), METADATA_TIMEOUT).ok()?;
             Some(metadata.topics().first()?.error().map(RDKafkaErrorCode::from))
         };
-        let error = off_thread(PATIENCE * 2, ask).await.flatten().ok_or_else(|| self.unreachable())?;
+        let error = off_thread(METADATA_TIMEOUT * 2, ask).await.flatten().ok_or_else(|| self.unreachable())?;
         // Its reports would pile up if nobody read them.
         self.prober.unanswered();
         Ok(error.map(|error| self.describe(topic, error)))
@@ -55,7 +55,7 @@ impl Cluster {
     pub(crate) async fn topics(&self) -> Result<HashSet<String>, Unreachable> {
         let (client, settings) = (self.prober.client(), self.settings.clone());
         let ask = move || {
-            let metadata = client.client().fetch_metadata(None, PATIENCE).ok()?;
+            let metadata = client.client().fetch_metadata(None, METADATA_TIMEOUT).ok()?;
             Some(
                 metadata
                     .topics()
@@ -65,13 +65,13 @@ impl Cluster {
                     .collect(),
             )
         };
-        off_thread(PATIENCE * 2, ask).await.flatten().ok_or_else(|| self.unreachable())
+        off_thread(METADATA_TIMEOUT * 2, ask).await.flatten().ok_or_else(|| self.unreachable())
     }
 
     /// Keeps `check` and `reachable` true to whether Kafka answers.
     pub(crate) async fn watch(&self, check: &Check, reachable: &watch::Sender<bool>) -> Infallible {
         loop {
-            let answers = check.note(self.obstacle(DEAD_LETTERS_TOPIC).await).is_some();
+            let answers = check.note(self.topic_error(DEAD_LETTERS_TOPIC).await).is_some();
             reachable.send_replace(answers);
             tokio::time::sleep(Duration::from_millis(if answers { 5000 } else { 250 })).await;
         }

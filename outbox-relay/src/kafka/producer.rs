@@ -31,7 +31,7 @@ pub(super) struct Producer {
 
 /// Whether a producer sends each event as it gets it, or first waits a millisecond for the rest of its page.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Manner {
+pub(super) enum SendMode {
     Eager,
     Lingering,
 }
@@ -56,9 +56,9 @@ impl Producer {
     pub(super) fn pipelined(
         settings: &KafkaSettings,
         batch_bytes: usize,
-        manner: Manner,
+        mode: SendMode,
     ) -> Result<Self, SettingError> {
-        let mut config = base_config(settings, manner);
+        let mut config = base_config(settings, mode);
         config.set("enable.idempotence", "true").set("enable.gapless.guarantee", "true");
         let users = settings.get("batch.size").and_then(|bytes| bytes.parse().ok());
         config.set("batch.size", users.map_or(batch_bytes, |users: usize| users.min(batch_bytes)).to_string());
@@ -68,7 +68,7 @@ impl Producer {
     /// A producer that sends each event in a batch of its own, so that a refusal has one cause.
     /// It keeps no order: give it one event of a key at a time.
     pub(super) fn single(settings: &KafkaSettings) -> Result<Self, SettingError> {
-        let mut config = base_config(settings, Manner::Eager);
+        let mut config = base_config(settings, SendMode::Eager);
         config.set("batch.num.messages", "1");
         Self::start(settings, &config)
     }
@@ -190,13 +190,13 @@ impl ProducerContext for Reports {
     }
 }
 
-fn base_config(settings: &KafkaSettings, manner: Manner) -> ClientConfig {
+fn base_config(settings: &KafkaSettings, mode: SendMode) -> ClientConfig {
     settings.client(&[
         ("client.id", "outbox-relay"),
         ("acks", "all"),
         ("partitioner", "murmur2_random"),
         ("message.timeout.ms", "0"),
-        ("linger.ms", if manner == Manner::Eager { "0" } else { "1" }),
+        ("linger.ms", if mode == SendMode::Eager { "0" } else { "1" }),
         // The topic's limit is the one that counts.
         ("message.max.bytes", "100000000"),
         // An event for a topic that has gone is parked, and need not wait for it here.

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::{
     Cluster, envelope,
-    producer::{Answer, Manner, Producer},
+    producer::{Answer, Producer, SendMode},
 };
 use crate::{metrics::Metrics, outbox::Event};
 
@@ -32,7 +32,7 @@ const STALLED: Duration = Duration::from_secs(30);
 
 /// What became of an event.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum SendResult {
     Sent,
     /// Kafka refused this very event.
     Refused(Arc<str>),
@@ -46,7 +46,7 @@ pub(crate) struct Sender {
     cluster: Cluster,
     delivery: Check,
     metrics: Metrics,
-    /// One of each [`Manner`].
+    /// One of each [`SendMode`].
     pipelined: [Option<Producer>; 2],
     single: Option<Producer>,
     batch_bytes: usize,
@@ -65,10 +65,10 @@ enum Closed {
     IsTriedAgain,
 }
 
-/// The fates of a page's events, as they become known.
+/// The results of a page's events, as they become known.
 struct Page<'a> {
     events: &'a [Event],
-    fates: Vec<Option<Fate>>,
+    results: Vec<Option<SendResult>>,
     source: &'a str,
 }
 
@@ -76,8 +76,8 @@ impl Sender {
     pub(crate) fn new(cluster: Cluster, delivery: Check, metrics: Metrics) -> Result<Self, SettingError> {
         let batch_bytes = 512 * 1024;
         // Made now, because it takes half a second to get a producer id.
-        let make = |manner| Producer::pipelined(cluster.settings(), batch_bytes, manner).map(Some);
-        let pipelined = [make(Manner::Eager)?, make(Manner::Lingering)?];
+        let make = |mode| Producer::pipelined(cluster.settings(), batch_bytes, mode).map(Some);
+        let pipelined = [make(SendMode::Eager)?, make(SendMode::Lingering)?];
         Ok(Self { cluster, delivery, metrics, pipelined, single: None, batch_bytes, topics: HashMap::new() })
     }
 
@@ -87,13 +87,14 @@ impl Sender {
         events: &[Event],
         held: &[i64],
         source: &str,
-    ) -> Result<Vec<Fate>, SettingError> {
-        let fates = events.iter().map(|event| held.binary_search(&event.id).ok().map(|_| Fate::Behind)).collect();
-        let (mut page, spans) = (Page { events, fates, source }, envelope::spans(events));
-        while self.sift(&mut page, Closed::Stays).await {
+    ) -> Result<Vec<SendResult>, SettingError> {
+        let results =
+            events.iter().map(|event| held.binary_search(&event.id).ok().map(|_| SendResult::Behind)).collect();
+        let (mut page, spans) = (Page { events, results, source }, envelope::spans(events));
+        while self.mark_unsendable(&mut page, Closed::Stays).await {
             if let Some(error) = self.send_pipelined(&mut page).await? {
                 let mut blameless = true;
-                while blameless && self.sift(&mut page, Closed::Stays).await {
+                while blameless && self.mark_unsendable(&mut page, Closed::Stays).await {
                     blameless = self.send_single_wave(&mut page).await?;
                 }
                 if blameless && error == Code::MessageSizeTooLarge {
@@ -102,18 +103,22 @@ impl Sender {
                 }
             }
         }
-        let unsent = spans.iter().zip(&page.fates).filter(|(_, fate)| **fate != Some(Fate::Sent));
+        let unsent = spans.iter().zip(&page.results).filter(|(_, result)| **result != Some(SendResult::Sent));
         unsent.for_each(|(span, _)| telemetry::fail(span, "parked"));
-        Ok(page.fates.into_iter().flatten().collect())
+        Ok(page.results.into_iter().flatten().collect())
     }
 
     /// Sends events that are likely to be refused, without putting the pipelined producer at risk.
-    pub(crate) async fn send_singly(&mut self, events: &[Event], source: &str) -> Result<Vec<Fate>, SettingError> {
-        let mut page = Page { events, fates: vec![None; events.len()], source };
-        while self.sift(&mut page, Closed::IsTriedAgain).await {
+    pub(crate) async fn send_singly(
+        &mut self,
+        events: &[Event],
+        source: &str,
+    ) -> Result<Vec<SendResult>, SettingError> {
+        let mut page = Page { events, results: vec![None; events.len()], source };
+        while self.mark_unsendable(&mut page, Closed::IsTriedAgain).await {
             self.send_single_wave(&mut page).await?;
         }
-        Ok(page.fates.into_iter().flatten().collect())
+        Ok(page.results.into_iter().flatten().collect())
     }
 
     /// Whether `topic` was last seen to take no events. Only [`Self::send_singly`] reopens it.
@@ -122,7 +127,7 @@ impl Sender {
     }
 
     pub(crate) async fn topic_exists(&self, topic: &str) -> bool {
-        matches!(self.cluster.obstacle(topic).await, Ok(None))
+        matches!(self.cluster.topic_error(topic).await, Ok(None))
     }
 
     /// The topics that exist, or none if Kafka does not say.
@@ -132,10 +137,10 @@ impl Sender {
 
     /// Returns the error that stopped it, if one did. What it leaves undecided may be sent again.
     async fn send_pipelined(&mut self, page: &mut Page<'_>) -> Result<Option<Code>, SettingError> {
-        let manner = if page.events.len() <= FEW { Manner::Eager } else { Manner::Lingering };
-        let producer = match self.pipelined[manner as usize].take() {
+        let mode = if page.events.len() <= FEW { SendMode::Eager } else { SendMode::Lingering };
+        let producer = match self.pipelined[mode as usize].take() {
             Some(producer) => producer,
-            None => Producer::pipelined(self.cluster.settings(), self.batch_bytes, manner)?,
+            None => Producer::pipelined(self.cluster.settings(), self.batch_bytes, mode)?,
         };
         let (firsts, rest) = page.waves();
         for wave in [firsts, rest].into_iter().filter(|wave| !wave.is_empty()) {
@@ -143,7 +148,7 @@ impl Sender {
             let mut errors = Vec::new();
             for (place, answer) in answers {
                 match answer {
-                    Ok(()) => page.fates[place] = Some(Fate::Sent),
+                    Ok(()) => page.results[place] = Some(SendResult::Sent),
                     Err(error) => errors.push(error),
                 }
             }
@@ -156,7 +161,7 @@ impl Sender {
                 return Ok(cause.copied());
             }
         }
-        self.pipelined[manner as usize] = Some(producer);
+        self.pipelined[mode as usize] = Some(producer);
         Ok(None)
     }
 
@@ -170,8 +175,8 @@ impl Sender {
         let mut blameless = true;
         for (place, answer) in answers {
             let topic = &page.events[place].topic;
-            page.fates[place] = match answer {
-                Ok(()) => Some(Fate::Sent),
+            page.results[place] = match answer {
+                Ok(()) => Some(SendResult::Sent),
                 Err(Code::QueueFull) => None,
                 Err(Code::Fatal | Code::PurgeQueue | Code::PurgeInflight | Code::MessageTimedOut) => {
                     sound = false;
@@ -186,12 +191,12 @@ impl Sender {
                 ) => {
                     // The producer would remember the error after the cause has gone.
                     (sound, blameless) = (false, false);
-                    Some(Fate::TopicClosed(self.close(topic, self.cluster.describe(topic, error))))
+                    Some(SendResult::TopicClosed(self.close(topic, self.cluster.describe(topic, error))))
                 }
                 Err(error) => {
                     blameless = false;
                     self.metrics.count_error("refused");
-                    Some(Fate::Refused(error.to_string().into()))
+                    Some(SendResult::Refused(error.to_string().into()))
                 }
             };
         }
@@ -221,37 +226,38 @@ impl Sender {
     }
 
     /// Decides the events that need no attempt, and returns whether any others remain.
-    async fn sift(&mut self, page: &mut Page<'_>, closed: Closed) -> bool {
-        let closures = self.closures(page, closed).await;
+    async fn mark_unsendable(&mut self, page: &mut Page<'_>, closed: Closed) -> bool {
+        let closed_topics = self.closed_topics(page, closed).await;
         let mut stopped = HashSet::new();
-        for (event, fate) in page.events.iter().zip(&mut page.fates) {
-            if fate.is_none() && !stopped.is_empty() && event.lane().is_some_and(|lane| stopped.contains(&lane)) {
-                *fate = Some(Fate::Behind);
+        for (event, result) in page.events.iter().zip(&mut page.results) {
+            if result.is_none() && !stopped.is_empty() && event.ordering_key().is_some_and(|key| stopped.contains(&key))
+            {
+                *result = Some(SendResult::Behind);
             }
-            if fate.is_none() {
-                *fate = closures.get(&*event.topic).cloned().map(Fate::TopicClosed);
+            if result.is_none() {
+                *result = closed_topics.get(&*event.topic).cloned().map(SendResult::TopicClosed);
             }
-            if fate.as_ref().is_some_and(|fate| *fate != Fate::Sent) {
-                stopped.extend(event.lane());
+            if result.as_ref().is_some_and(|result| *result != SendResult::Sent) {
+                stopped.extend(event.ordering_key());
             }
         }
-        page.fates.contains(&None)
+        page.results.contains(&None)
     }
 
     /// Those topics of the undecided events that take no events, each with the reason.
-    async fn closures<'a>(&mut self, page: &Page<'a>, closed: Closed) -> HashMap<&'a str, Arc<str>> {
+    async fn closed_topics<'a>(&mut self, page: &Page<'a>, closed: Closed) -> HashMap<&'a str, Arc<str>> {
         let mut topics = HashSet::new();
-        for (event, _) in page.events.iter().zip(&page.fates).filter(|(_, fate)| fate.is_none()) {
+        for (event, _) in page.events.iter().zip(&page.results).filter(|(_, result)| result.is_none()) {
             topics.insert(&*event.topic);
         }
         if topics.iter().filter(|&&topic| !self.topics.contains_key(topic)).count() > FEW_TOPICS {
             self.look_up_all(page.events).await;
         }
-        let mut closures = HashMap::new();
+        let mut closed_topics = HashMap::new();
         for topic in topics {
-            closures.extend(self.closure(topic, closed).await.map(|why| (topic, why)));
+            closed_topics.extend(self.why_closed(topic, closed).await.map(|why| (topic, why)));
         }
-        closures
+        closed_topics
     }
 
     /// Learns in one request which of the new topics of `events` exist.
@@ -269,7 +275,7 @@ impl Sender {
     }
 
     /// Why `topic` takes no events, if so. While Kafka is away nobody knows, and this waits.
-    async fn closure(&mut self, topic: &str, closed: Closed) -> Option<Arc<str>> {
+    async fn why_closed(&mut self, topic: &str, closed: Closed) -> Option<Arc<str>> {
         match self.topics.get(topic) {
             Some(Topic::Open) => return None,
             Some(Topic::Closed { why, until }) if closed == Closed::Stays || *until > Instant::now() => {
@@ -278,7 +284,7 @@ impl Sender {
             _ => {}
         }
         loop {
-            match self.cluster.obstacle(topic).await {
+            match self.cluster.topic_error(topic).await {
                 Ok(Some(why)) => return Some(self.close(topic, why)),
                 Ok(None) => {
                     self.topics.insert(topic.to_owned(), Topic::Open);
@@ -307,7 +313,7 @@ impl Page<'_> {
     fn waves(&self) -> (Vec<usize>, Vec<usize>) {
         let mut seen = HashSet::with_capacity(self.events.len());
         (0..self.events.len())
-            .filter(|&place| self.fates[place].is_none())
-            .partition(|&place| self.events[place].lane().is_none_or(|lane| seen.insert(lane)))
+            .filter(|&place| self.results[place].is_none())
+            .partition(|&place| self.events[place].ordering_key().is_none_or(|key| seen.insert(key)))
     }
 }

@@ -9,7 +9,7 @@ use rdkafka::{
 
 use super::{clean_up, unique};
 
-const PATIENCE: Duration = Duration::from_secs(15);
+const KAFKA_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A namespace of topics on an existing Kafka. Give processes its name as `AMENDS_NAMESPACE`.
 pub struct ScratchTopics {
@@ -25,7 +25,7 @@ impl ScratchTopics {
         let namespace = unique(label).replace('_', "-");
         settings.set_namespace(&namespace)?;
         let admin: AdminClient<_> = settings.client(&[]).create().map_err(KafkaSettings::refusal)?;
-        let cluster = admin.inner().fetch_metadata(Some(&namespace), PATIENCE);
+        let cluster = admin.inner().fetch_metadata(Some(&namespace), KAFKA_TIMEOUT);
         let cluster = cluster.with_context(|| format!("no answer from KAFKA_BROKERS ({})", settings.brokers()))?;
         Ok(Self { brokers: cluster.brokers().len(), settings, namespace, admin })
     }
@@ -63,7 +63,7 @@ impl ScratchTopics {
     pub async fn clear(&self) -> anyhow::Result<()> {
         let is_ours = |name: &&str| self.settings.in_namespace(name).is_some();
         let topics: Vec<_> = {
-            let cluster = self.admin.inner().fetch_metadata(None, PATIENCE)?;
+            let cluster = self.admin.inner().fetch_metadata(None, KAFKA_TIMEOUT)?;
             cluster.topics().iter().map(|topic| topic.name()).filter(is_ours).map(str::to_owned).collect()
         };
         // Kafka drops a group by itself once its members and its topics are gone.

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 const FOLDER: &str = ".amends";
 pub(super) const FOR_THE_CLI: &str = ".amends/env";
 /// A little more than a service takes to stop by default.
-const PATIENCE: Duration = Duration::from_secs(8);
+const STOP_TIMEOUT: Duration = Duration::from_secs(8);
 
 pub(super) type Environment = BTreeMap<String, String>;
 
@@ -105,7 +105,7 @@ pub(super) async fn run(
                 return eprintln!("`{service}` has ended ({status}). To run it by hand, load {FOLDER}/{service}.env");
             }
             group.signal(Signal::SIGTERM);
-            let _or_else_it_is_killed = timeout(PATIENCE, child.wait()).await;
+            let _or_else_it_is_killed = timeout(STOP_TIMEOUT, child.wait()).await;
         });
     }
     stop.cancelled().await;

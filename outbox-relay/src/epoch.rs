@@ -1,4 +1,4 @@
-//! One spell of leadership, and the ways in which it ends.
+//! A leader epoch, which lasts from taking the lease to losing it, and the ways in which it ends.
 
 use std::time::Duration;
 
@@ -7,19 +7,19 @@ use amends_base::{Database, Session, SettingError, database::OWN_SETTINGS};
 use crate::{lease::Lease, outbox::Prefetcher};
 
 /// The leader's access to Postgres.
-pub(crate) struct Term<'a> {
+pub(crate) struct LeaderEpoch<'a> {
     pub(crate) database: &'a Database,
     pub(crate) prefetcher: &'a Prefetcher,
     pub(crate) lease: &'a Lease,
-    /// How long work may take whose size follows the backlog's. It grows while terms keep failing.
-    pub(crate) patience: Duration,
+    /// How long work may take whose size follows the backlog's. It grows while epochs keep failing.
+    pub(crate) time_limit: Duration,
 }
 
-/// Why a term ended, or could not begin.
+/// Why an epoch ended, or could not begin.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum TermError {
+pub(crate) enum LeaderError {
     #[error("another relay took the lease")]
-    Deposed,
+    LeaseTaken,
     #[error("the row of amends.relay_lease was deleted or changed, so this relay asks for the lease again")]
     LeaseCleared,
     #[error("Kafka does not answer this relay, which leaves the lease to any that it does")]
@@ -45,22 +45,25 @@ pub(crate) enum TermError {
     Setting(#[from] SettingError),
 }
 
-impl Term<'_> {
-    /// Runs `work` for at most the term's patience.
-    pub(crate) async fn bounded<T>(&self, work: impl Future<Output = Result<T, TermError>>) -> Result<T, TermError> {
-        tokio::time::timeout(self.patience, work).await.map_err(|_| TermError::Unanswered(self.patience))?
+impl LeaderEpoch<'_> {
+    /// Runs `work` for at most the epoch's time limit.
+    pub(crate) async fn bounded<T>(
+        &self,
+        work: impl Future<Output = Result<T, LeaderError>>,
+    ) -> Result<T, LeaderError> {
+        tokio::time::timeout(self.time_limit, work).await.map_err(|_| LeaderError::Unanswered(self.time_limit))?
     }
 
     /// Begins a transaction whose statements the server gives up on when this relay does.
     pub(crate) async fn begin(&self) -> sqlx::Result<Session> {
-        let millis = self.patience.as_millis();
+        let millis = self.time_limit.as_millis();
         let begin =
             format!("BEGIN ISOLATION LEVEL READ COMMITTED; {OWN_SETTINGS}; SET LOCAL statement_timeout = {millis}");
         self.database.begin_with(&begin).await
     }
 
-    /// Begins a transaction that can commit only within this term.
-    pub(crate) async fn begin_fenced(&self) -> Result<Session, TermError> {
+    /// Begins a transaction that can commit only within this epoch.
+    pub(crate) async fn begin_fenced(&self) -> Result<Session, LeaderError> {
         let mut tx = self.begin().await?;
         self.lease.fence(&mut tx).await?;
         Ok(tx)

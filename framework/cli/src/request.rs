@@ -17,12 +17,12 @@ use tokio::time::{Instant, sleep};
 use crate::{Client, exit::Exit, render};
 
 /// How long to wait for a service before saying that it has not finished.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
+pub(crate) const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) const POLL: Duration = Duration::from_millis(100);
 
 /// What every request takes.
 #[derive(clap::Args)]
-pub(crate) struct Grounds {
+pub(crate) struct DecisionArgs {
     /// Why, for the record
     #[arg(long)]
     reason: Option<String>,
@@ -31,7 +31,7 @@ pub(crate) struct Grounds {
     pub(crate) yes: bool,
 }
 
-impl Grounds {
+impl DecisionArgs {
     /// Shows what `offer` would do, and has the operator confirm it. Without one the console will say why not.
     pub(crate) fn confirm(&self, offer: Option<&Offer>) -> anyhow::Result<Decision> {
         if let Some(offer) = offer.filter(|_| !self.yes) {
@@ -89,7 +89,7 @@ async fn follow(
     mut request: Request,
     is_far_enough: impl Fn(&Request) -> bool,
 ) -> anyhow::Result<Request> {
-    let give_up = Instant::now() + PATIENCE;
+    let give_up = Instant::now() + ANSWER_TIMEOUT;
     while !is_far_enough(&request) && Instant::now() < give_up {
         sleep(POLL).await;
         request = console.follow(request.id).await?;
