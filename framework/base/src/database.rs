@@ -9,7 +9,7 @@ mod pool;
 mod server;
 mod session_settings;
 
-use std::{io, sync::Arc, time::Duration};
+use std::{io, time::Duration};
 
 use pool::Pool;
 pub use pool::Session;
@@ -70,12 +70,12 @@ impl Database {
 
     /// As [`connect`](Self::connect), for the relay, which stores no text from outside.
     pub async fn connect_in_any_encoding(settings: &DatabaseSettings) -> Result<Self, SettingError> {
-        Ok(Self(Pool::new(Arc::new(Server::probe(settings).await?), POOL_SIZE)))
+        Ok(Self(Pool::new(Server::probe(settings).await?, POOL_SIZE)))
     }
 
     /// The same database with a separate pool of at most `size` connections, which other work cannot use up.
     pub fn with_own_pool(&self, size: usize) -> Self {
-        Self(Pool::new(Arc::clone(self.0.server()), size))
+        Self(self.0.sibling(size))
     }
 
     /// Whether connections go straight to Postgres, with no pooler in between.

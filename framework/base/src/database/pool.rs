@@ -6,7 +6,8 @@ use std::{
     time::Duration,
 };
 
-use deadpool::managed::{self, Metrics, Object, PoolError, QueueMode, RecycleResult};
+use deadpool::managed::{self, Metrics, Object, PoolError, QueueMode, RecycleResult, WeakPool};
+use parking_lot::Mutex;
 use sqlx::{Connection, Executor, PgConnection};
 use tokio::time::sleep;
 
@@ -16,6 +17,8 @@ use super::{has_state, server::Server};
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long the pool stays one connection smaller after the server has refused one.
 const REFUSAL_BACKOFF: Duration = Duration::from_secs(5);
+/// How long the server needs to notice that a connection was closed.
+const CLOSING_TIME: Duration = Duration::from_millis(50);
 const TOO_MANY_CONNECTIONS: &str = "53300";
 
 /// A connection on loan. Dropping it closes the connection, which rolls back what was open.
@@ -24,8 +27,14 @@ pub struct Session(Option<Object<Connector>>);
 #[derive(Clone)]
 pub(super) struct Pool(managed::Pool<Connector>);
 
+/// What all the pools of one database have in common.
+struct Shared {
+    server: Server,
+    pools: Mutex<Vec<WeakPool<Connector>>>,
+}
+
 struct Connector {
-    server: Arc<Server>,
+    shared: Arc<Shared>,
     /// Each connection that is open, or being opened, holds a clone.
     counter: Arc<()>,
 }
@@ -89,14 +98,24 @@ impl Drop for Session {
 }
 
 impl Pool {
-    pub(super) fn new(server: Arc<Server>, size: usize) -> Self {
+    pub(super) fn new(server: Server, size: usize) -> Self {
+        Self::on(&Arc::new(Shared { server, pools: Mutex::default() }), size)
+    }
+
+    /// Another pool of the same database.
+    pub(super) fn sibling(&self, size: usize) -> Self {
+        Self::on(&self.0.manager().shared, size)
+    }
+
+    fn on(shared: &Arc<Shared>, size: usize) -> Self {
         // Last in, first out: the connections that a burst opened stay idle, and are closed.
-        let pool = managed::Pool::builder(Connector { server, counter: Arc::default() })
+        let pool = managed::Pool::builder(Connector { shared: Arc::clone(shared), counter: Arc::default() })
             .max_size(size.max(1))
             .queue_mode(QueueMode::Lifo)
             .build()
             .expect("only a pool with timeouts can fail to build");
         let weak = pool.weak();
+        shared.pools.lock().push(pool.weak());
         tokio::spawn(async move {
             loop {
                 sleep(IDLE_TIMEOUT / 2).await;
@@ -107,8 +126,8 @@ impl Pool {
         Self(pool)
     }
 
-    pub(super) fn server(&self) -> &Arc<Server> {
-        &self.0.manager().server
+    pub(super) fn server(&self) -> &Server {
+        &self.0.manager().shared.server
     }
 
     /// Waits for a connection, in turn and with no deadline.
@@ -136,20 +155,53 @@ impl Pool {
     }
 }
 
+impl Shared {
+    /// Closes one idle connection of any pool, and waits for one if need be. Returns false if the pools have none open.
+    async fn make_room(&self) -> bool {
+        loop {
+            let pools: Vec<_> = self.pools.lock().iter().filter_map(WeakPool::upgrade).collect();
+            let (mut has_any, mut has_closed) = (false, false);
+            for pool in pools {
+                has_any |= pool.manager().has_connections();
+                pool.retain(|_, _| std::mem::replace(&mut has_closed, true));
+            }
+            if !has_any {
+                return false;
+            }
+            sleep(CLOSING_TIME).await;
+            if has_closed {
+                return true;
+            }
+        }
+    }
+}
+
+impl Connector {
+    fn has_connections(&self) -> bool {
+        Arc::strong_count(&self.counter) > 1
+    }
+}
+
 impl managed::Manager for Connector {
     type Type = Slot;
     type Error = sqlx::Error;
 
     async fn create(&self) -> sqlx::Result<Slot> {
-        let counted = Arc::clone(&self.counter);
-        // The future is large and rarely needed, and every statement's future would hold it.
-        let error = match Box::pin(self.server.connect()).await {
-            Ok(connection) => return Ok(Slot::Open { connection, _counted: counted }),
-            Err(error) => error,
-        };
-        drop(counted);
-        let has_others = Arc::strong_count(&self.counter) > 1;
-        if has_others && has_state(&error, &[TOO_MANY_CONNECTIONS]) { Ok(Slot::Refused) } else { Err(error) }
+        loop {
+            let counted = Arc::clone(&self.counter);
+            // The future is large and rarely needed, and every statement's future would hold it.
+            let refusal = match Box::pin(self.shared.server.connect()).await {
+                Ok(connection) => return Ok(Slot::Open { connection, _counted: counted }),
+                Err(error) if has_state(&error, &[TOO_MANY_CONNECTIONS]) => error,
+                Err(error) => return Err(error),
+            };
+            drop(counted);
+            if self.has_connections() {
+                return Ok(Slot::Refused);
+            } else if !self.shared.make_room().await {
+                return Err(refusal);
+            }
+        }
     }
 
     async fn recycle(&self, _: &mut Slot, _: &Metrics) -> RecycleResult<sqlx::Error> {

@@ -34,7 +34,10 @@ async fn work_waits_for_a_connection_at_the_pools_limit_and_at_the_servers() -> 
 
     rig.sql("CREATE ROLE limited LOGIN CONNECTION LIMIT 3").await?;
     let limited = DatabaseSettings::new(&rig.database.url().replace("postgres@", "limited@"))?;
-    assert!(connections_used(&Database::connect(&limited).await?).await? <= 3);
+    let database = Database::connect(&limited).await?;
+    assert!(connections_used(&database).await? <= 3);
+    // The first pool now has all three, and must give one up.
+    assert!(connections_used(&database.with_own_pool(2)).await? <= 3);
     Ok(())
 }
 
