@@ -22,7 +22,11 @@ const LONGEST_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 /// The schema `amends`.
 pub const AMENDS: Schema = Schema {
     name: "amends",
-    migrations: &[include_str!("../migrations/0001_amends.sql"), include_str!("../migrations/0002_relay_safety.sql")],
+    migrations: &[
+        include_str!("../migrations/0001_amends.sql"),
+        include_str!("../migrations/0002_relay_safety.sql"),
+        include_str!("../migrations/0003_batches.sql"),
+    ],
 };
 
 /// A schema and the migrations that make it.

@@ -1,9 +1,9 @@
 use std::{fmt, time::Duration};
 
-use amends_base::{SettingError, database::CONFLICT_CLASS};
+use amends_base::SettingError;
 use amends_core::{
     FlowError, InvalidName, SagaError,
-    rules::RetryAfter,
+    rules::{Mishap, RetryAfter},
     text::{error_chain, whole_error, without_bom},
 };
 use sqlx::error::DatabaseError;
@@ -62,20 +62,30 @@ pub enum Error {
 /// person. A failure never starts a compensation: only a [rejection](crate::reject) does.
 pub struct Failure {
     source: BoxError,
-    permanent: bool,
+    kind: Kind,
     unsent: bool,
     retry_after: Option<RetryAfter>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Error,
+    Permanent,
+    /// The service's own database has failed, which says nothing about the work or its provider.
+    Interruption,
+    /// The attempt was no longer wanted by the time that it could be made.
+    Withdrawn,
 }
 
 impl Failure {
     /// A failure that is worth another attempt.
     pub fn new(error: impl Into<BoxError>) -> Self {
-        Self { source: error.into(), permanent: false, unsent: false, retry_after: None }
+        Self { source: error.into(), kind: Kind::Error, unsent: false, retry_after: None }
     }
 
     /// A failure that no further attempt can mend. The work goes to a person at once.
     pub fn permanent(error: impl Into<BoxError>) -> Self {
-        Self { permanent: true, ..Self::new(error) }
+        Self { kind: Kind::Permanent, ..Self::new(error) }
     }
 
     /// Says that this attempt at an external step is known to have sent nothing, as when no
@@ -94,8 +104,36 @@ impl Failure {
         Self { retry_after: delay.or_else(date), ..self }
     }
 
+    pub(crate) fn interruption(error: impl Into<BoxError>) -> Self {
+        Self { kind: Kind::Interruption, ..Self::new(error).unsent() }
+    }
+
+    pub(crate) fn withdrawn() -> Self {
+        Self { kind: Kind::Withdrawn, ..Self::new("the attempt is no longer wanted").unsent() }
+    }
+
+    /// What it counts as. There is none if no attempt was made.
+    pub(crate) fn mishap(&self) -> Option<Mishap> {
+        match self.kind {
+            Kind::Error => Some(if self.retry_after.is_some() { Mishap::Throttled } else { Mishap::Error }),
+            Kind::Permanent => Some(Mishap::Permanent),
+            Kind::Interruption => Some(Mishap::Interruption),
+            Kind::Withdrawn => None,
+        }
+    }
+
+    /// The error of the framework's own statement that it is, if it is one.
+    pub(crate) fn into_database_error(self) -> Result<sqlx::Error, Self> {
+        let source = match self.source.downcast::<Error>().map(|error| *error) {
+            Ok(Error::Database(error)) => return Ok(error),
+            Ok(other) => other.into(),
+            Err(source) => source,
+        };
+        source.downcast().map(|error| *error).map_err(|source| Self { source, ..self })
+    }
+
     pub(crate) fn asked_wait(&self) -> Option<RetryAfter> {
-        self.retry_after.filter(|_| !self.permanent)
+        self.retry_after.filter(|_| self.kind == Kind::Error)
     }
 
     /// Its message, unclipped.
@@ -107,17 +145,13 @@ impl Failure {
         self.unsent
     }
 
-    pub(crate) fn is_permanent(&self) -> bool {
-        self.permanent
-    }
-
-    /// Whether it comes from a deadlock or a serialization failure.
-    pub(crate) fn is_conflict(&self) -> bool {
+    /// Whether it comes from an error of Postgres's whose SQLSTATE begins with `prefix`.
+    pub(crate) fn has_state(&self, prefix: &str) -> bool {
         let source: &(dyn std::error::Error + 'static) = &*self.source;
         // A wrapper may pass for sqlx's error, but the server's own is always among the sources.
         std::iter::successors(Some(source), |error| error.source())
             .filter_map(|error| error.downcast_ref::<Box<dyn DatabaseError>>()?.code())
-            .any(|state| state.starts_with(CONFLICT_CLASS))
+            .any(|state| state.starts_with(prefix))
     }
 }
 
@@ -135,10 +169,10 @@ impl fmt::Display for Failure {
 
 impl fmt::Debug for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { source, permanent, unsent, .. } = self;
+        let Self { source, kind, unsent, .. } = self;
         f.debug_struct("Failure")
             .field("source", source)
-            .field("permanent", permanent)
+            .field("permanent", &(*kind == Kind::Permanent))
             .field("unsent", unsent)
             .finish_non_exhaustive()
     }
@@ -178,7 +212,7 @@ mod tests {
             lines: Vec<u8>,
         }
         let failure = decode::<Order>("the payload", br#"{"lines": [1, "two"]}"#).unwrap_err();
-        assert!(failure.is_permanent() && failure.to_string().contains("lines[1]"), "{failure}");
+        assert!(failure.kind == Kind::Permanent && failure.to_string().contains("lines[1]"), "{failure}");
         assert!(decode::<Order>("the payload", br#"{"lines": []} and more"#).is_err());
         assert_eq!(decode::<Order>("the payload", "\u{feff}{\"lines\": [7]}\r\n".as_bytes()).unwrap().lines, [7]);
     }

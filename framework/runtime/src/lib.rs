@@ -9,22 +9,19 @@
 //!
 //! A [`Service`] runs both. The `outbox-relay` sidecar carries what they publish to Kafka.
 
-mod cases;
-mod commands;
+mod admin;
+mod api;
 mod digest;
+mod engine;
 mod error;
-mod events;
-mod filling;
-mod flow;
-mod intake;
-mod limits;
+mod exec;
+mod kafka;
 mod metrics;
+mod record;
 mod registry;
-mod retention;
-mod runner;
+mod saga;
 mod service;
-mod sql;
-mod tasks;
+mod store;
 mod trace;
 
 pub use amends_base::{Health, SettingError, Settings};
@@ -34,15 +31,26 @@ pub use amends_core::{
     wire::{Entry, Happening, Identity, Record, SagaChanged},
 };
 #[doc(hidden)]
-pub use cases::{CaseReport, CaseSink};
-pub use error::{Error, Failure};
-pub use events::{Delivery, Event, Handle, HandleRecord, Handler, Outgoing, publish, schedule, unschedule};
-pub use flow::{
-    Answer, Call, CallConfirm, CallUndo, Confirm, Context, Contract, ExternalStep, Flow, Found, LocalStep, Never,
-    Reads, Ruling, Run, Saga, Sagas, Start, Started, Step, StepError, StepResult, Undo, UndoResult, accepted, ask,
-    kind, reject,
+pub use api::cases::{CaseReport, CaseSink};
+pub use api::{
+    answer::Answer,
+    authority::Ruling,
+    code::{ExternalStep, LocalStep},
+    context::Context,
+    contract::Contract,
+    delivery::Delivery,
+    event::Event,
+    flow::{Flow, Never, Reads, Step, kind},
+    handler::{Handle, HandleBatch, HandleRecord, Handler},
+    limits::Limits,
+    publish::{Outgoing, publish, schedule, unschedule},
+    result::{Found, StepError, StepResult, UndoResult, accepted, ask, reject},
+    saga::Saga,
+    sagas::Sagas,
+    starter::{Start, Started},
+    step::{Call, CallConfirm, CallUndo, Confirm, Run, RunBatch, Undo},
 };
-pub use limits::Limits;
+pub use error::{Error, Failure};
 #[cfg(feature = "relay")]
 pub use outbox_relay::Options as RelayOptions;
 pub use service::Service;
@@ -54,18 +62,18 @@ pub mod prelude {
 
     pub use crate::{
         Call, CallConfirm, CallUndo, Confirm, Context, Contract, Delivery, Event, Failure, Flow, Found, Handle,
-        Handler, Identity, Limits, Never, Obstacle, Ruling, Run, Service, Step, StepResult, Term, Undo, UndoResult,
-        accepted, ask, flow, reject,
+        HandleBatch, Handler, Identity, Limits, Never, Obstacle, Ruling, Run, RunBatch, Service, Step, StepResult,
+        Term, Undo, UndoResult, accepted, ask, flow, reject,
     };
 }
 
 #[doc(hidden)]
-pub use flow::macro_support;
+pub use api::macro_support;
 
 #[cfg(feature = "stepping")]
 #[doc(hidden)]
 pub mod stepping {
-    pub use crate::runner::stepping::{Claimed, Ended, Site, Stepper};
+    pub use crate::engine::stepping::{Call, Ended, Injected, Site, Stepper, Turn};
 }
 
 #[cfg(doctest)]

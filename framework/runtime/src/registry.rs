@@ -5,22 +5,26 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::Arc,
+    time::Duration,
 };
 
 use amends_core::{
-    Flow, SagaId, check_name, check_topic,
-    wire::{COMMANDS_TOPIC, step_topic},
+    Flow, Saga, SagaId, check_name, check_topic,
+    wire::{COMMANDS_TOPIC, Identity, step_topic},
 };
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::{
-    CaseSink, Error, Identity, Limits,
-    events::{Subscription, Takes},
-    flow::{Code, pauses::Gate},
+    api::{
+        cases::CaseSink,
+        code::Code,
+        handler::{Subscription, Takes},
+        limits::Limits,
+        message::message_worker,
+    },
+    error::Error,
+    store::pauses::StepName,
 };
 
 pub(crate) struct Registry {
@@ -28,8 +32,8 @@ pub(crate) struct Registry {
     /// Where cases go, if not to the dead-letter topic.
     pub(crate) case_sink: Option<CaseSink>,
     pub(crate) optional_topics: BTreeSet<String>,
-    /// How far a pause between attempts is spread, either way.
-    pub(crate) jitter: f64,
+    /// Whether a test moves the clock. Nothing may then depend on chance, or on how long anything really takes.
+    pub(crate) is_simulated: bool,
     workers: BTreeMap<String, Arc<Worker>>,
     flows: Vec<&'static Flow>,
 }
@@ -39,8 +43,8 @@ pub(crate) struct Worker {
     pub(crate) name: String,
     pub(crate) limits: Limits,
     pub(crate) role: Role,
-    /// Whether its last attempt was quick enough to share a transaction.
-    pub(crate) is_quick: AtomicBool,
+    /// How long its local attempts have lately taken, each.
+    cost: Mutex<Option<Duration>>,
     /// The sagas for which its calls have failed since one was last answered.
     failing: Mutex<HashSet<SagaId>>,
 }
@@ -48,8 +52,8 @@ pub(crate) struct Worker {
 pub(crate) enum Role {
     /// A user's handler.
     Handler(Vec<Subscription>),
-    /// The framework's own messages: commands, mail, and news of sagas that could not be merged as it arrived.
-    Own,
+    /// The framework's own: commands, internal messages, and saga updates that could not be merged as they arrived.
+    Internal,
     /// Records with no type, which can only become cases.
     Unreadable,
     /// Every phase of one step.
@@ -60,7 +64,7 @@ pub(crate) enum Role {
 
 /// The workers that every service has. A dot keeps their names apart from users'.
 pub(crate) const COMMANDS: &str = "amends.commands";
-pub(crate) const SAGA_NEWS: &str = "amends.saga-news";
+pub(crate) const SAGA_UPDATES: &str = "amends.saga-news";
 pub(crate) const UNREADABLE: &str = "amends.unreadable";
 
 impl Registry {
@@ -70,11 +74,12 @@ impl Registry {
             service: service.to_owned(),
             case_sink: None,
             optional_topics: BTreeSet::new(),
-            jitter: 0.25,
+            is_simulated: false,
             workers: BTreeMap::new(),
             flows: Vec::new(),
         };
-        for (name, role) in [(COMMANDS, Role::Own), (SAGA_NEWS, Role::Own), (UNREADABLE, Role::Unreadable)] {
+        for (name, role) in [(COMMANDS, Role::Internal), (SAGA_UPDATES, Role::Internal), (UNREADABLE, Role::Unreadable)]
+        {
             registry.add(registry.name(name), Limits::default().alone(), role)?;
         }
         Ok(registry)
@@ -109,14 +114,14 @@ impl Registry {
             Some(_) => Err(Error::Registration(format!("two different flows are version {version} of `{name}`"))),
             None => {
                 self.flows.push(flow);
-                self.add_news_worker(name, version)?;
+                self.add_message_worker(name, version)?;
                 self.add(self.review_worker(flow), Limits::default(), Role::Review)
             }
         }
     }
 
-    pub(crate) fn add_news_worker(&mut self, flow: &str, version: u32) -> Result<(), Error> {
-        self.add(self.news_worker(flow, version), Limits::default().alone(), Role::Own)
+    pub(crate) fn add_message_worker(&mut self, flow: &str, version: u32) -> Result<(), Error> {
+        self.add(self.message_worker(flow, version), Limits::default().alone(), Role::Internal)
     }
 
     pub(crate) fn add_step(
@@ -185,13 +190,18 @@ impl Registry {
         self.flows.iter().copied().find(|flow| (flow.name(), flow.version()) == (name, version))
     }
 
+    /// How far a pause between attempts is spread, either way.
+    pub(crate) fn jitter(&self) -> f64 {
+        if self.is_simulated { 0.0 } else { 0.25 }
+    }
+
     /// The stored name of a handler.
     pub(crate) fn name(&self, handler: &str) -> String {
         format!("{}/{handler}", self.service)
     }
 
-    pub(crate) fn news_worker(&self, flow: &str, version: u32) -> String {
-        news_worker(&self.service, flow, version)
+    pub(crate) fn message_worker(&self, flow: &str, version: u32) -> String {
+        message_worker(&self.service, flow, version)
     }
 
     pub(crate) fn review_worker(&self, flow: &Flow) -> String {
@@ -203,6 +213,12 @@ impl Registry {
         self.name(&format!("{}@{}/{}", flow.name(), flow.version(), flow.step(step).map_or(step, |step| step.name())))
     }
 
+    /// The workers of the service's steps in the flow of `saga`.
+    pub(crate) fn step_workers<'a>(&'a self, saga: &'a Saga) -> impl Iterator<Item = &'a Arc<Worker>> {
+        let is_its_flow = |flow: &Flow| flow.version() == saga.version && flow.name() == saga.flow;
+        self.workers().filter(move |worker| matches!(worker.role, Role::Step { flow, .. } if is_its_flow(flow)))
+    }
+
     pub(crate) fn code(&self, flow: &Flow, step: &str) -> Option<&Code> {
         self.worker(&self.step_worker(flow, step))?.code()
     }
@@ -211,13 +227,8 @@ impl Registry {
         if limits.attempts == 0 || limits.timeout.is_zero() {
             return Err(Error::Registration(format!("the limits of `{name}` allow no attempt")));
         }
-        let worker = Arc::new(Worker {
-            name: name.clone(),
-            limits,
-            role,
-            is_quick: AtomicBool::new(false),
-            failing: Mutex::default(),
-        });
+        let worker =
+            Arc::new(Worker { name: name.clone(), limits, role, cost: Mutex::default(), failing: Mutex::default() });
         match self.workers.insert(name, worker) {
             Some(twin) => Err(Error::Registration(format!("`{}` is registered twice", twin.name))),
             None => Ok(()),
@@ -231,26 +242,36 @@ impl Worker {
         self.code().is_some_and(|code| code.terms.external)
     }
 
-    pub(crate) fn is_quick_and_local(&self) -> bool {
-        self.is_quick.load(Relaxed) && !self.is_external()
+    /// Whether its code takes many attempts in one call.
+    pub(crate) fn is_batched(&self) -> bool {
+        match &self.role {
+            Role::Handler(events) => events.iter().all(|event| event.is_batched),
+            _ => self.code().is_some_and(|code| code.is_batched),
+        }
+    }
+
+    /// How long an attempt is likely to take. There is none until one has been timed.
+    pub(crate) fn cost(&self) -> Option<Duration> {
+        *self.cost.lock()
+    }
+
+    /// Takes in how long an attempt took. The estimate is slow to rise, so that one pause of the process changes little.
+    pub(crate) fn note_cost(&self, took: Duration) {
+        let mut cost = self.cost.lock();
+        *cost = Some(cost.map_or(took, |cost| if took > cost { cost + (took - cost) / 8 } else { (cost + took) / 2 }));
     }
 
     pub(crate) fn code(&self) -> Option<&Code> {
         if let Role::Step { code, .. } = &self.role { Some(code) } else { None }
     }
 
-    pub(crate) fn gate(&self) -> Option<Gate<'static>> {
+    pub(crate) fn step_name(&self) -> Option<StepName<'static>> {
         if let Role::Step { flow, step, .. } = self.role { Some((flow.name(), step)) } else { None }
     }
 
     pub(crate) fn failing(&self) -> MutexGuard<'_, HashSet<SagaId>> {
         self.failing.lock()
     }
-}
-
-/// The worker that takes the framework's messages about one version of a flow.
-pub(crate) fn news_worker(service: &str, flow: &str, version: u32) -> String {
-    format!("{service}/{flow}@{version}.news")
 }
 
 /// A worker's name within its service.

@@ -1,6 +1,5 @@
 //! Putting a service together.
 
-mod privileges;
 mod run;
 
 use std::{net::SocketAddr, time::Duration};
@@ -12,8 +11,17 @@ use sqlx::PgPool;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Call, CaseSink, Contract, Error, ExternalStep, Flow, Handler, Limits, LocalStep, Run, Sagas, Step,
-    flow::{Code, checked},
+    api::{
+        cases::CaseSink,
+        code::{Code, ExternalStep, LocalStep},
+        contract::Contract,
+        flow::{Flow, Step, checked},
+        handler::Handler,
+        limits::Limits,
+        sagas::Sagas,
+        step::{Call, Run, RunBatch},
+    },
+    error::Error,
     registry::Registry,
     trace,
 };
@@ -73,7 +81,7 @@ impl Service {
     /// For an application that has its own pool and subscriber. Kafka's settings come from the environment.
     ///
     /// The service opens its own connections with the pool's options, so that a busy pool never holds
-    /// up a lease. The pool's hooks, such as `after_connect`, do not run on them.
+    /// up a lease. Handlers and steps run with the role and the settings that the pool's `after_connect` gives a connection.
     pub async fn with_pool(name: &str, pool: PgPool) -> Result<Self, Error> {
         let service = Self::new(name, Settings::from_env_on((*pool.connect_options()).clone())?).await?;
         Ok(Self { sagas: Sagas::new(name, service.database.clone(), pool.clone()), pool, ..service })
@@ -157,6 +165,22 @@ impl Service {
         S::Kind: LocalStep<S, H>,
     {
         self.register_step::<S>(Code::local::<S, H>(code), limits)
+    }
+
+    /// As [`step`](Self::step), for code that does the step for many sagas at once.
+    pub fn batch_step<S: Step, H: RunBatch<S>>(self, step: S, code: H) -> Self
+    where
+        S::Kind: LocalStep<S, H>,
+    {
+        self.batch_step_with(step, code, Limits::default())
+    }
+
+    /// As [`batch_step`](Self::batch_step), under `limits`.
+    pub fn batch_step_with<S: Step, H: RunBatch<S>>(self, _step: S, code: H, limits: Limits) -> Self
+    where
+        S::Kind: LocalStep<S, H>,
+    {
+        self.register_step::<S>(Code::batched::<S, H>(code), limits)
     }
 
     /// Runs a step that calls someone else, and its undo if it has one.

@@ -3,7 +3,7 @@
 //! Where nobody exports spans, the `traceparent` is still passed on, so that the trace has no break further along.
 
 use amends_base::telemetry::{self, Operation, TRACED};
-use amends_core::{Phase, wire};
+use amends_core::{Phase, Saga, wire};
 use axum::{
     extract::{MatchedPath, Request},
     middleware::Next,
@@ -12,7 +12,7 @@ use axum::{
 use tracing::{Instrument, Span, field::Empty};
 use uuid::Uuid;
 
-use crate::{events::queue::Received, flow::Brief};
+use crate::record::Received;
 
 tokio::task_local! {
     static PARENT: Option<String>;
@@ -55,8 +55,7 @@ pub(crate) fn processing(service: &str, Received { topic, partition, offset, rec
 }
 
 /// The span of one attempt at a step, its confirmation or its undo.
-pub(crate) fn attempting(brief: &Brief) -> Span {
-    let Brief { saga, step, phase, traceparent, .. } = brief;
+pub(crate) fn attempting(saga: &Saga, step: &str, phase: Phase, traceparent: &str) -> Span {
     let verb = match phase {
         Phase::Forward => "run",
         Phase::Confirmation => "confirm",
@@ -70,8 +69,8 @@ pub(crate) fn attempting(brief: &Brief) -> Span {
         "error.type" = Empty,
         worker = Empty,
         saga = saga.id.as_str(),
-        key = %saga.key(step, *phase),
-        attempt = i64::from(brief.record().progress.attempts) + 1,
+        key = %saga.key(step, phase),
+        attempt = saga.steps.get(step).map(|record| i64::from(record.progress.attempts) + 1),
     );
     telemetry::continue_from(&span, traceparent);
     span

@@ -44,7 +44,7 @@ pub(crate) fn register(
         .handler(timelines.on::<SagaChanged>().limits(retries))
         // One handler takes all four types, so that a case's reports keep their order.
         .handler(cases.on::<CasePart>().on::<CaseOpened>().on::<CommandAnswered>().on::<CaseClosed>())
-        .keep_cases(Box::new(move |tx, report| Box::pin(cases::store_reports(tx, vec![report], respond_within))))
+        .keep_cases(Box::new(move |tx, reports| Box::pin(cases::store_reports(tx, reports, respond_within))))
         // More batches would only wait for each other in `begin_batch`.
         .concurrency(1);
 

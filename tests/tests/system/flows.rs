@@ -1,6 +1,5 @@
 //! The flow layer, with local steps that misbehave as the saga's input says.
 
-mod handover;
 mod lending;
 mod load;
 mod time;

@@ -1,20 +1,19 @@
-//! Running a service: its intake, runner, relay and routes, from start-up to shutdown.
+//! Running a service: its consumer, engine, relay and routes, from start-up to shutdown.
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use amends_base::{Database, SettingError, health, process, telemetry};
-use tokio::task::JoinSet;
+use amends_base::{SettingError, database::SessionSettings, health, process, telemetry};
+use tokio::{sync::mpsc, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
-use super::{Service, privileges};
+use super::Service;
 use crate::{
-    Error,
-    flow::versions,
-    intake::{Intake, Store},
-    metrics::Metrics,
+    admin::{backlog, versions},
+    engine::{Engine, keep_house},
+    error::Error,
+    kafka::Reader,
     registry::Registry,
-    retention,
-    runner::Runner,
+    store::privileges,
 };
 
 /// How long a shutdown may take after the grace. Work that cannot be handed back by then waits for its lease.
@@ -29,58 +28,29 @@ impl Service {
     /// Runs until `shutdown` resolves. No outage of Postgres or Kafka ends it.
     ///
     /// Work in hand then gets its [`grace`](Self::grace). What is unfinished is handed back with no attempt spent.
-    pub async fn run_until(self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self {
-            settings,
-            database,
-            sagas,
-            health,
-            mut registry,
-            mistake,
-            routes,
-            relay,
-            concurrency,
-            retention,
-            grace,
-            ..
-        } = self;
-        mistake.map_or_else(|| registry.check(), Err)?;
-        let listener = match settings.listen {
+    pub async fn run_until(mut self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
+        self.check()?;
+        let listener = match self.settings.listen {
             Some(address) => Some(health::listen(address).await?),
-            None if routes.is_some() => {
+            None if self.routes.is_some() => {
                 return Err(
                     SettingError::new("AMENDS_LISTEN", "is not set, and this service has routes to serve").into()
                 );
             }
             None => None,
         };
-        install_flows(&database, &mut registry).await?;
-
-        let registry = Arc::new(registry);
-        let metrics = Metrics::register(&health);
-        let runner = Runner::new(
-            database.with_own_pool(concurrency + 4),
-            Arc::clone(&registry),
-            concurrency,
-            metrics.clone(),
-            &sagas,
-            &health,
-        );
-        let intake = Intake::new(
-            Store::new(database.clone(), Arc::clone(&registry), Arc::clone(&runner), &health),
-            settings.kafka,
-            &health,
-        )?;
+        let (registry, engine) = self.start_engine().await?;
+        let Self { settings, database, health, routes, relay, retention, grace, .. } = self;
+        let reader = Reader::new(Arc::clone(&registry), database.clone(), settings.kafka, &health)?;
         let privileges = privileges::keep_checking(&database, !registry.flows().is_empty(), health.check("privileges"));
         tracing::info!(service = registry.service, "running");
 
-        let stop = CancellationToken::new();
-        let mut parts = JoinSet::new();
+        let (stop, mut parts, (to_engine, records)) = (CancellationToken::new(), JoinSet::new(), mpsc::channel(1));
         if let Some(make) = relay {
             parts.spawn(make(stop.clone())?);
         }
-        parts.spawn(intake.run(stop.clone()));
-        parts.spawn(runner.run(stop.clone(), grace));
+        parts.spawn(reader.run(to_engine, stop.clone()));
+        parts.spawn(engine.run(records, stop.clone(), grace));
         if let Some(listener) = listener {
             let serve = axum::serve(
                 listener,
@@ -91,9 +61,9 @@ impl Service {
         }
         tokio::select! {
             () = shutdown => stop.cancel(),
-            never = metrics.follow_backlog(&database, &registry, &health) => match never {},
+            never = backlog::report(&database, &registry.service, &health) => match never {},
             never = privileges => match never {},
-            never = retention::keep_clean(&database, &registry, retention) => match never {},
+            never = keep_house(&database, &registry, retention) => match never {},
             // No part ends by itself but through a bug, and then the rest must not look healthy.
             Some(Err(bug)) = parts.join_next() => std::panic::resume_unwind(bug.into_panic()),
         }
@@ -107,26 +77,31 @@ impl Service {
     /// Does what [`run`](Self::run) does before its first move.
     #[cfg(feature = "stepping")]
     #[doc(hidden)]
-    pub async fn stepper(self) -> Result<crate::stepping::Stepper, Error> {
-        let Self { database, sagas, health, mut registry, mistake, concurrency, .. } = self;
-        mistake.map_or_else(|| registry.check(), Err)?;
-        install_flows(&database, &mut registry).await?;
-        registry.jitter = 0.0;
-        let registry = Arc::new(registry);
-        let runner =
-            Runner::new(database.clone(), Arc::clone(&registry), concurrency, Metrics::default(), &sagas, &health);
-        Ok(crate::stepping::Stepper { store: Store::new(database, registry, Arc::clone(&runner), &health), runner })
+    pub async fn stepper(mut self) -> Result<crate::engine::stepping::Stepper, Error> {
+        self.check()?;
+        self.registry.is_simulated = true;
+        Ok(crate::engine::stepping::Stepper::new(self.start_engine().await?.1))
     }
-}
 
-async fn install_flows(database: &Database, registry: &mut Registry) -> Result<(), Error> {
-    let install = async {
-        let mut tx = database.begin().await?;
-        let verdict = versions::install(&mut tx, registry).await?;
-        if verdict.is_ok() {
-            tx.commit().await?;
-        }
-        Ok(verdict)
-    };
-    database.bounded(install).await?
+    fn check(&mut self) -> Result<(), Error> {
+        self.mistake.take().map_or_else(|| self.registry.check(), Err)
+    }
+
+    /// Installs the service's flows, and takes its registry.
+    async fn start_engine(&mut self) -> Result<(Arc<Registry>, Arc<Engine>), Error> {
+        let empty = Registry::new(&self.registry.service)?;
+        let (database, mut registry) = (&self.database, std::mem::replace(&mut self.registry, empty));
+        let install = async {
+            let mut tx = database.begin().await?;
+            let installed = versions::install(&mut tx, &mut registry).await;
+            if installed.is_ok() {
+                tx.commit().await?;
+            }
+            Ok(installed)
+        };
+        database.bounded(install).await??;
+        let (registry, settings) = (Arc::new(registry), SessionSettings::of(&self.pool).await?);
+        let endings = Arc::clone(&self.sagas.endings);
+        Ok((Arc::clone(&registry), Engine::new(registry, database, settings, self.concurrency, endings, &self.health)))
+    }
 }

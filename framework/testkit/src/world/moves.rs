@@ -1,13 +1,13 @@
 //! What happens next in a world. There is one answer, so a run with the same faults goes the same way.
 //!
-//! Events arrive first, then attempts go on, then tasks are claimed. Then comes what a fault has held back,
-//! and last the answers from outside.
+//! Events arrive first. Then each service makes its transactions, in which all that has arrived together runs together, and
+//! then its calls. Then come the tasks that are due, what a fault has held back, and last the answers from outside.
 
 use std::collections::BTreeMap;
 
 use amends::{
     Event, Failure,
-    stepping::{Claimed, Ended},
+    stepping::{Call, Ended, Injected, Site},
 };
 use amends_core::{
     Json, Timestamp,
@@ -16,7 +16,7 @@ use amends_core::{
 use anyhow::ensure;
 use uuid::Uuid;
 
-use super::{Kind, World};
+use super::{Fault, Faults, Kind, World};
 use crate::explore::without_item;
 
 /// A world that makes this many moves in one run, or sets its clock this often, is going round in circles.
@@ -38,15 +38,15 @@ pub(super) struct Delivery {
     is_a_copy: bool,
 }
 
-/// A task in the hands of the service at `node`.
+/// A call in the hands of the service at `node`.
 pub(super) struct Held {
     node: usize,
     stage: Stage,
 }
 
 enum Stage {
-    Claimed(Claimed),
-    /// With the site of a call that was made.
+    Leased(Call),
+    /// With its site, if it was made.
     Ended(Ended, Option<String>),
 }
 
@@ -103,15 +103,15 @@ impl World {
         for _ in 0..MOST_MOVES {
             if let Some(delivery) = self.deliveries.pop_front() {
                 self.deliver(delivery).await?;
+            } else if self.transact_somewhere().await? {
             } else if let Some(Held { node, stage }) = self.held.pop_front() {
                 match stage {
-                    Stage::Claimed(claimed) => self.attempt(node, claimed).await?,
+                    Stage::Leased(call) => self.call(node, call).await?,
                     Stage::Ended(ended, site) => self.record(node, ended, site).await?,
                 }
-            } else if let Some(node) = self.nodes.iter().position(|node| node.has_work) {
-                let claimed = self.nodes[node].stepper.claim().await?;
-                self.nodes[node].has_work = false;
-                self.held.extend(claimed.into_iter().map(|claimed| Held { node, stage: Stage::Claimed(claimed) }));
+            } else if let Some(node) = self.nodes.iter_mut().find(|node| node.has_work) {
+                node.has_work = false;
+                node.stepper.tick();
             } else if !self.delayed.is_empty() {
                 self.deliveries.extend(self.delayed.drain(..));
             } else if let Some((service, key)) = self.watch.unanswered.pop_front() {
@@ -160,12 +160,17 @@ impl World {
     /// Whether a fault of `kind` is to happen here. Either way, it is now known that it could.
     pub(crate) fn strikes(&mut self, kind: Kind, site: &str) -> bool {
         let fault = self.faults.meet(kind, site);
-        fault.inspect(|fault| self.note(">>> fault", format_args!("{fault}: {}", kind.meaning()))).is_some()
+        fault.inspect(|fault| self.note_fault(fault)).is_some()
+    }
+
+    fn note_fault(&mut self, fault: &Fault) {
+        self.note(">>> fault", format_args!("{fault}: {}", fault.kind.meaning()));
     }
 
     async fn deliver(&mut self, Delivery { letter, to, .. }: Delivery) -> anyhow::Result<()> {
         if let Some(node) = to {
-            return self.take_in(node, letter, true).await.map(drop);
+            self.receive(node, letter);
+            return Ok(());
         }
         let site = self.letters[letter].site();
         self.maybe_cancel(&site).await?;
@@ -190,13 +195,15 @@ impl World {
                 self.delayed.iter().chain(&self.deliveries).any(is_ahead) || self.strikes(Kind::Delay, &route);
             if is_late {
                 self.delayed.push(delivery(false));
-            } else if !self.take_in(node, letter, !dies_before).await? {
+            } else if !self.receive(node, letter) {
                 self.faults.forget(Kind::Delay, &route);
             }
             if dies_before || dies_after {
+                self.nodes[node].stepper.tick();
+                self.transact(node, dies_before).await?;
                 self.crash(node);
             }
-            if (dies_before || dies_after) && !is_late {
+            if dies_after && !is_late {
                 self.deliveries.push_front(delivery(false));
             }
             if is_doubled || (dies_after && is_late) {
@@ -206,53 +213,65 @@ impl World {
         Ok(())
     }
 
-    /// Returns whether the service made anything of it.
-    async fn take_in(&mut self, node: usize, offset: usize, commit: bool) -> anyhow::Result<bool> {
+    /// Returns whether the service may have to act on it.
+    fn receive(&mut self, node: usize, offset: usize) -> bool {
         let Letter { topic, record } = &self.letters[offset];
-        let has_work = self.nodes[node].stepper.take_in(topic, offset as i64, record, commit).await?;
-        self.nodes[node].has_work |= has_work;
-        Ok(self.relay(node).await? || has_work)
+        // An update that needs no action is stored at the next tick.
+        self.nodes[node].has_work = true;
+        self.nodes[node].stepper.receive(topic, offset as i64, record)
     }
 
-    async fn attempt(&mut self, node: usize, claimed: Claimed) -> anyhow::Result<()> {
-        let (site, mut call) = (claimed.site(), None);
-        let name = site.as_ref().map(|site| &*site.name).unwrap_or_default();
-        let ended = match &site {
-            None => self.nodes[node].stepper.attempt(claimed).await,
-            Some(site) if site.may_be_rejected && self.strikes(Kind::Reject, name) => Some(
-                claimed.reject(INJECTED, self.rejections.get(&*without_item(name)).cloned().unwrap_or_else(Json::null)),
-            ),
-            Some(_) if self.strikes(Kind::Fail, name) => Some(claimed.fail(Failure::new(INJECTED))),
-            Some(_) if self.strikes(Kind::FailForGood, name) => Some(claimed.fail(Failure::permanent(INJECTED))),
-            Some(_) if self.strikes(Kind::CrashBeforeCall, name) => {
+    /// Returns whether any service had a transaction to make.
+    async fn transact_somewhere(&mut self) -> anyhow::Result<bool> {
+        for node in 0..self.nodes.len() {
+            if self.transact(node, false).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Returns whether the service had a transaction to make.
+    async fn transact(&mut self, node: usize, dies_before_commit: bool) -> anyhow::Result<bool> {
+        let (Self { nodes, faults, rejections, .. }, mut struck, mut ran) = (&mut *self, Vec::new(), Vec::new());
+        let mut inject = |site: &Site| {
+            let injected = inject(faults, rejections, site, true, &mut struck);
+            ran.extend(injected.is_none().then(|| site.name.clone()));
+            injected
+        };
+        let turn = nodes[node].stepper.transact(dies_before_commit, &mut inject).await.map_err(anyhow::Error::msg)?;
+        struck.iter().for_each(|fault| self.note_fault(fault));
+        let Some(turn) = turn else { return Ok(false) };
+        self.held.extend(turn.calls.into_iter().map(|call| Held { node, stage: Stage::Leased(call) }));
+        for site in ran.iter().filter(|_| !turn.has_crashed) {
+            // The starter has yet to hear of the step.
+            self.maybe_cancel(site).await?;
+            if self.strikes(Kind::CrashAfterCommit, site) {
                 self.crash(node);
-                return Ok(());
             }
-            Some(site) if site.is_external => {
-                call = Some(site.name.clone());
-                self.nodes[node].stepper.attempt(claimed).await
-            }
-            Some(_) if self.strikes(Kind::CrashBeforeCommit, name) => {
-                self.nodes[node].stepper.fumble(claimed).await?;
-                self.crash(node);
-                return Ok(());
-            }
-            Some(_) => {
-                self.maybe_cancel(name).await?;
-                let ended = self.nodes[node].stepper.attempt(claimed).await;
-                if ended.is_none() && self.strikes(Kind::CrashAfterCommit, name) {
-                    self.crash(node);
-                }
-                ended
+        }
+        if turn.has_crashed {
+            self.crash(node);
+        }
+        self.relay(node).await.map(|_| true)
+    }
+
+    async fn call(&mut self, node: usize, call: Call) -> anyhow::Result<()> {
+        let (site, mut struck) = (call.site(), Vec::new());
+        let injected = inject(&mut self.faults, &self.rejections, &site, false, &mut struck);
+        struck.iter().for_each(|fault| self.note_fault(fault));
+        let stage = match injected {
+            Some(injected) => call.replace(injected).map(|ended| Stage::Ended(ended, None)),
+            None => {
+                let ended = self.nodes[node].stepper.call(call).await;
+                // A cancel then arrives while the call is on its way.
+                self.maybe_cancel(&site.name).await?;
+                Some(Stage::Ended(ended, Some(site.name)))
             }
         };
-        if let Some(site) = &call {
-            // The news of a cancel then arrives while the call is on its way.
-            self.maybe_cancel(site).await?;
-        }
-        match ended {
-            Some(ended) => self.held.push_front(Held { node, stage: Stage::Ended(ended, call) }),
-            None => (self.nodes[node].has_work, _) = (true, self.relay(node).await?),
+        match stage {
+            Some(stage) => self.held.push_front(Held { node, stage }),
+            None => self.crash(node),
         }
         Ok(())
     }
@@ -274,12 +293,12 @@ impl World {
         } else if strikes(self, Kind::LoseReply) {
             ended = ended.unanswered("the reply was lost");
         }
-        self.nodes[node].stepper.record(ended).await?;
+        self.nodes[node].stepper.record(ended);
+        self.transact(node, false).await?;
         if strikes(self, Kind::CrashAfterCommit) {
             self.crash(node);
         }
-        self.nodes[node].has_work = true;
-        self.relay(node).await.map(drop)
+        Ok(())
     }
 
     async fn maybe_cancel(&mut self, site: &str) -> anyhow::Result<()> {
@@ -296,6 +315,7 @@ impl World {
     /// What the service had in hand waits for its lease to run out.
     fn crash(&mut self, node: usize) {
         self.held.retain(|held| held.node != node);
+        self.nodes[node].stepper.crash();
     }
 
     /// Returns whether the service had published anything.
@@ -314,4 +334,30 @@ impl World {
         }
         Ok(strikes)
     }
+}
+
+/// The fault that is to befall an attempt, if any. It is added to `struck`.
+fn inject(
+    faults: &mut Faults,
+    rejections: &BTreeMap<&'static str, Json>,
+    site: &Site,
+    is_local: bool,
+    struck: &mut Vec<Fault>,
+) -> Option<Injected> {
+    let kinds = [Kind::Reject, Kind::Fail, Kind::FailForGood, Kind::CrashBeforeCall, Kind::CrashBeforeCommit];
+    let applies =
+        |kind: &Kind| (*kind != Kind::Reject || site.may_be_rejected) && (*kind != Kind::CrashBeforeCommit || is_local);
+    let fault = kinds.into_iter().filter(applies).find_map(|kind| faults.meet(kind, &site.name))?;
+    let injected = match fault.kind {
+        Kind::Reject => Injected::Rejection(
+            INJECTED.to_owned(),
+            rejections.get(&*without_item(&site.name)).cloned().unwrap_or_else(Json::null),
+        ),
+        Kind::Fail => Injected::Failure(Failure::new(INJECTED)),
+        Kind::FailForGood => Injected::Failure(Failure::permanent(INJECTED)),
+        Kind::CrashBeforeCall => Injected::CrashBeforeRunning,
+        _ => Injected::CrashBeforeCommit,
+    };
+    struck.push(fault);
+    Some(injected)
 }
