@@ -3,7 +3,7 @@ use std::{fmt, time::Duration};
 use amends_base::SettingError;
 use amends_core::{
     FlowError, InvalidName, SagaError,
-    rules::{Mishap, RetryAfter},
+    rules::{FailureKind, RetryAfter},
     text::{error_chain, whole_error, without_bom},
 };
 use sqlx::error::DatabaseError;
@@ -113,11 +113,11 @@ impl Failure {
     }
 
     /// What it counts as. There is none if no attempt was made.
-    pub(crate) fn mishap(&self) -> Option<Mishap> {
+    pub(crate) fn failure_kind(&self) -> Option<FailureKind> {
         match self.kind {
-            Kind::Error => Some(if self.retry_after.is_some() { Mishap::Throttled } else { Mishap::Error }),
-            Kind::Permanent => Some(Mishap::Permanent),
-            Kind::Interruption => Some(Mishap::Interruption),
+            Kind::Error => Some(if self.retry_after.is_some() { FailureKind::Throttled } else { FailureKind::Error }),
+            Kind::Permanent => Some(FailureKind::Permanent),
+            Kind::Interruption => Some(FailureKind::Interruption),
             Kind::Withdrawn => None,
         }
     }

@@ -2,7 +2,7 @@
 
 use amends_core::{
     Declaration, Flow, Json, Phase, Saga, StepDeclaration, StepKind, Terms, Timestamp, check_topic,
-    rules::{self, Attempt, Errand, Outcome, Owner, Setback},
+    rules::{self, Attempt, AttemptKind, Outcome, Owner, Setback},
     text::one_line,
     wire::{Bytes, CasePart, Command, DeadRecord, ForeignRecord, Header, Record, Subject, Target, is_reserved},
 };
@@ -61,7 +61,13 @@ pub fn command(bytes: &[u8]) -> bool {
     let (flow, before) = stuck_saga();
     let step = if let Target::Saga { step, .. } = &command.target { step.as_deref() } else { None };
     let mut saga = before.clone();
-    match rules::obey(&flow, &mut saga, ("shop", step), (command.action, &command.decision), Timestamp::UNIX_EPOCH) {
+    match rules::apply_command(
+        &flow,
+        &mut saga,
+        ("shop", step),
+        (command.action, &command.decision),
+        Timestamp::UNIX_EPOCH,
+    ) {
         Ok(entry) => {
             assert!(serde_json::to_vec(&(&saga, &entry)).unwrap().len() < 64 * 1024);
             assert!(
@@ -122,7 +128,8 @@ fn stuck_saga() -> (Flow, Saga) {
     let mut saga = Saga::start(&flow, "s".parse().unwrap(), Json::null(), [].into(), now).unwrap();
     let terms = |_: &str| Terms { external: true, repeat_seconds: 60, ..Terms::default() };
     rules::advance(&flow, &mut saga, &Owner { service: "shop", terms: &terms, idle: &[], heard_at: now }, now);
-    let attempt = Attempt { errand: Errand::Perform, began: now, called: true, allowed: 1, pause: Default::default() };
+    let attempt =
+        Attempt { attempt_kind: AttemptKind::Perform, began: now, called: true, allowed: 1, pause: Default::default() };
     let timeout = Outcome::Setback(Setback { in_doubt: true, charged: true, ..Setback::default() });
     rules::conclude(&flow, &mut saga, ("pay", Phase::Forward), timeout, Some(&attempt), now);
     (flow, saga)

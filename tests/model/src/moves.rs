@@ -2,7 +2,7 @@
 
 use amends_core::{
     Cancel, CancelMode, Evidence, Json, Phase, Timestamp, later,
-    rules::{self, Attempt, Errand, Obstacle, Offer, Outcome, Pending, RetryAfter, Review, Setback},
+    rules::{self, Attempt, AttemptKind, Obstacle, Offer, Outcome, Pending, RetryAfter, Review, Setback},
     wire::{Action, Decision, ManualReceipt},
 };
 
@@ -13,7 +13,7 @@ use crate::{
 
 #[derive(Debug, Clone)]
 pub(crate) enum Move {
-    Call(Work, Errand, Fate),
+    Call(Work, AttemptKind, Fate),
     Reply(Work),
     /// A provider ends work that it had under way, and its webhook says how.
     Finish(Work, bool),
@@ -70,14 +70,14 @@ impl Model {
                 );
                 let is_free = !state.calls.contains_key(&work);
                 timers.extend(due.filter(|_| is_free));
-                if let Some(errand) =
-                    rules::errand(flow, &saga, step, work.1, state.now).filter(|_| is_free && due.is_none())
+                if let Some(attempt_kind) =
+                    rules::attempt_kind(flow, &saga, step, work.1, state.now).filter(|_| is_free && due.is_none())
                 {
-                    usual.push(Move::Call(work.clone(), errand, Fate::Sound));
+                    usual.push(Move::Call(work.clone(), attempt_kind, Fate::Sound));
                     unusual.extend(
-                        fates(errand, state.truth.get(&work))
+                        fates(attempt_kind, state.truth.get(&work))
                             .iter()
-                            .map(|&fate| Move::Call(work.clone(), errand, fate)),
+                            .map(|&fate| Move::Call(work.clone(), attempt_kind, fate)),
                     );
                 }
             }
@@ -133,17 +133,18 @@ impl Model {
             Move::Disturbance(chosen) => {
                 return self.make(&State { disturbances: state.disturbances - 1, ..state }, chosen);
             }
-            Move::Call(work, errand, fate) => {
-                let reply = self.call(&mut state, work, *errand, *fate)?;
-                state.calls.insert(work.clone(), Call { errand: *errand, began: now, reply });
+            Move::Call(work, attempt_kind, fate) => {
+                let reply = self.call(&mut state, work, *attempt_kind, *fate)?;
+                state.calls.insert(work.clone(), Call { attempt_kind: *attempt_kind, began: now, reply });
                 // Things happen while one call is on its way, for as long as a disturbance can be among them.
                 if state.calls.len() > 1 || state.disturbances == 0 {
                     return self.make(&state, &Move::Reply(work.clone()));
                 }
             }
             Move::Reply(work) => {
-                let Call { errand, began, reply } = state.calls.remove(work).unwrap();
-                let attempt = Attempt { errand, began, called: reply != Reply::Review, allowed: 2, pause: MINUTE };
+                let Call { attempt_kind, began, reply } = state.calls.remove(work).unwrap();
+                let attempt =
+                    Attempt { attempt_kind, began, called: reply != Reply::Review, allowed: 2, pause: MINUTE };
                 self.conclude(&mut state, work, reply, Some(&attempt))?;
             }
             Move::Finish(work, yes) => {
@@ -184,16 +185,16 @@ impl Model {
         Ok(state)
     }
 
-    fn call(&mut self, state: &mut State, work: &Work, errand: Errand, fate: Fate) -> Result<Reply, Breach> {
+    fn call(&mut self, state: &mut State, work: &Work, attempt_kind: AttemptKind, fate: Fate) -> Result<Reply, Breach> {
         let (known, now) = (state.truth.get(work).copied(), state.now);
-        let (truth, reply) = match (fate, errand, known) {
+        let (truth, reply) = match (fate, attempt_kind, known) {
             (Fate::Forbidden, ..) => return Ok(Reply::Forbidden),
             (Fate::Throttled, ..) => return Ok(Reply::Throttled),
             (Fate::Reviewed, ..) => return Ok(Reply::Review),
-            (Fate::ReplyLost, Errand::LookUp, _) => return Ok(Reply::Timeout),
-            (_, Errand::LookUp, Some(Truth::Done(_))) => return Ok(Reply::Yes),
-            (_, Errand::LookUp, Some(Truth::Refused)) => return Ok(Reply::No),
-            (_, Errand::LookUp, _) => return Ok(Reply::NotFound),
+            (Fate::ReplyLost, AttemptKind::LookUp, _) => return Ok(Reply::Timeout),
+            (_, AttemptKind::LookUp, Some(Truth::Done(_))) => return Ok(Reply::Yes),
+            (_, AttemptKind::LookUp, Some(Truth::Refused)) => return Ok(Reply::No),
+            (_, AttemptKind::LookUp, _) => return Ok(Reply::NotFound),
             // What stood in the way of the last try has been mended by whoever retried it.
             (Fate::Refused, ..) => (Truth::Refused, Reply::No),
             (Fate::Delayed, ..) => (Truth::Underway(now), Reply::Timeout),
@@ -201,7 +202,7 @@ impl Model {
             (_, _, Some(Truth::Underway(since) | Truth::Done(since))) => (Truth::Done(since), Reply::Yes),
             _ => (Truth::Done(now), Reply::Yes),
         };
-        self.check_call(state, work, errand, known)?;
+        self.check_call(state, work, attempt_kind, known)?;
         state.truth.insert(work.clone(), truth);
         Ok(if fate == Fate::ReplyLost { Reply::Timeout } else { reply })
     }
@@ -271,7 +272,7 @@ impl Model {
             ..Decision::default()
         };
         let (command, mut saga) = ((&*offer.service, offer.step.as_deref()), (*before).clone());
-        if let Err(refusal) = rules::obey(&self.flow, &mut saga, command, (offer.action, &decision), now) {
+        if let Err(refusal) = rules::apply_command(&self.flow, &mut saga, command, (offer.action, &decision), now) {
             require(
                 offer.action == Action::Receipt,
                 format_args!("`{}` was on offer, and was refused: {refusal}", offer.action),
@@ -290,10 +291,10 @@ impl Model {
     }
 }
 
-fn fates(errand: Errand, truth: Option<&Truth>) -> &'static [Fate] {
+fn fates(attempt_kind: AttemptKind, truth: Option<&Truth>) -> &'static [Fate] {
     use Fate::*;
-    match (errand, truth) {
-        (Errand::LookUp, _) => &[ReplyLost, Forbidden],
+    match (attempt_kind, truth) {
+        (AttemptKind::LookUp, _) => &[ReplyLost, Forbidden],
         (_, None | Some(Truth::Refused)) => &[Refused, ReplyLost, Delayed, Accepted, Forbidden, Throttled, Reviewed],
         _ => &[ReplyLost, Forbidden, Throttled, Reviewed],
     }

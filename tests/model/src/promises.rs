@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use amends_core::{
     CancelMode, Cause, EdgeKind, Phase, Saga, Step, StepKind, StepRecord, StepState, Timestamp, later,
-    rules::{self, Errand, Status},
+    rules::{self, AttemptKind, Status},
     wire::{Entry, Happening},
 };
 
@@ -88,7 +88,7 @@ impl Model {
         &mut self,
         state: &State,
         (name, phase): &Work,
-        errand: Errand,
+        attempt_kind: AttemptKind,
         known: Option<Truth>,
     ) -> Result<(), Breach> {
         let (flow, whole) = (self.flow.clone(), self.whole(state));
@@ -122,7 +122,7 @@ impl Model {
             ),
             Phase::Confirmation => require(may_have_won, format_args!("4: `{name}` is confirmed with no pivot")),
             Phase::Compensation => {
-                self.notable.extend((errand == Errand::Void).then_some("an undo by key"));
+                self.notable.extend((attempt_kind == AttemptKind::Void).then_some("an undo by key"));
                 let share = step.declaration().undo_calls.unwrap_or(u32::MAX);
                 require(record.progress.calls < share, format_args!("`{name}` is over its budget of calls"))?;
                 if step.kind() == StepKind::Correctable && state.answers < 2 {

@@ -9,7 +9,7 @@ use std::{
 
 use amends_core::{
     Cancel, Declaration, Flow, Json, Lookup, Phase, Repetition, Saga, StepKind, StepRecord, Term, Terms, Timestamp,
-    rules::{self, Advance, Cancelled, Errand, Owner},
+    rules::{self, Advance, AttemptKind, Cancelled, Owner},
 };
 
 use foldhash::HashMap;
@@ -49,7 +49,7 @@ pub(crate) struct Service {
 /// A call whose reply is on its way back.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Call {
-    pub(crate) errand: Errand,
+    pub(crate) attempt_kind: AttemptKind,
     pub(crate) began: Timestamp,
     pub(crate) reply: Reply,
 }

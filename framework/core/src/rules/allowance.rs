@@ -1,8 +1,8 @@
-//! Which mishaps spend an attempt, and when the work goes to a person.
+//! Which failures spend an attempt, and when the work goes to a person.
 
 /// Why an attempt at an event, a step or a compensation settled nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mishap {
+pub enum FailureKind {
     /// An error, a panic or a timeout, which the next attempt may not meet.
     Error,
     /// An error that no further attempt can mend.
@@ -25,18 +25,18 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// The tally after `mishap`, and whether the work now goes to a person.
+    /// The tally after `failure_kind`, and whether the work now goes to a person.
     ///
     /// A first crash only casts suspicion, since it takes down much that is innocent. Suspects run
     /// one at a time, so a second crash is charged.
-    pub fn after(self, mishap: Mishap, allowed: u32) -> (Self, bool) {
-        let (charged, suspect) = match mishap {
-            Mishap::Error | Mishap::Permanent => (true, false),
-            Mishap::Crash => (self.suspect, true),
-            Mishap::Interruption => (false, self.suspect),
-            Mishap::Throttled => (false, false),
+    pub fn after(self, failure_kind: FailureKind, allowed: u32) -> (Self, bool) {
+        let (charged, suspect) = match failure_kind {
+            FailureKind::Error | FailureKind::Permanent => (true, false),
+            FailureKind::Crash => (self.suspect, true),
+            FailureKind::Interruption => (false, self.suspect),
+            FailureKind::Throttled => (false, false),
         };
         let attempts = self.attempts.saturating_add(charged.into());
-        (Self { attempts, suspect }, mishap == Mishap::Permanent || (charged && attempts >= allowed))
+        (Self { attempts, suspect }, failure_kind == FailureKind::Permanent || (charged && attempts >= allowed))
     }
 }

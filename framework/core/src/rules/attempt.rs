@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{
-    Attempt, Errand, Obstacle, Outcome, Pending, Review, Setback,
+    Attempt, AttemptKind, Obstacle, Outcome, Pending, Review, Setback,
     draft::{BRIEFLY, Draft},
     late,
     situation::Situation,
@@ -20,7 +20,7 @@ use crate::{
 const LONGEST_WAIT: Duration = Duration::from_hours(7 * 24);
 
 /// What an attempt at `phase` of the named step is to do now. With none, [`advance`](super::advance) has the next move.
-pub fn errand(flow: &Flow, saga: &Saga, step: &str, phase: Phase, now: Timestamp) -> Option<Errand> {
+pub fn attempt_kind(flow: &Flow, saga: &Saga, step: &str, phase: Phase, now: Timestamp) -> Option<AttemptKind> {
     let situation = Situation::new(flow, saga);
     let run = situation.run(step)?;
     let record = run.record;
@@ -28,9 +28,9 @@ pub fn errand(flow: &Flow, saga: &Saga, step: &str, phase: Phase, now: Timestamp
     if is_interrupted || !record.state.is_active() || !record.state.is_under_way_in(phase) {
         None
     } else if record.progress.look != Look::No || !record.may_call_at(now) {
-        Some(Errand::LookUp)
+        Some(AttemptKind::LookUp)
     } else {
-        Some(if record.voided { Errand::Void } else { Errand::Perform })
+        Some(if record.voided { AttemptKind::Void } else { AttemptKind::Perform })
     }
 }
 
@@ -58,7 +58,7 @@ pub fn conclude(
 
     if (state.is_under_way_in(phase) && is_news) || (is_a_success && record.left_in() == Some(phase)) {
         let unprompted = Attempt {
-            errand: Errand::Perform,
+            attempt_kind: AttemptKind::Perform,
             began: record.since,
             called: false,
             allowed: u32::MAX,
@@ -67,7 +67,7 @@ pub fn conclude(
         let mut made = attempt.cloned().unwrap_or(unprompted);
         // Of an attempt whose process died, the record alone says that it was only to look.
         if progress.look != Look::No {
-            made.errand = Errand::LookUp;
+            made.attempt_kind = AttemptKind::LookUp;
         }
         draft.record.progress.calls += u32::from(made.called);
         if attempt.is_some() && is_charged(&draft, &made, &outcome) {
@@ -88,7 +88,8 @@ fn is_charged(draft: &Draft, attempt: &Attempt, outcome: &Outcome) -> bool {
     let counts = !matches!(outcome, Outcome::Setback(Setback { charged: false, .. }) | Outcome::Review(_));
     let progress = &draft.record.progress;
     counts
-        && (attempt.errand != Errand::LookUp || (progress.look != Look::Last && !draft.record.may_call_at(draft.now)))
+        && (attempt.attempt_kind != AttemptKind::LookUp
+            || (progress.look != Look::Last && !draft.record.may_call_at(draft.now)))
 }
 
 fn apply(draft: &mut Draft, outcome: Outcome, attempt: &Attempt) {
@@ -159,7 +160,7 @@ fn apply(draft: &mut Draft, outcome: Outcome, attempt: &Attempt) {
 
 fn setback(draft: &mut Draft, setback: Setback, attempt: &Attempt) {
     let Setback { error, in_doubt, charged, is_permanent, retry_after } = setback;
-    let was_lookup = attempt.errand == Errand::LookUp;
+    let was_lookup = attempt.attempt_kind == AttemptKind::LookUp;
     if in_doubt && !was_lookup {
         draft.record.progress.doubt_since.get_or_insert(attempt.began);
     }

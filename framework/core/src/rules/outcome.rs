@@ -8,7 +8,7 @@ use crate::{Evidence, Json, Timestamp};
 
 /// What an attempt is to do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Errand {
+pub enum AttemptKind {
     /// Carry out the phase that is under way, under its key.
     Perform,
     /// Ask the provider what became of that key.
@@ -21,7 +21,7 @@ pub enum Errand {
 #[derive(Debug, Clone)]
 pub struct Attempt {
     /// What it was to do.
-    pub errand: Errand,
+    pub attempt_kind: AttemptKind,
     /// When it began, or a little earlier.
     pub began: Timestamp,
     /// Whether it got as far as calling someone else.

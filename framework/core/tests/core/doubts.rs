@@ -5,7 +5,7 @@ use amends_core::{
     StepKind::{Hold, Pivot},
     StepState::*,
     Terms,
-    rules::{self, Attempt, Errand, Outcome, Pending as Later, Setback, Status},
+    rules::{self, Attempt, AttemptKind, Outcome, Pending as Later, Setback, Status},
     wire::Action,
 };
 
@@ -26,12 +26,12 @@ fn named(reference: &str) -> Outcome {
 }
 
 impl World {
-    /// The errands of the first step until it stops, when no call is answered and no lookup finds anything.
-    fn errands(&mut self) -> Vec<Errand> {
+    /// The kinds of attempt of the first step until it stops, when no call is answered and no lookup finds anything.
+    fn attempt_kinds(&mut self) -> Vec<AttemptKind> {
         std::iter::from_fn(|| {
-            let errand = self.pass(MINUTE).errand("flight")?;
-            self.end("flight", if errand == Errand::LookUp { Outcome::NotFound } else { timed_out(false) });
-            Some(errand)
+            let attempt_kind = self.pass(MINUTE).attempt_kind("flight")?;
+            self.end("flight", if attempt_kind == AttemptKind::LookUp { Outcome::NotFound } else { timed_out(false) });
+            Some(attempt_kind)
         })
         .take(20)
         .collect()
@@ -47,16 +47,16 @@ fn doubt_outlasts_later_errors_and_spent_retries() {
 
 #[test]
 fn a_call_in_doubt_is_repeated_only_inside_the_providers_window() {
-    use Errand::{LookUp, Perform};
-    assert_eq!(World::trip().errands(), [Perform; 3]);
-    assert_eq!(World::under(trip(), Terms { repeat_seconds: 90, ..external() }).errands(), [Perform; 2]);
-    assert_eq!(World::under(trip(), Terms { repeat_seconds: 0, ..external() }).errands(), [Perform]);
-    assert_eq!(with_lookup(Lookup::Plain, 3600).errands(), [Perform, LookUp, Perform, LookUp, Perform, LookUp]);
-    assert_eq!(with_lookup(Lookup::Plain, 0).errands(), [Perform, LookUp, LookUp]);
+    use AttemptKind::{LookUp, Perform};
+    assert_eq!(World::trip().attempt_kinds(), [Perform; 3]);
+    assert_eq!(World::under(trip(), Terms { repeat_seconds: 90, ..external() }).attempt_kinds(), [Perform; 2]);
+    assert_eq!(World::under(trip(), Terms { repeat_seconds: 0, ..external() }).attempt_kinds(), [Perform]);
+    assert_eq!(with_lookup(Lookup::Plain, 3600).attempt_kinds(), [Perform, LookUp, Perform, LookUp, Perform, LookUp]);
+    assert_eq!(with_lookup(Lookup::Plain, 0).attempt_kinds(), [Perform, LookUp, LookUp]);
 
     let mut world = World::trip();
     world.end("flight", timed_out(false)).now += 60 * MINUTE;
-    assert_eq!(world.errand("flight"), None);
+    assert_eq!(world.attempt_kind("flight"), None);
     assert_eq!(world.pass(MINUTE).causes(), [Cause::Unknown]);
 }
 
@@ -65,17 +65,20 @@ fn a_step_that_waits_goes_to_a_person_once_its_key_has_expired() {
     let patient = StepDeclaration { if_spent: Some(Policy::Wait), ..step(Pivot, "flight", &[]) };
     let terms = Terms { lookup: Some(Lookup::Plain), repeat_seconds: 0, ..external() };
     let mut world = World::under(declare([patient]), terms);
-    assert_eq!(world.errands(), [Errand::Perform, Errand::LookUp, Errand::LookUp]);
+    assert_eq!(world.attempt_kinds(), [AttemptKind::Perform, AttemptKind::LookUp, AttemptKind::LookUp]);
     assert_eq!(world.causes(), [Cause::Unknown]);
 }
 
 #[test]
 fn finding_nothing_is_evidence_only_where_the_provider_voids_the_key() {
     let mut plain = with_lookup(Lookup::Plain, 3600);
-    plain.errands();
+    plain.attempt_kinds();
     plain.expect(&[Stuck, Pending, Pending, Pending, Pending], Status::InterventionRequired);
     let mut voiding = with_lookup(Lookup::Voiding, 3600);
-    assert_eq!(voiding.errands(), [Errand::Perform, Errand::Perform, Errand::Perform, Errand::LookUp]);
+    assert_eq!(
+        voiding.attempt_kinds(),
+        [AttemptKind::Perform, AttemptKind::Perform, AttemptKind::Perform, AttemptKind::LookUp]
+    );
     voiding.expect(&[Failed, Skipped, Skipped, Skipped, Skipped], Status::Failed);
 }
 
@@ -83,7 +86,7 @@ fn finding_nothing_is_evidence_only_where_the_provider_voids_the_key() {
 fn an_undo_by_key_needs_no_receipt_and_covers_a_request_that_lands_later() {
     let mut world = World::under(trip(), Terms { voids: true, ..external() });
     world.end("flight", timed_out(true)).cancel(CancelMode::Undo);
-    assert_eq!(world.errand("flight"), Some(Errand::Void));
+    assert_eq!(world.attempt_kind("flight"), Some(AttemptKind::Void));
     world
         .finish(&["flight"])
         .hear("flight", named("FL-1"))
@@ -146,7 +149,10 @@ fn a_pivot_in_doubt_is_looked_up_and_not_repeated_once_a_hold_is_about_to_lapse(
     let flow = declare([step(Hold, "a", &[]), step(Pivot, "b", &["a"])]);
     let mut world = World::under(flow, Terms { lookup: Some(Lookup::Plain), ..external() });
     world.finish(&["a"]).end("b", timed_out(false)).end("b", Outcome::NotFound);
-    assert_eq!([world.errand("b"), world.pass(8 * MINUTE).errand("b")], [Some(Errand::Perform), Some(Errand::LookUp)]);
+    assert_eq!(
+        [world.attempt_kind("b"), world.pass(8 * MINUTE).attempt_kind("b")],
+        [Some(AttemptKind::Perform), Some(AttemptKind::LookUp)]
+    );
     world.end("b", Outcome::NotFound).expect(&[Done, Stuck], Status::InterventionRequired);
 }
 
@@ -159,10 +165,11 @@ fn a_confirmation_that_outlasts_its_hold_opens_a_case() {
 #[test]
 fn a_crash_during_a_persons_lookup_sends_nothing_again() {
     let mut world = with_lookup(Lookup::Plain, 3600);
-    world.errands();
+    world.attempt_kinds();
     world.ask("flight", Action::LookUp, by_hand(true));
-    let crash = Attempt { errand: Errand::Perform, began: world.now, called: true, allowed: 3, pause: MINUTE };
+    let crash =
+        Attempt { attempt_kind: AttemptKind::Perform, began: world.now, called: true, allowed: 3, pause: MINUTE };
     let setback = Outcome::Setback(Setback { in_doubt: true, ..Setback::default() });
     rules::conclude(&world.flow, &mut world.saga, ("flight", Phase::Forward), setback, Some(&crash), world.now);
-    assert_eq!(world.errands(), [Errand::LookUp]);
+    assert_eq!(world.attempt_kinds(), [AttemptKind::LookUp]);
 }

@@ -1,10 +1,10 @@
 //! The rules, on views alone.
 
-mod concerns;
 mod declarations;
 mod doubts;
 mod people;
 mod properties;
+mod relevance;
 mod rules;
 mod wire;
 mod world;

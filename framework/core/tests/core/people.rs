@@ -116,8 +116,13 @@ fn a_contradiction_is_closed_only_by_what_the_record_says_or_as_a_residual_effec
     world.finish(&["a"]).hear("a", rejected());
     let version = Some(world.saga.steps["a"].version);
     let disagreeing = Decision { version, ..by_hand(false) };
-    let refusal =
-        rules::obey(&world.flow, &mut world.saga, ("a", Some("a")), (Action::Receipt, &disagreeing), world.now);
+    let refusal = rules::apply_command(
+        &world.flow,
+        &mut world.saga,
+        ("a", Some("a")),
+        (Action::Receipt, &disagreeing),
+        world.now,
+    );
     assert!(refusal.unwrap_err().contains("accept the difference"));
 
     world.ask("a", Action::Accept, by_hand(true)).end("b", rejected()).end("a", not_sent(true)).ask(

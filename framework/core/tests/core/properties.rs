@@ -9,7 +9,7 @@ use std::{
 use amends_core::{
     Cancel, CancelMode, Flow, Lookup, Phase, Policy, Repetition, Saga, StepDeclaration, StepKind, StepRecord,
     StepState, Terms, Timestamp, later,
-    rules::{self, Attempt, Errand, Obstacle, Outcome, Owner, Pending, Review, Status},
+    rules::{self, Attempt, AttemptKind, Obstacle, Outcome, Owner, Pending, Review, Status},
     wire::Decision,
 };
 use proptest::{
@@ -107,7 +107,7 @@ impl<'a> Play<'a> {
                 };
                 self.act(&offer.service, |view| {
                     let before = view.clone();
-                    let obeyed = rules::obey(
+                    let obeyed = rules::apply_command(
                         flow,
                         view,
                         (&offer.service, offer.step.as_deref()),
@@ -142,18 +142,18 @@ impl<'a> Play<'a> {
         let (flow, now, within) = (self.flow, self.now, 3 * MINUTE);
         self.act(flow.step(step).unwrap().owner(), |view| {
             let Some(phase) = view.state(step).phase() else { return false };
-            let Some(errand) = rules::errand(flow, view, step, phase, now) else { return false };
+            let Some(attempt_kind) = rules::attempt_kind(flow, view, step, phase, now) else { return false };
             let outcome = match result {
                 0..12 => succeeded(),
                 12 if phase == Phase::Forward => rejected(),
                 12 => Outcome::Obstructed(Obstacle::Refused(String::new())),
-                _ if errand == Errand::LookUp => Outcome::NotFound,
+                _ if attempt_kind == AttemptKind::LookUp => Outcome::NotFound,
                 13..16 => timed_out(result == 15),
                 16 => not_sent(true),
                 17 | 18 => Outcome::Pending(Pending { whom: String::new(), within, is_question: result == 17 }),
                 _ => Outcome::Review(Review { reason: String::new(), digest: String::new(), within }),
             };
-            let attempt = Attempt { errand, began: now, called: true, allowed: 2, pause: Duration::ZERO };
+            let attempt = Attempt { attempt_kind, began: now, called: true, allowed: 2, pause: Duration::ZERO };
             rules::conclude(flow, view, (step, phase), outcome, Some(&attempt), now).is_some()
         });
     }

@@ -47,7 +47,7 @@ fn a_step_is_called_off_only_while_no_call_is_on_its_way() {
     world.finish(&["flight"]).in_flight.push("hotel");
     world.cancel(Undo);
     world.expect(&[Done, Running, Skipped, Skipped, Skipped], Status::Compensating);
-    assert_eq!(world.errand("hotel"), None);
+    assert_eq!(world.attempt_kind("hotel"), None);
     world
         .end("hotel", not_sent(false))
         .expect(&[Compensating, Skipped, Skipped, Skipped, Skipped], Status::Compensating);

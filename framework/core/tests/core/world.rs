@@ -6,7 +6,7 @@ use amends_core::{
     Cancel, CancelMode, Cause, Declaration, Flow, Phase, Saga, StepDeclaration,
     StepKind::{Hold, Pivot, Retried, Undoable},
     StepState, Term, Terms, Timestamp, later,
-    rules::{self, Attempt, Cancelled, Errand, Outcome, Owner, Status},
+    rules::{self, Attempt, AttemptKind, Cancelled, Outcome, Owner, Status},
     wire::{Action, Decision, ManualReceipt},
 };
 
@@ -104,15 +104,16 @@ impl World {
         }
     }
 
-    pub(crate) fn errand(&self, step: &str) -> Option<Errand> {
-        rules::errand(&self.flow, &self.saga, step, self.saga.state(step).phase()?, self.now)
+    pub(crate) fn attempt_kind(&self, step: &str) -> Option<AttemptKind> {
+        rules::attempt_kind(&self.flow, &self.saga, step, self.saga.state(step).phase()?, self.now)
     }
 
     /// Ends an attempt, one of three that are allowed a minute apart.
     #[track_caller]
     pub(crate) fn end(&mut self, step: &str, outcome: Outcome) -> &mut Self {
-        let (phase, errand) = (self.saga.state(step).phase().unwrap(), self.errand(step).unwrap_or(Errand::Perform));
-        let attempt = Attempt { errand, began: self.now, called: true, allowed: 3, pause: MINUTE };
+        let (phase, attempt_kind) =
+            (self.saga.state(step).phase().unwrap(), self.attempt_kind(step).unwrap_or(AttemptKind::Perform));
+        let attempt = Attempt { attempt_kind, began: self.now, called: true, allowed: 3, pause: MINUTE };
         rules::conclude(&self.flow, &mut self.saga, (step, phase), outcome, Some(&attempt), self.now).unwrap();
         self.in_flight.retain(|other| *other != step);
         self.heard_at = self.now;
@@ -148,7 +149,8 @@ impl World {
             .find(|offer| (offer.step.as_deref(), offer.action) == (Some(step), action))
             .expect("it is not on offer");
         let decision = Decision { version: Some(offer.version), digest: offer.digest.clone(), ..decision };
-        rules::obey(&self.flow, &mut self.saga, (&offer.service, Some(step)), (action, &decision), self.now).unwrap();
+        rules::apply_command(&self.flow, &mut self.saga, (&offer.service, Some(step)), (action, &decision), self.now)
+            .unwrap();
         self.advance();
         self
     }

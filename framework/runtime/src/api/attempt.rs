@@ -5,7 +5,7 @@ use std::sync::Arc;
 use amends_base::Database;
 use amends_core::{
     Evidence, Flow, Phase, Saga, StepRecord, later,
-    rules::{self, Errand, Obstacle, Outcome},
+    rules::{self, AttemptKind, Obstacle, Outcome},
 };
 use parking_lot::{Mutex, MutexGuard};
 use tokio::time::Instant;
@@ -29,7 +29,7 @@ pub(crate) struct AttemptContext {
     pub(crate) step: String,
     pub(crate) phase: Phase,
     /// With none there is no attempt to make, as when the step is to be called off.
-    pub(crate) errand: Option<Errand>,
+    pub(crate) attempt_kind: Option<AttemptKind>,
     pub(crate) traceparent: String,
     pub(super) flow: &'static Flow,
     pub(super) receipt: Option<String>,
@@ -57,15 +57,15 @@ impl AttemptContext {
     pub(crate) fn new(database: &Database, task: &Arc<Task>, snapshot: SagaSnapshot) -> Option<Self> {
         let SagaSnapshot { flow, saga, traceparent, receipt, read_at } = snapshot;
         let (step, phase) = task.step().filter(|(step, _)| saga.steps.contains_key(*step))?;
-        let errand = rules::errand(flow, &saga, step, phase, task.now);
+        let attempt_kind = rules::attempt_kind(flow, &saga, step, phase, task.now);
         let (step, database, task, notes) = (step.to_owned(), database.clone(), Arc::clone(task), Mutex::default());
-        Some(Self { saga, step, phase, errand, traceparent, flow, receipt, database, task, read_at, notes })
+        Some(Self { saga, step, phase, attempt_kind, traceparent, flow, receipt, database, task, read_at, notes })
     }
 
     /// Fails if the time since it was read has changed what is to be done, as when a hold's margin has been reached.
     pub(super) fn check_still_wanted(&self) -> Result<(), Failure> {
         let now = later(self.task.now, self.read_at.map(|read| read.elapsed()).unwrap_or_default());
-        let is_wanted = rules::errand(self.flow, &self.saga, &self.step, self.phase, now) == self.errand;
+        let is_wanted = rules::attempt_kind(self.flow, &self.saga, &self.step, self.phase, now) == self.attempt_kind;
         is_wanted.then_some(()).ok_or_else(Failure::withdrawn)
     }
 

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use amends_core::{
     Json, Phase, Term, Terms,
-    rules::{Errand, Obstacle, Outcome},
+    rules::{AttemptKind, Obstacle, Outcome},
 };
 use futures_util::future::BoxFuture;
 use sqlx::PgConnection;
@@ -232,9 +232,9 @@ async fn call<S: Step<Kind: ExternalStep<S, H>>, H: Call<S>>(code: &H, mut cx: C
 }
 
 async fn call_undo<S: Step, H: CallUndo<S>>(code: &H, cx: &Context<S>) -> Attempted {
-    match cx.attempt.errand {
-        Some(Errand::LookUp) => sequel_found(code.look_up_undo(cx).await, cx),
-        Some(Errand::Void) => sequel_outcome(code.void(cx).await, cx),
+    match cx.attempt.attempt_kind {
+        Some(AttemptKind::LookUp) => sequel_found(code.look_up_undo(cx).await, cx),
+        Some(AttemptKind::Void) => sequel_outcome(code.void(cx).await, cx),
         _ => {
             let (checked, receipt) = (cx.receipt()?, cx.receipt()?);
             match code.point_of_no_return(cx, checked).await.map_err(Failure::unsent)? {

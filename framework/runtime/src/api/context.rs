@@ -3,7 +3,7 @@ use std::{
     sync::Arc,
 };
 
-use amends_core::{Phase, rules::Errand, text::one_line};
+use amends_core::{Phase, rules::AttemptKind, text::one_line};
 use serde::Serialize;
 use tokio::time::Instant;
 
@@ -62,7 +62,7 @@ impl<S: Step> Context<S> {
 
     /// Whether this attempt only asks what became of the key.
     pub fn is_lookup(&self) -> bool {
-        self.attempt.errand == Some(Errand::LookUp)
+        self.attempt.attempt_kind == Some(AttemptKind::LookUp)
     }
 
     /// Which attempt this is, from 1.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use amends_core::rules::{Mishap, Outcome};
+use amends_core::rules::{FailureKind, Outcome};
 
 use crate::{
     admin::pauses::{self, Resumer},
@@ -39,7 +39,7 @@ pub(super) async fn weigh(
             continue;
         };
         let sign = match result {
-            AttemptResult::Failed(FailedAttempt { mishap: Mishap::Error, error, .. }) => {
+            AttemptResult::Failed(FailedAttempt { failure_kind: FailureKind::Error, error, .. }) => {
                 // Only its first failure counts, or a few bad sagas could pause a sound provider again and again.
                 job.worker.failing().extend(attempt.record().progress.error.is_none().then(|| attempt.saga.id.clone()));
                 Sign::Failed { job, error }

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use amends_core::rules::Concern;
+use amends_core::rules::Relevance;
 use tokio::time::Instant;
 
 use super::input::{Entry, Input};
@@ -32,7 +32,7 @@ impl Coalescer {
             let is_replaced = |older: &mut Entry| matches!(&*older.input, Input::Update { update: older, .. } if update.saga.includes(&older.saga));
             entry.origins.extend(earlier.extract_if(.., is_replaced).flat_map(|older| older.origins));
         }
-        if !matches!(*entry.input, Input::Update { concern: Concern::Later, .. }) {
+        if !matches!(*entry.input, Input::Update { relevance: Relevance::Later, .. }) {
             return queue.extend(earlier.into_iter().chain([entry]));
         }
         let key = entry.key;

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use amends_core::rules::Concern;
+use amends_core::rules::Relevance;
 use tokio::time::Instant;
 
 use super::{leases::Lease, watermark::Origin};
@@ -24,7 +24,7 @@ const MOST_BYTES: f32 = 4.0 * 1024.0 * 1024.0;
 
 pub(crate) enum Input {
     /// Merging is the same done once or twice, so it needs no row in the inbox.
-    Update { update: SagaUpdate, received: Arc<Received>, concern: Concern },
+    Update { update: SagaUpdate, received: Arc<Received>, relevance: Relevance },
     /// A command is `about` a saga, whose updates it must not pass: the operator has seen them.
     Record { routed: Routed, about: Option<SagaKey> },
     /// A local task that has been leased: a job for its step, or one for each of its records.
@@ -56,8 +56,8 @@ impl Entry {
     pub(crate) fn new(registry: &Registry, input: Input, origin: Option<Origin>) -> Self {
         let size = |received: &Received| 512 + received.record.payload.as_ref().map_or(0, |payload| payload.len());
         let (bytes, run_share) = match &input {
-            Input::Update { update, received, concern } => {
-                let workers = registry.step_workers(&update.saga).filter(|_| *concern == Concern::Now);
+            Input::Update { update, received, relevance } => {
+                let workers = registry.step_workers(&update.saga).filter(|_| *relevance == Relevance::Now);
                 (size(received), workers.filter_map(|worker| sizing::share(registry, worker)).reduce(f32::max))
             }
             Input::Record { routed, .. } => (
@@ -107,7 +107,7 @@ impl Entry {
 
     /// Whether it is worth a transaction. An update that needs no action waits for one that is made anyway.
     pub(super) fn is_urgent(&self) -> bool {
-        !matches!(*self.input, Input::Update { concern: Concern::Later | Concern::Last, .. })
+        !matches!(*self.input, Input::Update { relevance: Relevance::Later | Relevance::Last, .. })
     }
 
     /// Ends a leased task that has yet to run with `result`.

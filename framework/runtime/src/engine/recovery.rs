@@ -6,7 +6,7 @@
 use std::{fmt::Display, sync::atomic::Ordering::Relaxed, time::Duration};
 
 use amends_base::database::{has_state, is_blocked, is_conflict, is_outage};
-use amends_core::{rules::Mishap, text::error_chain};
+use amends_core::{rules::FailureKind, text::error_chain};
 use tokio::time::Instant;
 
 use super::{
@@ -106,7 +106,10 @@ async fn after_isolated(
         _ if errors().any(has_ended)
             && store::server_is_older_than(&engine.database, began.elapsed()).await.unwrap_or(false) =>
         {
-            AttemptResult::failed(Mishap::Crash, format!("its database session was ended during the attempt: {cause}"))
+            AttemptResult::failed(
+                FailureKind::Crash,
+                format!("its database session was ended during the attempt: {cause}"),
+            )
         }
         _ if rolled_back.is_err()
             || errors().any(|error| is_outage(error) || is_blocked(error) || has_ended(error)) =>
@@ -114,7 +117,7 @@ async fn after_isolated(
             entry.not_before = Instant::now() + RETRY_AFTER;
             return Some(entry);
         }
-        Abort::Timeout(_) => AttemptResult::failed(Mishap::Error, cause.to_string()),
+        Abort::Timeout(_) => AttemptResult::failed(FailureKind::Error, cause.to_string()),
         Abort::Conflict(failed) => AttemptResult::Failed(failed),
         Abort::Attempt(failure) => job.result_of(Err(failure)),
         Abort::Database(error) => job.result_of(Err(Failure::new(error))),

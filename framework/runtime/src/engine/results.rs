@@ -8,7 +8,7 @@ use std::{
 
 use amends_core::{
     Phase,
-    rules::{Attempt, Errand, Mishap, Outcome, Setback},
+    rules::{Attempt, AttemptKind, FailureKind, Outcome, Setback},
     wire::{CaseClosed, Resolution},
 };
 use uuid::Uuid;
@@ -102,11 +102,11 @@ impl KeyQueues {
 fn fail_record(
     registry: &Registry,
     (Job { task, worker, .. }, record): (&Job, &QueuedRecord),
-    FailedAttempt { mishap, error, retry_after, .. }: &FailedAttempt,
+    FailedAttempt { failure_kind, error, retry_after, .. }: &FailedAttempt,
     row: &mut KeyQueueRow,
     output: &mut Output,
 ) -> Next {
-    let (tally, is_last) = task.tally().after(*mishap, worker.limits.attempts);
+    let (tally, is_last) = task.tally().after(*failure_kind, worker.limits.attempts);
     (row.attempts, row.suspect, row.last_error) = (tally.attempts.into(), tally.suspect, Some(error.clone()));
     if is_last {
         let (case_id, case_version) = (task.case_id.or_else(|| Some(Uuid::new_v4())), task.case_version + 1);
@@ -123,7 +123,7 @@ fn fail_record(
     }
     let asked = retry_after.and_then(|wait| (wait.end(task.now) - task.now).to_std().ok());
     let usual =
-        || pause(*mishap, worker.limits.pause(tally.attempts, registry.jitter()), tally.attempts > task.attempts);
+        || pause(*failure_kind, worker.limits.pause(tally.attempts, registry.jitter()), tally.attempts > task.attempts);
     row.pause = Some(asked.map_or_else(usual, |asked| asked.min(LONGEST)).as_secs_f64());
     Next::Retry(error.clone())
 }
@@ -140,7 +140,7 @@ pub(super) fn record_step(
     let Job { task, worker, .. } = job;
     let attempt_of = |context: &AttemptContext| Attempt {
         // Nobody knows how far an attempt got whose process died.
-        errand: context.errand.filter(|_| !task.crashed).unwrap_or(Errand::Perform),
+        attempt_kind: context.attempt_kind.filter(|_| !task.crashed).unwrap_or(AttemptKind::Perform),
         called: worker.is_external() && (task.crashed || context.notes().called),
         began: task.tried_at,
         allowed: worker.limits.attempts,
@@ -148,15 +148,15 @@ pub(super) fn record_step(
     };
     let (context, attempt, outcome, is_suspect) = match (job.attempt(), result) {
         (Some(context), AttemptResult::Finished(outcome)) => (context, attempt_of(context), outcome.clone(), false),
-        (Some(context), AttemptResult::Failed(FailedAttempt { mishap, error, is_unsent, retry_after, .. })) => {
+        (Some(context), AttemptResult::Failed(FailedAttempt { failure_kind, error, is_unsent, retry_after, .. })) => {
             let mut attempt = attempt_of(context);
-            let (tally, _) = task.tally().after(*mishap, attempt.allowed);
-            attempt.pause = pause(*mishap, attempt.pause, tally.attempts > task.attempts);
+            let (tally, _) = task.tally().after(*failure_kind, attempt.allowed);
+            attempt.pause = pause(*failure_kind, attempt.pause, tally.attempts > task.attempts);
             let setback = Setback {
                 error: error.clone(),
                 in_doubt: attempt.called && !is_unsent,
                 charged: tally.attempts > task.attempts && !is_excused,
-                is_permanent: *mishap == Mishap::Permanent,
+                is_permanent: *failure_kind == FailureKind::Permanent,
                 retry_after: *retry_after,
             };
             (context, attempt, Outcome::Setback(setback), tally.suspect)
@@ -191,9 +191,11 @@ impl Note {
         let result = match result {
             AttemptResult::Finished(Outcome::Succeeded { .. }) => "succeeded",
             AttemptResult::Finished(Outcome::Pending(_) | Outcome::Review(_))
-            | AttemptResult::Failed(FailedAttempt { mishap: Mishap::Throttled, .. }) => "deferred",
+            | AttemptResult::Failed(FailedAttempt { failure_kind: FailureKind::Throttled, .. }) => "deferred",
             AttemptResult::Finished(Outcome::NotFound)
-            | AttemptResult::Failed(FailedAttempt { mishap: Mishap::Error | Mishap::Permanent, .. }) => "failed",
+            | AttemptResult::Failed(FailedAttempt {
+                failure_kind: FailureKind::Error | FailureKind::Permanent, ..
+            }) => "failed",
             AttemptResult::Finished(_) => "rejected",
             _ => "interrupted",
         };
@@ -215,10 +217,10 @@ impl Note {
     }
 }
 
-fn pause(mishap: Mishap, backoff: Duration, is_at_fault: bool) -> Duration {
-    match mishap {
+fn pause(failure_kind: FailureKind, backoff: Duration, is_at_fault: bool) -> Duration {
+    match failure_kind {
         _ if is_at_fault => backoff,
-        Mishap::Interruption => AFTER_AN_INTERRUPTION,
+        FailureKind::Interruption => AFTER_AN_INTERRUPTION,
         _ => Duration::ZERO,
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use amends_core::{
     check_name,
-    rules::{self, Concern},
+    rules::{self, Relevance},
     wire::{COMMANDS_TOPIC, Command, STEP_TOPICS, SagaChanged, Target},
 };
 
@@ -85,11 +85,11 @@ fn update(registry: &Registry, received: &Arc<Received>) -> Option<Input> {
         return None;
     }
     let flow = registry.flow(&saga.flow, saga.version).filter(|flow| saga.check(flow).is_ok());
-    let concern = flow.map(|flow| rules::concern(flow, &event, &registry.service));
+    let relevance = flow.map(|flow| rules::relevance(flow, &event, &registry.service));
     let update = || SagaUpdate::new(event, &received.record);
-    match concern {
-        Some(Concern::None) => None,
-        Some(concern) => Some(Input::Update { update: update(), received: Arc::clone(received), concern }),
+    match relevance {
+        Some(Relevance::None) => None,
+        Some(relevance) => Some(Input::Update { update: update(), received: Arc::clone(received), relevance }),
         None => Some(queued_update(registry, &update(), received)),
     }
 }

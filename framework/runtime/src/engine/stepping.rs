@@ -6,7 +6,7 @@ use std::{sync::Arc, time::Duration};
 
 use amends_core::{
     Json, Phase,
-    rules::{Errand, Mishap, Outcome},
+    rules::{AttemptKind, FailureKind, Outcome},
     wire::Record,
 };
 use tokio::time::Instant;
@@ -88,10 +88,10 @@ impl Site {
                 Some(Self { name: short_name(&job.worker.name).to_owned(), may_be_rejected: false })
             }
             (Work::Step(attempt), Role::Step { flow, step, .. }) => {
-                let errand = if attempt.errand == Some(Errand::LookUp) { "/look-up" } else { "" };
+                let attempt_kind = if attempt.attempt_kind == Some(AttemptKind::LookUp) { "/look-up" } else { "" };
                 let is_open = attempt.phase == Phase::Forward && !attempt.record().in_doubt();
                 let may_be_rejected = is_open && flow.step(step).is_some_and(|step| !step.declaration().never_rejected);
-                Some(Self { name: Self::name(&attempt.step, attempt.phase) + errand, may_be_rejected })
+                Some(Self { name: Self::name(&attempt.step, attempt.phase) + attempt_kind, may_be_rejected })
             }
             _ => None,
         }
@@ -180,7 +180,7 @@ impl Call {
 impl Ended {
     /// Puts a timeout in the place of whatever came back.
     pub fn unanswered(self, error: &str) -> Self {
-        Self(self.0, AttemptResult::failed(Mishap::Error, error))
+        Self(self.0, AttemptResult::failed(FailureKind::Error, error))
     }
 }
 

@@ -1,6 +1,6 @@
 //! An attempt at an external step.
 
-use amends_core::rules::Mishap;
+use amends_core::rules::FailureKind;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
@@ -22,7 +22,7 @@ pub(crate) async fn call(job: &Job, service: &str, abort: &CancellationToken) ->
         Some(Err(_)) if attempt.notes().is_binding => {
             job.result_of(Err(Failure::interruption("Postgres did not store the request's fingerprint in time")))
         }
-        Some(Err(_)) => AttemptResult::failed(Mishap::Error, format!("no answer within {limit:?}")),
+        Some(Err(_)) => AttemptResult::failed(FailureKind::Error, format!("no answer within {limit:?}")),
         None => AttemptResult::shutdown(),
     }
 }

@@ -4,7 +4,7 @@ use std::{any::Any, panic::AssertUnwindSafe, sync::Arc};
 
 use amends_base::{database::CONFLICT_CLASS, telemetry};
 use amends_core::{
-    rules::{Mishap, Outcome, RetryAfter},
+    rules::{FailureKind, Outcome, RetryAfter},
     text::{MAX_ERROR_BYTES, one_line},
     wire::DeadRecord,
 };
@@ -49,7 +49,7 @@ pub(crate) enum AttemptResult {
 
 #[derive(Debug, Clone)]
 pub(crate) struct FailedAttempt {
-    pub(crate) mishap: Mishap,
+    pub(crate) failure_kind: FailureKind,
     pub(crate) error: String,
     pub(crate) is_conflict: bool,
     pub(crate) is_unsent: bool,
@@ -67,12 +67,13 @@ impl Job {
             Work::Nothing => Some(AttemptResult::NotMade),
             _ if !self.may_run => Some(AttemptResult::NotMade),
             Work::Record(record) if record.is_behind_horizon => {
-                Some(AttemptResult::failed(Mishap::Permanent, DeadRecord::BEHIND_HORIZON))
+                Some(AttemptResult::failed(FailureKind::Permanent, DeadRecord::BEHIND_HORIZON))
             }
-            _ if self.task.crashed => {
-                Some(AttemptResult::failed(Mishap::Crash, "the process died, or lost its lease, during the attempt"))
-            }
-            Work::Step(attempt) if attempt.errand.is_none() => Some(AttemptResult::NotMade),
+            _ if self.task.crashed => Some(AttemptResult::failed(
+                FailureKind::Crash,
+                "the process died, or lost its lease, during the attempt",
+            )),
+            Work::Step(attempt) if attempt.attempt_kind.is_none() => Some(AttemptResult::NotMade),
             Work::Step(_) | Work::Record(_) => None,
         }
     }
@@ -101,10 +102,10 @@ impl Job {
             }
             Err(failure) => failure,
         };
-        let Some(mishap) = failure.mishap() else { return AttemptResult::NotMade };
+        let Some(failure_kind) = failure.failure_kind() else { return AttemptResult::NotMade };
         let error = failure.whole();
         AttemptResult::Failed(FailedAttempt {
-            mishap,
+            failure_kind,
             error: one_line(&self.attempt().map(|attempt| attempt.redacted(&error)).unwrap_or(error), MAX_ERROR_BYTES),
             is_conflict: failure.has_state(CONFLICT_CLASS),
             is_unsent: failure.is_unsent(),
@@ -140,13 +141,13 @@ impl Job {
 }
 
 impl AttemptResult {
-    pub(crate) fn failed(mishap: Mishap, error: impl AsRef<str>) -> Self {
+    pub(crate) fn failed(failure_kind: FailureKind, error: impl AsRef<str>) -> Self {
         let error = one_line(error.as_ref(), MAX_ERROR_BYTES);
-        Self::Failed(FailedAttempt { mishap, error, is_conflict: false, is_unsent: false, retry_after: None })
+        Self::Failed(FailedAttempt { failure_kind, error, is_conflict: false, is_unsent: false, retry_after: None })
     }
 
     pub(crate) fn shutdown() -> Self {
-        Self::failed(Mishap::Interruption, "the service was shut down during the attempt")
+        Self::failed(FailureKind::Interruption, "the service was shut down during the attempt")
     }
 
     /// Whether a local attempt's writes stay.

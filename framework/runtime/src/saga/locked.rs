@@ -159,7 +159,8 @@ impl<'a> LockedSaga<'a> {
         decision: &Decision,
     ) -> Result<(), String> {
         let mut saga = self.saga.clone();
-        let entry = rules::obey(self.flow, &mut saga, (&self.registry.service, step), (action, decision), self.now)?;
+        let entry =
+            rules::apply_command(self.flow, &mut saga, (&self.registry.service, step), (action, decision), self.now)?;
         let output = entry.as_ref().filter(|entry| entry.happening == Happening::Effect).and_then(|entry| {
             Some((self.registry.code(self.flow, &entry.step)?, decision.output.clone().unwrap_or_else(Json::null)))
         });

@@ -153,7 +153,7 @@ pub(crate) async fn on_case(
         if let Some((flow, mut saga)) = sagas::find(tx, &stuck.saga, Some(&stuck.flow)).await?
             && saga.steps.get(&stuck.step).is_some_and(|record| record.version >= case.version)
         {
-            rules::obey(&flow, &mut saga, (&case.service, Some(&stuck.step)), (action, &decision), now)
+            rules::apply_command(&flow, &mut saga, (&case.service, Some(&stuck.step)), (action, &decision), now)
                 .map_err(ApiError::conflict)?;
         }
         Target::Saga {
@@ -236,7 +236,8 @@ async fn on_saga(
     }
     let owner = step.as_deref().and_then(|step| flow.step(step)).map_or(flow.starter(), |step| step.owner());
     decision.version = decision.version.or(offer.map(|offer| offer.version));
-    rules::obey(&flow, &mut saga, (owner, step.as_deref()), (action, &decision), now).map_err(ApiError::conflict)?;
+    rules::apply_command(&flow, &mut saga, (owner, step.as_deref()), (action, &decision), now)
+        .map_err(ApiError::conflict)?;
     let target = Target::Saga { flow: saga.flow, version: saga.version, saga: saga.id, step };
     send(tx, &command(Some(owner.to_owned()), None, target, action, decision), id.as_str()).await
 }

@@ -17,7 +17,7 @@ use crate::{
 /// Carries out `action` as `service`, on the named step or with none on the whole saga.
 ///
 /// A refusal says why, and changes nothing. An action on the whole saga has no entry: it is among the saga's cancels.
-pub fn obey(
+pub fn apply_command(
     flow: &Flow,
     saga: &mut Saga,
     (service, step): (&str, Option<&str>),

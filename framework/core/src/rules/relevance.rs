@@ -12,7 +12,7 @@ use crate::{
 
 /// What a service is to do with news of a saga.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Concern {
+pub enum Relevance {
     /// It can make no difference, and need not be stored.
     None,
     /// It must be stored, but leaves the service no move. Later news may well say it all again.
@@ -24,31 +24,31 @@ pub enum Concern {
 }
 
 /// What `service` is to do with `news`.
-pub fn concern(flow: &Flow, news: &SagaChanged, service: &str) -> Concern {
+pub fn relevance(flow: &Flow, news: &SagaChanged, service: &str) -> Relevance {
     let SagaChanged { saga, entries, again, .. } = news;
     let is_starter = service == flow.starter();
     let has_only_begun = !entries.is_empty() && entries.iter().all(|entry| entry.happening == Happening::Intent);
-    let later = || if status(flow, saga).has_ended() { Concern::Last } else { Concern::Later };
+    let later = || if status(flow, saga).has_ended() { Relevance::Last } else { Relevance::Later };
 
     if *again {
-        return Concern::Now;
+        return Relevance::Now;
     }
     if !saga.goes_well() {
         // What led to a beginning has had news of its own, unless it is a cancel or a link of the starter's.
         let is_routine = has_only_begun && entries.iter().all(|entry| entry.service != flow.starter());
         let can_wait = is_routine || (!is_starter && is_out_of(flow, saga, service));
-        return if can_wait { later() } else { Concern::Now };
+        return if can_wait { later() } else { Relevance::Now };
     }
     if is_starter && saga.steps.is_empty() {
         // It has stored its own start, and need hear of it only if that leaves it a move or a timer.
         let starter = Owner { service, terms: &|_| Terms::default(), idle: &[], heard_at: saga.started_at };
         let moves = advance(flow, &mut saga.clone(), &starter, saga.started_at);
         let is_idle = !moves.cancelled && moves.entries.is_empty() && moves.review_at.is_none();
-        return if is_idle { Concern::None } else { Concern::Now };
+        return if is_idle { Relevance::None } else { Relevance::Now };
     }
     // No rule tells a step that has just begun from one that has not, and its owner will speak of it again.
     if !is_starter && has_only_begun {
-        return Concern::None;
+        return Relevance::None;
     }
 
     let situation = Situation::new(flow, saga);
@@ -65,7 +65,7 @@ pub fn concern(flow: &Flow, news: &SagaChanged, service: &str) -> Concern {
         true => !situation.pivot_won && open().any(stands_between),
         false => own().next().is_none() || open().any(stands_between),
     };
-    if can_wait { later() } else { Concern::Now }
+    if can_wait { later() } else { Relevance::Now }
 }
 
 /// Whether each step of `service` has never happened or has been undone, as its own record says.

@@ -6,7 +6,7 @@ use amends_core::{
     Cancel, CancelMode, Flow, Saga,
     StepKind::Undoable,
     StepState,
-    rules::{self, Concern, Owner, Status},
+    rules::{self, Owner, Relevance, Status},
     wire::{Entry, SagaChanged},
 };
 use proptest::{
@@ -78,12 +78,12 @@ impl<'a> Play<'a> {
         let what = entries.last().map_or("start".to_owned(), |entry| format!("{}:{}", entry.step, entry.state));
         let news = SagaChanged { saga: self.views[sender].clone(), participants: [].into(), entries, again: false };
         for &service in self.views.keys().filter(|&&service| service != sender || news.entries.is_empty()) {
-            let concern = rules::concern(self.flow, &news, service);
-            self.verdicts.push(format!("{what} {service} {concern:?}"));
-            match concern {
-                Concern::Now => self.urgent.push_back((service, news.saga.clone())),
-                Concern::Later | Concern::Last => self.put_off.push((service, news.saga.clone())),
-                Concern::None => {}
+            let relevance = rules::relevance(self.flow, &news, service);
+            self.verdicts.push(format!("{what} {service} {relevance:?}"));
+            match relevance {
+                Relevance::Now => self.urgent.push_back((service, news.saga.clone())),
+                Relevance::Later | Relevance::Last => self.put_off.push((service, news.saga.clone())),
+                Relevance::None => {}
             }
         }
         true
