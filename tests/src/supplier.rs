@@ -64,6 +64,9 @@ pub struct SupplierOptions {
     /// Make each step a call, with an intent before it and a receipt after
     #[arg(long)]
     pub external: bool,
+    /// Run each local step for a batch of trips in one statement
+    #[arg(long, conflicts_with = "external")]
+    pub batch: bool,
     /// With this, the airline takes enquiries, this many at once, and fares.
     #[arg(long, hide = true)]
     pub calls: Option<usize>,
@@ -86,11 +89,15 @@ pub async fn serve(name: &str, options: SupplierOptions) -> anyhow::Result<()> {
     if name == BASELINE {
         return baseline::consume().await;
     }
-    let (service, fares) = (Service::from_env(name).await?, Handler::new("fares", Airline).on::<Fare>());
+    let (service, fares) = (Service::from_env(name).await?, Handler::new("fares", Airline));
+    let fares = if options.batch { fares.on_batch::<Fare>() } else { fares.on::<Fare>() };
     let remote = Remote { permits: Semaphore::new(5), idle: Mutex::default() };
     let contract = Contract::idempotent_for(Duration::from_hours(24));
     let service = match (name, options.external) {
         (FARES, _) => return Ok(service.handler(fares).run().await?),
+        ("flights", _) if options.batch => service.batch_step(Flight, Local),
+        ("hotels", _) if options.batch => service.batch_step(Hotel, Local),
+        _ if options.batch => service.batch_step(Car, Local),
         ("flights", false) => service.step(Flight, Local),
         ("hotels", false) => service.step(Hotel, Local),
         (_, false) => service.step(Car, Local),
@@ -123,7 +130,8 @@ impl Booking {
 impl SupplierOptions {
     pub fn arguments(self) -> impl Iterator<Item = String> {
         let calls = self.calls.map(|calls| format!("--calls={calls}"));
-        self.external.then(|| "--external".to_owned()).into_iter().chain(calls)
+        let flags = [self.external.then_some("--external"), self.batch.then_some("--batch")];
+        flags.into_iter().flatten().map(str::to_owned).chain(calls)
     }
 }
 
@@ -145,11 +153,27 @@ async fn write(database: &mut PgConnection, trip: u64, kind: &str) -> sqlx::Resu
     write.bind(trip.cast_signed()).bind(kind).execute(database).await.map(drop)
 }
 
+async fn book_all(tx: &mut PgConnection, trips: impl Iterator<Item = u64>) -> sqlx::Result<()> {
+    let book = sqlx::query("INSERT INTO bookings SELECT unnest($1::bigint[]), 'book' ON CONFLICT DO NOTHING");
+    book.bind(trips.map(u64::cast_signed).collect::<Vec<_>>()).execute(tx).await.map(drop)
+}
+
 macro_rules! undoable {
     ($($step:ident),*) => {$(
         impl Run<$step> for Local {
             async fn run(&self, tx: &mut PgConnection, cx: &Context<$step>) -> StepResult<$step> {
                 Ok(write(tx, cx.input().trip(), "book").await?)
+            }
+        }
+
+        impl RunBatch<$step> for Local {
+            async fn run_batch(
+                &self,
+                tx: &mut PgConnection,
+                batch: &[Context<$step>],
+            ) -> Result<Vec<Result<(), Never>>, Failure> {
+                book_all(tx, batch.iter().map(|cx| cx.input().trip())).await?;
+                Ok(batch.iter().map(|_| Ok(())).collect())
             }
         }
 
@@ -181,6 +205,18 @@ impl Run<Car> for Local {
     }
 }
 
+impl RunBatch<Car> for Local {
+    async fn run_batch(
+        &self,
+        tx: &mut PgConnection,
+        batch: &[Context<Car>],
+    ) -> Result<Vec<Result<(), NoCar>>, Failure> {
+        let trips: Vec<_> = batch.iter().map(|cx| cx.input().trip()).collect();
+        book_all(tx, trips.iter().copied().filter(|&trip| !is_doomed(trip))).await?;
+        Ok(trips.into_iter().map(|trip| if is_doomed(trip) { Err(NoCar) } else { Ok(()) }).collect())
+    }
+}
+
 impl Call<Car> for Remote {
     async fn call(&self, cx: &Context<Car>) -> StepResult<Car> {
         if is_doomed(cx.input().trip()) { reject(NoCar) } else { Ok(self.write(cx.input().trip(), "book").await?) }
@@ -199,6 +235,10 @@ impl Call<Ask> for Airline {
 }
 
 impl Fare {
+    fn check(&self) -> Result<(), Failure> {
+        if self.number == 0 { Err(Failure::new("this fare is poisoned")) } else { Ok(()) }
+    }
+
     async fn store(&self, tx: &mut PgConnection) -> sqlx::Result<()> {
         sqlx::query("INSERT INTO fares VALUES ($1)").bind(self.number).execute(tx).await.map(drop)
     }
@@ -215,9 +255,16 @@ impl Event for Fare {
 
 impl Handle<Fare> for Airline {
     async fn handle(&self, tx: &mut PgConnection, fare: Fare, _: &Delivery<'_>) -> Result<(), Failure> {
-        if fare.number == 0 {
-            return Err(Failure::new("this fare is poisoned"));
-        }
+        fare.check()?;
         Ok(fare.store(tx).await?)
+    }
+}
+
+impl HandleBatch<Fare> for Airline {
+    async fn handle_batch(&self, tx: &mut PgConnection, batch: Vec<(Fare, Delivery<'_>)>) -> Result<(), Failure> {
+        let numbers =
+            batch.iter().map(|(fare, _)| fare.check().map(|()| fare.number)).collect::<Result<Vec<_>, _>>()?;
+        sqlx::query("INSERT INTO fares SELECT unnest($1::bigint[])").bind(numbers).execute(tx).await?;
+        Ok(())
     }
 }

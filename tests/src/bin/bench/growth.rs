@@ -19,7 +19,7 @@ use crate::{
 };
 
 const AIRLINE: &str = "flights";
-const WITH_ENQUIRIES: SupplierOptions = SupplierOptions { external: false, calls: Some(64) };
+const WITH_ENQUIRIES: SupplierOptions = SupplierOptions { external: false, batch: false, calls: Some(64) };
 const TURN: Duration = Duration::from_secs(3);
 const TRIPS_IN_FLIGHT: u16 = 256;
 

@@ -1,4 +1,4 @@
-//! Events a second of a handler that inserts one row, beside a consumer written by hand.
+//! Events a second of a handler that inserts one row, and of a batch handler, beside a consumer written by hand.
 //!
 //! Each is a process with its own database and its own copy of the topic. It fails if an event is lost, is handled
 //! twice, or is handled out of its key's order.
@@ -44,6 +44,7 @@ pub(crate) async fn measure(servers: &Servers, options: Options) -> anyhow::Resu
     let mut consumers = [
         Consumer::start(servers, BASELINE, SupplierOptions::default(), partitions).await?,
         Consumer::start(servers, FARES, SupplierOptions::default(), partitions).await?,
+        Consumer::start(servers, FARES, SupplierOptions { batch: true, ..Default::default() }, partitions).await?,
     ];
     eprintln!("Warming up");
     for consumer in &mut consumers {
@@ -63,11 +64,14 @@ pub(crate) async fn measure(servers: &Servers, options: Options) -> anyhow::Resu
             }
             order.reverse();
         }
-        let [baseline, handler] = times.map(|time| events as f64 * f64::from(turns) / time.as_secs_f64());
+        let [baseline, handler, batch_handler] =
+            times.map(|time| events as f64 * f64::from(turns) / time.as_secs_f64());
         let rates = json!({
             "baseline_per_s": baseline.round(),
             "handler_per_s": handler.round(),
             "ratio": round(handler / baseline),
+            "batch_handler_per_s": batch_handler.round(),
+            "batch_ratio": round(batch_handler / baseline),
         });
         figures.insert(name.into(), rates);
     }

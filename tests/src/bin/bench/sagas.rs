@@ -57,6 +57,7 @@ pub(crate) async fn measure(
             "version": env!("CARGO_PKG_VERSION"),
             "sagas": run.sagas(),
             "concurrency": concurrency,
+            "batch": setup.suppliers.batch,
             "own_transactions": setup.own_transactions,
             "instances": setup.instances(),
             "partitions": setup.partitions(),

@@ -36,7 +36,7 @@ pub(crate) async fn serve(instance: &str) -> anyhow::Result<()> {
             service.starts(Order).step(Confirm, code).routes(routes.with_state(shop))
         }
         "stock" => service.step(Reserve, code.clone()).step(Pack, code),
-        _ => service.step(Charge, code.clone()).handler(Handler::new(NOTE, code).on::<Reserved>()),
+        _ => service.batch_step(Charge, code.clone()).handler(Handler::new(NOTE, code).on::<Reserved>()),
     };
     Ok(service.run().await?)
 }
@@ -92,7 +92,23 @@ impl<S: Step<Flow = Order, Output = (), Rejection = Refused>> Run<S> for Recorde
     }
 }
 
-impl<S: Step<Flow = Order, Output = (), Rejection = Refused>> Undo<S> for Recorder {
+impl RunBatch<Charge> for Recorder {
+    /// Here too, an order that is rejected has added its row.
+    async fn run_batch(
+        &self,
+        tx: &mut PgConnection,
+        batch: &[Context<Charge>],
+    ) -> Result<Vec<Result<(), Refused>>, Failure> {
+        let mut results = Vec::new();
+        for cx in batch {
+            self.record(tx, *cx.input(), Charge::NAME, Charge::NAME).await?;
+            results.push(if rejecting_step(*cx.input()) == Some(Charge::NAME) { Err(Refused) } else { Ok(()) });
+        }
+        Ok(results)
+    }
+}
+
+impl<S: Step<Flow = Order, Output = ()>> Undo<S> for Recorder {
     async fn undo(&self, tx: &mut PgConnection, cx: &Context<S>, (): ()) -> UndoResult {
         Ok(self.record(tx, *cx.input(), S::NAME, &undo_of(S::NAME)).await?)
     }
