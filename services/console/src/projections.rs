@@ -41,9 +41,15 @@ pub(crate) fn register(
     let respond_within = console.config.respond_within;
     let service = service
         .handler(handler("flows").on::<Declaration>())
-        .handler(timelines.on::<SagaChanged>().limits(retries))
+        .handler(timelines.on_batch::<SagaChanged>().limits(retries))
         // One handler takes all four types, so that a case's reports keep their order.
-        .handler(cases.on::<CasePart>().on::<CaseOpened>().on::<CommandAnswered>().on::<CaseClosed>())
+        .handler(
+            cases
+                .on_batch::<CasePart>()
+                .on_batch::<CaseOpened>()
+                .on_batch::<CommandAnswered>()
+                .on_batch::<CaseClosed>(),
+        )
         .keep_cases(Box::new(move |tx, reports| Box::pin(cases::store_reports(tx, reports, respond_within))))
         // More batches would only wait for each other in `begin_batch`.
         .concurrency(1);
@@ -67,7 +73,7 @@ pub(crate) fn register(
         [wire::COMMANDS_TOPIC, wire::DEAD_LETTERS_TOPIC, wire::FLOWS_TOPIC].into_iter().filter(|_| !knows_a_service);
     Ok(optional
         .fold(service, Service::optional_topic)
-        .handler(watched.into_iter().fold(foreign, Handler::on_every_record_of)))
+        .handler(watched.into_iter().fold(foreign, Handler::on_every_record_batch_of)))
 }
 
 /// Waits until no other batch is being written, by any console, and returns the time.

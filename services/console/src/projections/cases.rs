@@ -125,9 +125,8 @@ pub(super) async fn add_parts(tx: &mut PgConnection, parts: &[CasePart]) -> sqlx
 
 macro_rules! handle_as_reports {
     ($($event:ty => $report:ident),*) => {$(
-        impl Handle<$event> for Projector {
-            async fn handle(&self, tx: &mut PgConnection, event: $event, delivery: &Delivery<'_>) -> Result<(), Failure> {
-                let batch = vec![(event, delivery)];
+        impl HandleBatch<$event> for Projector {
+            async fn handle_batch(&self, tx: &mut PgConnection, batch: Vec<($event, Delivery<'_>)>) -> Result<(), Failure> {
                 let (mut stats, mut reports) = (Stats::default(), Vec::new());
                 for (event, delivery) in batch {
                     stats.saw(&delivery, None);

@@ -3,7 +3,7 @@
 mod merge;
 mod rows;
 
-use amends::prelude::{Delivery, Failure, Handle};
+use amends::prelude::{Delivery, Failure, HandleBatch};
 use amends_core::{
     Flow, Saga, StepState,
     rules::{self, Awaited},
@@ -29,9 +29,12 @@ pub(crate) async fn awaited(tx: &mut PgConnection, flow: &Flow, saga: &Saga) -> 
     Ok((awaited, all_are_paused))
 }
 
-impl Handle<SagaChanged> for Projector {
-    async fn handle(&self, tx: &mut PgConnection, event: SagaChanged, delivery: &Delivery<'_>) -> Result<(), Failure> {
-        let batch = vec![(event, delivery)];
+impl HandleBatch<SagaChanged> for Projector {
+    async fn handle_batch(
+        &self,
+        tx: &mut PgConnection,
+        batch: Vec<(SagaChanged, Delivery<'_>)>,
+    ) -> Result<(), Failure> {
         let (mut stats, mut events) = (Stats::default(), Vec::new());
         for (event, delivery) in batch {
             stats.saw(&delivery, Some((&event.saga.flow, event.saga.version)));

@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use amends::{HandleRecord, prelude::*};
+use amends::prelude::*;
 use amends_core::wire::{CaseOpened, CasePart, ForeignRecord, Subject};
 use uuid::Uuid;
 
 use super::{Projector, begin_batch, cases};
 use crate::SERVICE;
 
-impl HandleRecord for Projector {
-    async fn handle(&self, tx: &mut PgConnection, delivery: &Delivery<'_>) -> Result<(), Failure> {
-        let batch = vec![((), delivery)];
+impl HandleBatch<()> for Projector {
+    async fn handle_batch(&self, tx: &mut PgConnection, batch: Vec<((), Delivery<'_>)>) -> Result<(), Failure> {
         let (mut at, mut parts, mut opened) = (begin_batch(tx).await?, Vec::new(), Vec::new());
         for ((), delivery) in batch {
             // Its headers name topics as the broker does.
