@@ -173,13 +173,16 @@ impl Scheduler {
         // New records of a key queue that is being worked off wait for that, and are then run without being stored.
         let leased = self.queue.iter().filter(|entry| entry.job().is_some() && !entry.is_alone);
         let (leased, mut passed): (HashSet<_>, HashSet<_>) = (leased.map(|entry| entry.key).collect(), HashSet::new());
+        // So do quick records for a shared transaction that is in their way. Storing one costs more than running it.
+        let is_awaiting_room = !may_run && self.open.iter().any(|open| open.kind == Kind::Shared);
         let most_of_one = isolated_per_worker(self.concurrency);
         let open_of = |worker: &Arc<Worker>| {
             self.open.iter().flat_map(|open| &open.worker).filter(|open| Arc::ptr_eq(open, worker)).count()
         };
 
         for (index, entry) in self.queue.iter_mut().enumerate() {
-            let mut is_behind = matches!(*entry.input, Input::Record { .. }) && leased.contains(&entry.key);
+            let is_record = matches!(*entry.input, Input::Record { .. });
+            let mut is_behind = is_record && leased.contains(&entry.key);
             if is_full
                 && entry.is_from_kafka()
                 && entry.since + OVERDUE <= now
@@ -187,6 +190,7 @@ impl Scheduler {
             {
                 (entry.run_share, is_behind) = (None, false);
             }
+            is_behind |= is_record && is_awaiting_room && entry.run_share.is_some();
             let is_free = entry.not_before <= now
                 && match entry.job() {
                     Some(job) if entry.is_alone => may_run && open_of(&job.worker) < most_of_one,
@@ -216,4 +220,36 @@ impl Scheduler {
 /// One worker never gets all of several transactions, so one that hangs does not stop the rest.
 pub(super) fn isolated_per_worker(concurrency: usize) -> usize {
     concurrency - usize::from(concurrency > 2)
+}
+
+#[cfg(test)]
+mod tests {
+    use amends_core::wire::Record;
+
+    use super::*;
+    use crate::{
+        record::{Received, Routed},
+        registry::Registry,
+    };
+
+    #[test]
+    fn a_quick_record_waits_for_a_shared_transaction_and_one_that_must_be_stored_does_not() {
+        let (registry, mut scheduler) = (Registry::new("shop").unwrap(), Scheduler::new(1));
+        let record = |offset, run_share| {
+            let record = Record { key: None, headers: Vec::new(), payload: None };
+            let received = Arc::new(Received { topic: "orders".to_owned(), partition: 0, offset, record });
+            let input = Input::Record { routed: Routed::by_offset("shop/mail".to_owned(), &received), about: None };
+            Entry { run_share, ..Entry::new(&registry, input, None) }
+        };
+        scheduler.push(record(0, Some(0.01)));
+        let first = scheduler.next(Instant::now(), false).unwrap();
+        scheduler.push(record(1, Some(0.01)));
+        scheduler.push(record(2, None));
+
+        let later = Instant::now() + 2 * BUDGET;
+        let stored = scheduler.next(later, false).unwrap();
+        assert_eq!((stored.kind, stored.entries.len()), (Kind::StoreOnly, 1));
+        scheduler.finish(first.id, Vec::new());
+        assert_eq!(scheduler.next(later + 2 * BUDGET, false).map(|batch| batch.kind), Some(Kind::Shared));
+    }
 }
