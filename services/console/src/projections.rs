@@ -51,8 +51,8 @@ pub(crate) fn register(
                 .on_batch::<CaseClosed>(),
         )
         .keep_cases(Box::new(move |tx, reports| Box::pin(cases::store_reports(tx, reports, respond_within))))
-        // More batches would only wait for each other in `begin_batch`.
-        .concurrency(1);
+        // One batch is decoded while the other is written. More would only wait in `begin_batch`.
+        .concurrency(2);
 
     let watched: std::collections::BTreeSet<_> =
         watched.iter().map(|topic| topic.trim()).filter(|topic| !topic.is_empty()).collect();
