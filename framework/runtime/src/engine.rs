@@ -13,6 +13,8 @@ mod leases;
 mod recovery;
 mod results;
 mod route;
+#[cfg(test)]
+mod samples;
 mod scheduler;
 #[cfg(feature = "stepping")]
 pub(crate) mod stepping;

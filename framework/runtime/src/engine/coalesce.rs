@@ -68,3 +68,6 @@ impl Coalescer {
 fn bytes(entries: &[Entry]) -> usize {
     entries.iter().map(|entry| entry.bytes).sum()
 }
+
+#[cfg(test)]
+mod tests;

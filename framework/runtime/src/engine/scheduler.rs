@@ -223,33 +223,4 @@ pub(super) fn isolated_per_worker(concurrency: usize) -> usize {
 }
 
 #[cfg(test)]
-mod tests {
-    use amends_core::wire::Record;
-
-    use super::*;
-    use crate::{
-        record::{Received, Routed},
-        registry::Registry,
-    };
-
-    #[test]
-    fn a_quick_record_waits_for_a_shared_transaction_and_one_that_must_be_stored_does_not() {
-        let (registry, mut scheduler) = (Registry::new("shop").unwrap(), Scheduler::new(1));
-        let record = |offset, run_share| {
-            let record = Record { key: None, headers: Vec::new(), payload: None };
-            let received = Arc::new(Received { topic: "orders".to_owned(), partition: 0, offset, record });
-            let input = Input::Record { routed: Routed::by_offset("shop/mail".to_owned(), &received), about: None };
-            Entry { run_share, ..Entry::new(&registry, input, None) }
-        };
-        scheduler.push(record(0, Some(0.01)));
-        let first = scheduler.next(Instant::now(), false).unwrap();
-        scheduler.push(record(1, Some(0.01)));
-        scheduler.push(record(2, None));
-
-        let later = Instant::now() + 2 * BUDGET;
-        let stored = scheduler.next(later, false).unwrap();
-        assert_eq!((stored.kind, stored.entries.len()), (Kind::StoreOnly, 1));
-        scheduler.finish(first.id, Vec::new());
-        assert_eq!(scheduler.next(later + 2 * BUDGET, false).map(|batch| batch.kind), Some(Kind::Shared));
-    }
-}
+mod tests;
