@@ -16,6 +16,8 @@ mod engine;
 mod error;
 mod exec;
 mod kafka;
+#[cfg(test)]
+mod layers;
 mod metrics;
 mod record;
 mod registry;
@@ -73,7 +75,7 @@ pub use api::macro_support;
 #[cfg(feature = "stepping")]
 #[doc(hidden)]
 pub mod stepping {
-    pub use crate::engine::stepping::{Call, Ended, Injected, Site, Stepper, Turn};
+    pub use crate::engine::stepping::{Attempt, Call, Ended, Injected, Site, Stepper, Transacted};
 }
 
 #[cfg(doctest)]

@@ -1,9 +1,11 @@
 //! Several services in one process, on real Postgres, with no Kafka and a clock that the test moves.
 
+mod event;
 mod fault;
-mod moves;
 mod node;
-mod watch;
+mod projection;
+mod schedule;
+mod sharing;
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -19,14 +21,16 @@ use amends_core::{
 };
 use anyhow::{Context, bail};
 pub(crate) use fault::{Fault, Faults, Kind};
+pub use projection::{Case, Saga};
+pub(crate) use sharing::{Code, Sharing};
 use sqlx::PgPool;
 use uuid::Uuid;
-pub use watch::{Case, Saga};
 
 use self::{
-    moves::{Delivery, Held, Letter},
-    node::{Home, Node},
-    watch::Watch,
+    event::Published,
+    node::{Node, ServiceDatabase},
+    projection::Projection,
+    schedule::{Delivery, LeasedCall},
 };
 use crate::ScratchPostgres;
 
@@ -53,22 +57,23 @@ use crate::ScratchPostgres;
 pub struct World {
     server: Option<String>,
     /// The databases, which outlast a reset.
-    homes: BTreeMap<String, Home>,
+    databases: BTreeMap<String, ServiceDatabase>,
     nodes: Vec<Node>,
     began: Timestamp,
     now: Timestamp,
     /// Every event so far. An event's place here is its offset.
-    letters: Vec<Letter>,
+    events: Vec<Published>,
     deliveries: VecDeque<Delivery>,
     /// Those that wait until there is nothing else to do.
     delayed: Vec<Delivery>,
-    held: VecDeque<Held>,
-    watch: Watch,
+    calls: VecDeque<LeasedCall>,
+    projection: Projection,
     log: Vec<String>,
     answerer: Box<Answerer>,
     /// By step, what an injected rejection carries.
     rejections: BTreeMap<&'static str, Json>,
     pub(crate) faults: Faults,
+    pub(crate) sharing: Sharing,
     /// Last, so that it outlasts the databases.
     own_server: Option<Arc<ScratchPostgres>>,
 }
@@ -99,19 +104,20 @@ impl World {
         Self {
             server,
             own_server: None,
-            homes: BTreeMap::new(),
+            databases: BTreeMap::new(),
             nodes: Vec::new(),
             began: now,
             now,
-            letters: Vec::new(),
+            events: Vec::new(),
             deliveries: VecDeque::new(),
             delayed: Vec::new(),
-            held: VecDeque::new(),
-            watch: Watch::default(),
+            calls: VecDeque::new(),
+            projection: Projection::default(),
             log: Vec::new(),
             answerer: Box::new(|_| Ok(None)),
             rejections: BTreeMap::new(),
             faults: Faults::default(),
+            sharing: Sharing::default(),
         }
     }
 
@@ -122,14 +128,14 @@ impl World {
         build: impl AsyncFnOnce(Service) -> anyhow::Result<Service>,
     ) -> anyhow::Result<()> {
         anyhow::ensure!(self.node(name).is_err(), "the world already has a service `{name}`");
-        if !self.homes.contains_key(name) {
+        if !self.databases.contains_key(name) {
             let server = match &self.server {
                 Some(url) => url,
                 None => self.own_server.insert(ScratchPostgres::shared().await?).url(),
             };
-            self.homes.insert(name.to_owned(), Home::create(server, name).await?);
+            self.databases.insert(name.to_owned(), ServiceDatabase::create(server, name).await?);
         }
-        let node = self.homes[name].start(name, self.now, build).await;
+        let node = self.databases[name].start(name, self.now, build).await;
         self.nodes.push(node.with_context(|| format!("cannot start `{name}`"))?);
         Ok(())
     }
@@ -141,7 +147,7 @@ impl World {
     /// If there is no such service.
     #[track_caller]
     pub fn pool(&self, service: &str) -> &PgPool {
-        self.homes.get(service).unwrap_or_else(|| panic!("the world has no service `{service}`")).pool()
+        self.databases.get(service).unwrap_or_else(|| panic!("the world has no service `{service}`")).pool()
     }
 
     /// Plays the webhooks and the customers. `answerer` is given the key of each step or undo that waits, once,
@@ -164,7 +170,7 @@ impl World {
     /// Publishes an event from outside.
     pub fn publish<E: Event>(&mut self, event: &E) -> anyhow::Result<()> {
         let (id, payload) = (Uuid::new_v4(), serde_json::to_vec(event)?);
-        self.post(Letter::new(
+        self.append(Published::new(
             E::TOPIC,
             event.key().map(String::into_bytes),
             (id, "test", E::TYPE, self.now),
@@ -175,12 +181,12 @@ impl World {
 
     /// Every event of a type that has been published, in order.
     pub fn published<E: Event>(&self) -> anyhow::Result<Vec<E>> {
-        self.letters.iter().filter_map(Letter::read).collect()
+        self.events.iter().filter_map(Published::read).collect()
     }
 
     /// Does all that is due now. No time passes.
     pub async fn run(&mut self) -> anyhow::Result<()> {
-        self.make_all_moves().await
+        self.run_all_due().await
     }
 
     /// Lets time pass at once, with each retry, deadline and lapse happening when it is due.
@@ -205,12 +211,12 @@ impl World {
 
     /// A saga, as the console would show it.
     pub fn saga(&self, id: &str) -> anyhow::Result<Saga> {
-        self.watch.saga(id).with_context(|| format!("no saga `{id}` has been heard of: has the world been run?"))
+        self.projection.saga(id).with_context(|| format!("no saga `{id}` is known: has the world been run?"))
     }
 
     /// The cases that are open, the oldest first.
     pub fn cases(&self) -> Vec<Case> {
-        self.watch.cases(self.now)
+        self.projection.cases(self.now)
     }
 
     /// Asserts that the open cases have just these causes, such as `trip / hotel compensation: attempts spent`.
@@ -222,7 +228,7 @@ impl World {
 
     /// Answers a case as an operator would, and runs. It fails if the owner refuses.
     pub async fn work(&mut self, case: &Case, action: Action, decision: Decision) -> anyhow::Result<()> {
-        match self.ask(case, action, decision).await? {
+        match self.send_command(case, action, decision).await? {
             Some(refusal) => bail!("`{}` refused to {action}: {refusal}", case.service),
             None => Ok(()),
         }
@@ -234,8 +240,8 @@ impl World {
     }
 
     /// A world in which nothing has happened, on the same databases.
-    pub(crate) fn anew(self, faults: Faults) -> Self {
-        Self { homes: self.homes, own_server: self.own_server, faults, ..Self::at(self.server) }
+    pub(crate) fn reset(self) -> Self {
+        Self { databases: self.databases, own_server: self.own_server, ..Self::at(self.server) }
     }
 
     pub(crate) async fn start_saga<F: Flow>(&mut self, id: &str, input: &F::Input) -> anyhow::Result<()> {
@@ -246,7 +252,7 @@ impl World {
     }
 
     /// Returns the owner's refusal, if there is one.
-    pub(crate) async fn ask(
+    pub(crate) async fn send_command(
         &mut self,
         case: &Case,
         action: Action,
@@ -275,7 +281,7 @@ impl World {
             decision,
         })?;
         self.run().await?;
-        Ok(self.watch.refusal(id).cloned())
+        Ok(self.projection.refusal(id).cloned())
     }
 
     fn node(&self, name: &str) -> anyhow::Result<&Node> {

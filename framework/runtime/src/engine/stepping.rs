@@ -10,13 +10,14 @@ use amends_core::{
     wire::Record,
 };
 use tokio::time::Instant;
+use uuid::Uuid;
 
 use super::{
     Engine,
     input::{Entry, Input},
     leases::Lease,
     route::route,
-    scheduler::Scheduler,
+    scheduler::{Kind, Scheduler},
 };
 use crate::{
     api::handler::matches_topic,
@@ -44,6 +45,8 @@ pub struct Site {
     pub name: String,
     /// Whether a final no could be true of it.
     pub may_be_rejected: bool,
+    /// Whether other attempts may run in its transaction.
+    pub may_share: bool,
 }
 
 /// What a test makes of an attempt.
@@ -52,6 +55,8 @@ pub enum Injected {
     Rejection(String, Json),
     /// An error, and the code is not run.
     Failure(Failure),
+    /// It is put off until it can have a transaction of its own, and spends no attempt.
+    Isolation,
     /// The process dies before the code runs.
     CrashBeforeRunning,
     /// The code runs, and the process dies before the commit.
@@ -59,16 +64,32 @@ pub enum Injected {
 }
 
 /// What came of a transaction.
-pub struct Turn {
+pub struct Transacted {
     /// Whether the process died before the commit.
     pub has_crashed: bool,
     /// The calls that it has leased.
     pub calls: Vec<Call>,
+    /// The local attempts whose code has returned a result, in order.
+    pub attempts: Vec<Attempt>,
+}
+
+/// A local attempt that was made.
+pub struct Attempt {
+    /// The id of its step's task, or of its key queue.
+    pub task: Uuid,
+    /// The [name](Site::name) of its code.
+    pub site: String,
+    /// Why it has failed, if it has.
+    pub error: Option<String>,
+    /// Whether others may be to blame for that, so that it runs again alone.
+    pub is_inconclusive: bool,
 }
 
 struct Injector<'a> {
     inject: &'a mut (dyn FnMut(&Site) -> Option<Injected> + Send),
+    is_shared: bool,
     has_crashed: bool,
+    attempts: Vec<Attempt>,
 }
 
 impl Site {
@@ -82,16 +103,16 @@ impl Site {
     }
 
     /// There is none for the framework's own work.
-    fn of(job: &Job) -> Option<Self> {
+    fn of(job: &Job, may_share: bool) -> Option<Self> {
         match (&job.work, &job.worker.role) {
             (Work::Record(_), Role::Handler(_)) => {
-                Some(Self { name: short_name(&job.worker.name).to_owned(), may_be_rejected: false })
+                Some(Self { name: short_name(&job.worker.name).to_owned(), may_be_rejected: false, may_share })
             }
             (Work::Step(attempt), Role::Step { flow, step, .. }) => {
                 let attempt_kind = if attempt.attempt_kind == Some(AttemptKind::LookUp) { "/look-up" } else { "" };
                 let is_open = attempt.phase == Phase::Forward && !attempt.record().in_doubt();
                 let may_be_rejected = is_open && flow.step(step).is_some_and(|step| !step.declaration().never_rejected);
-                Some(Self { name: Self::name(&attempt.step, attempt.phase) + attempt_kind, may_be_rejected })
+                Some(Self { name: Self::name(&attempt.step, attempt.phase) + attempt_kind, may_be_rejected, may_share })
             }
             _ => None,
         }
@@ -131,9 +152,10 @@ impl Stepper {
         &mut self,
         dies_before_commit: bool,
         inject: &mut (dyn FnMut(&Site) -> Option<Injected> + Send),
-    ) -> Result<Option<Turn>, String> {
+    ) -> Result<Option<Transacted>, String> {
         let Some(batch) = self.scheduler.next(later(), self.engine.leases.has_due_tasks()) else { return Ok(None) };
-        let mut injector = Injector { inject, has_crashed: dies_before_commit };
+        let is_shared = batch.kind == Kind::Shared;
+        let mut injector = Injector { inject, is_shared, has_crashed: dies_before_commit, attempts: Vec::new() };
         let finished = self.engine.transact(batch, &mut injector).await;
         let trouble = finished.trouble.clone();
         let calls = self
@@ -142,7 +164,8 @@ impl Stepper {
             .into_iter()
             .map(|(job, lease)| Call(job, lease))
             .collect();
-        trouble.map_or(Ok(Some(Turn { has_crashed: injector.has_crashed, calls })), Err)
+        let Injector { has_crashed, attempts, .. } = injector;
+        trouble.map_or(Ok(Some(Transacted { has_crashed, calls, attempts })), Err)
     }
 
     /// Makes a call.
@@ -168,7 +191,7 @@ impl Stepper {
 impl Call {
     /// The code that it is to run.
     pub fn site(&self) -> Site {
-        Site::of(&self.0).expect("a call is a step's")
+        Site::of(&self.0, false).expect("a call is a step's")
     }
 
     /// Ends it without making it. There is no result if the process dies.
@@ -191,6 +214,7 @@ impl Injected {
                 Some(AttemptResult::Finished(Outcome::Rejected { reason, rejection }))
             }
             Self::Failure(failure) => Some(job.result_of(Err(failure.unsent()))),
+            Self::Isolation => Some(AttemptResult::Inconclusive),
             Self::CrashBeforeRunning | Self::CrashBeforeCommit => None,
         }
     }
@@ -201,13 +225,19 @@ impl Faults for Injector<'_> {
         if self.has_crashed {
             return Some(AttemptResult::NotMade);
         }
-        let injected = (self.inject)(&Site::of(job)?)?;
+        let injected = (self.inject)(&Site::of(job, self.is_shared)?)?;
         self.has_crashed = matches!(injected, Injected::CrashBeforeRunning | Injected::CrashBeforeCommit);
         if matches!(injected, Injected::CrashBeforeRunning) {
             Some(AttemptResult::NotMade)
         } else {
             injected.result(job)
         }
+    }
+
+    fn observe(&mut self, job: &Job, result: &AttemptResult, is_inconclusive: bool) {
+        let error = if let AttemptResult::Failed(failed) = result { Some(failed.error.clone()) } else { None };
+        let attempt = |site: Site| Attempt { task: job.task.id, site: site.name, error, is_inconclusive };
+        self.attempts.extend(Site::of(job, self.is_shared).map(attempt));
     }
 
     fn may_commit(&mut self) -> bool {

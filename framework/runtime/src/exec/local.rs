@@ -45,6 +45,9 @@ pub(crate) trait Faults: Send {
         None
     }
 
+    /// Is told what `job`'s code has returned, and whether that is inconclusive.
+    fn observe(&mut self, _job: &Job, _result: &AttemptResult, _is_inconclusive: bool) {}
+
     /// Whether the process lives to commit.
     fn may_commit(&mut self) -> bool {
         true
@@ -192,12 +195,15 @@ impl Runner<'_> {
         Ok(results.map(|results| group.iter().zip(results).map(result).collect()))
     }
 
-    fn weigh(&self, job: &Job, result: AttemptResult, has_company: bool) -> AttemptResult {
-        let AttemptResult::Failed(failed) = &result else { return result };
-        if failed.is_conflict && !self.is_isolated {
-            self.metrics.count_conflict(job.worker.as_ref(), job.task.saga.as_deref(), &failed.error);
+    fn weigh(&mut self, job: &Job, result: AttemptResult, has_company: bool) -> AttemptResult {
+        let failed = if let AttemptResult::Failed(failed) = &result { Some(failed) } else { None };
+        let conflict = failed.filter(|failed| failed.is_conflict && !self.is_isolated);
+        if let Some(conflict) = conflict {
+            self.metrics.count_conflict(job.worker.as_ref(), job.task.saga.as_deref(), &conflict.error);
         }
-        if has_company || (failed.is_conflict && !self.is_isolated) { AttemptResult::Inconclusive } else { result }
+        let is_inconclusive = conflict.is_some() || (failed.is_some() && has_company);
+        self.faults.observe(job, &result, is_inconclusive);
+        if is_inconclusive { AttemptResult::Inconclusive } else { result }
     }
 }
 

@@ -1,6 +1,6 @@
 //! One run of a saga, with the people that it needs.
 
-use std::{panic::AssertUnwindSafe, rc::Rc};
+use std::{collections::BTreeSet, panic::AssertUnwindSafe, rc::Rc};
 
 use amends::Flow;
 use amends_core::wire::{Action, Decision};
@@ -9,14 +9,23 @@ use futures_util::{FutureExt, future::LocalBoxFuture};
 
 use crate::{
     Case, Saga, World,
-    world::{Fault, Faults},
+    world::{Code, Fault, Faults, Sharing},
 };
 
 /// It ends a run in which each answer leads to a new case.
 const MOST_ANSWERS: usize = 100;
 
 /// Plays a plan in a world, which it gives back.
-pub(super) type Script<'a> = Box<dyn Fn(World, Vec<Fault>) -> LocalBoxFuture<'a, anyhow::Result<(World, Trial)>> + 'a>;
+pub(super) type Script<'a> =
+    Box<dyn Fn(World, Vec<Fault>, Conditions) -> LocalBoxFuture<'a, anyhow::Result<(World, Trial)>> + 'a>;
+
+/// How a plan is played.
+#[derive(Clone, Default)]
+pub(super) struct Conditions {
+    pub(super) has_a_neighbour: bool,
+    /// The code that shares no transaction.
+    pub(super) isolated: Vec<Code>,
+}
 
 #[derive(Clone)]
 pub(super) struct Trial {
@@ -26,7 +35,10 @@ pub(super) struct Trial {
     /// The faults that could have followed its last.
     pub(super) possible: Vec<Fault>,
     pub(super) reached: Vec<String>,
-    pub(super) breach: Option<String>,
+    /// The code that has shared a transaction.
+    pub(super) shared: BTreeSet<Code>,
+    pub(super) clashes: Vec<String>,
+    pub(super) violation: Option<String>,
     /// It is kept only if something is wrong.
     pub(super) timeline: String,
 }
@@ -37,7 +49,7 @@ impl Trial {
     }
 
     pub(super) fn is_a_finding(&self) -> bool {
-        self.breach.is_some() && self.missed.is_empty()
+        self.violation.is_some() && self.missed.is_empty()
     }
 
     pub(super) fn size(&self) -> (usize, usize) {
@@ -51,13 +63,17 @@ pub(super) fn script<'a, F: Flow, S: 'a>(
     invariant: impl AsyncFn(&World, &S, &Saga) -> anyhow::Result<()> + 'a,
 ) -> Script<'a> {
     let code = Rc::new((setup, invariant));
-    Box::new(move |world, plan| {
+    Box::new(move |world, plan, Conditions { has_a_neighbour, isolated }| {
         let code = Rc::clone(&code);
         Box::pin(async move {
-            let ((setup, invariant), mut world) = (&*code, world.anew(Faults::default()));
+            let ((setup, invariant), mut world) = (&*code, world.reset());
             let state = setup(&mut world).await.context("the setup failed")?;
             world.faults = Faults::for_a_saga_of::<F>(plan.clone());
-            world.start_saga::<F>(Faults::SAGA, input).await?;
+            world.sharing.isolated = isolated;
+            let sagas = &[Faults::SAGA, Faults::NEIGHBOUR][..1 + usize::from(has_a_neighbour)];
+            for id in sagas {
+                world.start_saga::<F>(id, input).await?;
+            }
             let check = async |world: &World, saga: &Saga| {
                 let checked = AssertUnwindSafe(invariant(world, &state, saga)).catch_unwind().await;
                 checked.unwrap_or_else(|panic| {
@@ -66,17 +82,19 @@ pub(super) fn script<'a, F: Flow, S: 'a>(
                     Err(anyhow!("{}", text.unwrap_or("the invariant panicked")))
                 })
             };
-            let breach = play(&mut world, plan.len(), check).await.err().map(|error| format!("{error:#}"));
+            let violation = play(&mut world, sagas, plan.len(), check).await.err().map(|error| format!("{error:#}"));
             let reached = world.faults.reached();
             let Faults { planned: missed, possible, .. } = std::mem::take(&mut world.faults);
-            let timeline = if breach.is_some() || !missed.is_empty() { world.timeline() } else { String::new() };
-            Ok((world, Trial { plan, missed, possible, reached, breach, timeline }))
+            let Sharing { shared, clashes, .. } = std::mem::take(&mut world.sharing);
+            let timeline = if violation.is_some() || !missed.is_empty() { world.timeline() } else { String::new() };
+            Ok((world, Trial { plan, missed, possible, reached, shared, clashes, violation, timeline }))
         })
     })
 }
 
 async fn play(
     world: &mut World,
+    sagas: &[&str],
     faults: usize,
     check: impl AsyncFn(&World, &Saga) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
@@ -88,27 +106,30 @@ async fn play(
         if let Some(review) = world.cases().iter().find(|case| case.offers(Action::Approve) && approvals > 0) {
             approvals -= 1;
             world
-                .ask(
+                .send_command(
                     review,
                     Action::Approve,
                     Decision { author: Some("an approver".to_owned()), ..Decision::default() },
                 )
                 .await?;
         } else if !world.skip_to_next_timer(None).await? {
-            let (saga, cases) = (world.saga(Faults::SAGA)?, world.cases());
-            ensure!(
-                saga.status.has_ended() || !cases.is_empty(),
-                "the saga is {} for good, and has no case: is a service missing?",
-                saga.status
-            );
-            check(world, &saga).await?;
+            let cases = world.cases();
+            for id in sagas {
+                let saga = world.saga(id)?;
+                ensure!(
+                    saga.status.has_ended() || !cases.is_empty(),
+                    "the saga is {} for good, and has no case: is a service missing?",
+                    saga.status
+                );
+                check(world, &saga).await?;
+            }
             // Each planned fault can spoil one answer. A case that outlasts one more is not of their making.
             let remedy = |case: &Case| [Action::Retry, Action::LookUp].into_iter().find(|&action| case.offers(action));
             let may_be_answered = |case: &&Case| answered.iter().filter(|&&id| id == case.id).count() <= faults;
             let next = cases.iter().filter(may_be_answered).find_map(|case| Some((case, remedy(case)?)));
             if let Some((case, action)) = next.filter(|_| answered.len() < MOST_ANSWERS) {
                 answered.push(case.id);
-                world.ask(case, action, Decision::default()).await?;
+                world.send_command(case, action, Decision::default()).await?;
             } else if let Some(Case { cause, error, .. }) =
                 cases.iter().find(|case| case.comes_of_errors() && (faults == 0 || case.offers(Action::Retry)))
             {

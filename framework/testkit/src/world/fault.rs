@@ -35,6 +35,7 @@ kinds! {
     CrashAfterCommit "crash-after-commit" "the service dies just after it commits the result",
     Duplicate "duplicate" "the event comes again, late",
     Delay "delay" "the event reaches that service only when all else has happened",
+    Stall "stall" "that service is busy until all else has happened, so what reaches it shares a transaction",
     CrashBeforeStoring "crash-before-storing" "its readers die before they commit the event",
     CrashAfterStoring "crash-after-storing" "its readers die after they commit the event, and read it again",
 }
@@ -46,7 +47,7 @@ pub(crate) struct Faults {
     pub(crate) planned: Vec<Fault>,
     /// Those that could have happened since the last one that did.
     pub(crate) possible: Vec<Fault>,
-    pub(crate) stop: Option<Stop>,
+    pub(crate) stop: Option<StopRequests>,
     /// How often the clock has been set with no end in sight.
     pub(super) timers: usize,
     rounds: HashMap<(Kind, String), u32>,
@@ -54,7 +55,7 @@ pub(crate) struct Faults {
 
 /// How to stop the saga that is being explored.
 #[derive(Clone)]
-pub(crate) struct Stop {
+pub(crate) struct StopRequests {
     pub(super) starter: String,
     pub(super) cancel: Request,
     pub(super) take_back: Request,
@@ -65,6 +66,8 @@ type Request = fn(Database) -> LocalBoxFuture<'static, anyhow::Result<()>>;
 impl Faults {
     /// The id of the saga that is being explored.
     pub(crate) const SAGA: &str = "explored";
+    /// The id of the one that may run beside it.
+    pub(crate) const NEIGHBOUR: &str = "neighbour";
 
     pub(crate) fn for_a_saga_of<F: Flow>(planned: Vec<Fault>) -> Self {
         async fn ask<F: Flow>(database: Database, to_take_back: bool) -> anyhow::Result<()> {
@@ -79,11 +82,15 @@ impl Faults {
         }
         let (cancel, take_back): (Request, Request) =
             (|database| Box::pin(ask::<F>(database, false)), |database| Box::pin(ask::<F>(database, true)));
-        Self { planned, stop: Some(Stop { starter: F::declaration().starter, cancel, take_back }), ..Self::default() }
+        Self {
+            planned,
+            stop: Some(StopRequests { starter: F::declaration().starter, cancel, take_back }),
+            ..Self::default()
+        }
     }
 
     /// Comes to a place where a fault can happen, and returns it if it is to.
-    pub(super) fn meet(&mut self, kind: Kind, site: &str) -> Option<Fault> {
+    pub(super) fn reach(&mut self, kind: Kind, site: &str) -> Option<Fault> {
         self.stop.as_ref()?;
         let round = self.rounds.entry((kind, site.to_owned())).and_modify(|round| *round += 1).or_insert(1);
         let fault = Fault { kind, site: site.to_owned(), round: *round };
@@ -100,7 +107,7 @@ impl Faults {
         self.rounds.keys().filter(|(kind, _)| *kind == Kind::Fail).map(|(_, site)| site.clone()).collect()
     }
 
-    /// Takes back the possibility just met, since it would have changed nothing.
+    /// Takes back the possibility just reached, since it would have changed nothing.
     pub(super) fn forget(&mut self, kind: Kind, site: &str) {
         self.possible.pop_if(|last| (last.kind, &*last.site) == (kind, site));
     }
@@ -114,8 +121,8 @@ impl Fault {
 }
 
 impl Kind {
-    pub(crate) fn befalls_an_event(self) -> bool {
-        matches!(self, Self::Duplicate | Self::Delay | Self::CrashBeforeStoring | Self::CrashAfterStoring)
+    pub(crate) fn is_about_an_event(self) -> bool {
+        matches!(self, Self::Duplicate | Self::Delay | Self::Stall | Self::CrashBeforeStoring | Self::CrashAfterStoring)
     }
 
     pub(super) fn meaning(self) -> &'static str {

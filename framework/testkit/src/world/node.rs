@@ -1,4 +1,4 @@
-//! One service of a world, and the database that it lives in.
+//! One service of a world, and its database.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use amends_core::Timestamp;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, PgPool, types::Json};
 use uuid::Uuid;
 
-use super::moves::Letter;
+use super::event::Published;
 use crate::ScratchDatabase;
 
 /// Postgres looks in `pg_catalog` first only if the path does not say where, so these two win.
@@ -44,7 +44,7 @@ const EMPTY: &str = "
         CREATE SCHEMA public;
     END $$";
 
-pub(super) struct Home {
+pub(super) struct ServiceDatabase {
     database: Database,
     settings: Settings,
     scratch: ScratchDatabase,
@@ -56,11 +56,13 @@ pub(super) struct Node {
     pub(super) database: Database,
     /// Whether something may be due.
     pub(super) has_work: bool,
+    /// Whether it makes no transaction until all else has happened.
+    pub(super) is_stalled: bool,
     /// The source of the events that name none.
     source: String,
 }
 
-impl Home {
+impl ServiceDatabase {
     pub(super) async fn create(server: &str, name: &str) -> anyhow::Result<Self> {
         let scratch =
             ScratchDatabase::create(server, &format!("world_{}", &name[..name.floor_char_boundary(32)])).await?;
@@ -85,13 +87,20 @@ impl Home {
         run(&self.database, format!("{EMPTY}; UPDATE amends_clock.clock SET at = '{now}'")).await?;
         let service = build(Service::on(name, self.settings.clone(), self.database.clone())?).await?;
         let (stepper, source) = (service.stepper().await?, self.scratch.name().to_owned());
-        Ok(Node { name: name.to_owned(), stepper, database: self.database.clone(), has_work: true, source })
+        Ok(Node {
+            name: name.to_owned(),
+            stepper,
+            database: self.database.clone(),
+            has_work: true,
+            is_stalled: false,
+            source,
+        })
     }
 }
 
 impl Node {
     /// Does the relay's job.
-    pub(super) async fn collect(&self, with_scheduled: bool) -> sqlx::Result<Vec<Letter>> {
+    pub(super) async fn take_outbox(&self, with_scheduled: bool) -> sqlx::Result<Vec<Published>> {
         let collect = "
             WITH sent AS (DELETE FROM amends.outbox RETURNING *), due AS (DELETE FROM amends.scheduled WHERE $1 AND due_at <= now() RETURNING *)
             SELECT topic, key, event_id, type, at, payload, headers FROM (
@@ -103,10 +112,10 @@ impl Node {
         let mut session = self.database.session().await?;
         let rows: Vec<Row> = sqlx::query_as(collect).bind(with_scheduled).fetch_all(&mut *session).await?;
         session.give_back();
-        let letter = |(topic, key, id, kind, at, payload, headers): Row| {
-            Letter::new(&topic, key, (id, &self.source, &kind, at), payload, headers.unwrap_or_default().0)
+        let event = |(topic, key, id, kind, at, payload, headers): Row| {
+            Published::new(&topic, key, (id, &self.source, &kind, at), payload, headers.unwrap_or_default().0)
         };
-        Ok(rows.into_iter().map(letter).collect())
+        Ok(rows.into_iter().map(event).collect())
     }
 
     pub(super) async fn next_timer(&self) -> sqlx::Result<Option<Timestamp>> {

@@ -1,5 +1,7 @@
 //! The harness and the explorer, on a shop that can be given the bugs that compensations often have.
 
+mod batches;
+mod sharing;
 mod shop;
 
 use std::time::Duration;
@@ -8,7 +10,7 @@ use amends::{Answer, Flow, Status, StepState};
 use amends_test::{Action, Decision, Exploration, Saga, World, explore};
 use shop::{Bug, Careless, Consent, Loan, Sale, Till};
 
-type Result<T = ()> = anyhow::Result<T>;
+type Result<T = (), E = anyhow::Error> = anyhow::Result<T, E>;
 
 fn sale(bug: Option<Bug>) -> Exploration<'static> {
     explore(async move |world| shop::open(world, bug).await, Sale, &500, shop::is_in_order)
@@ -31,6 +33,7 @@ async fn a_sound_flow_of_four_steps_survives_every_single_fault() -> Result {
         "cancel@charge",
         "duplicate@charge:done",
         "delay@publish:done>shipping",
+        "stall@start>orders",
         "crash-after-storing@start",
         "fail@mailings",
         "reject@ship fail-for-good@publish/undo",

@@ -9,9 +9,9 @@ use amends_core::{
 };
 use uuid::Uuid;
 
-use super::{Faults, moves::Letter};
+use super::{Faults, event::Published};
 
-/// A saga, with all that any service has said of it.
+/// A saga, with all that any service has published of it.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Saga {
@@ -46,7 +46,7 @@ pub struct Case {
 }
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Projection {
     flows: Vec<Flow>,
     sagas: Vec<(amends_core::Saga, Vec<Entry>)>,
     cases: Vec<CaseOpened>,
@@ -102,10 +102,10 @@ impl Case {
     }
 }
 
-impl Watch {
+impl Projection {
     /// Takes an event in, and returns who did what.
-    pub(super) fn hear(&mut self, letter: &Letter) -> anyhow::Result<Vec<(String, String)>> {
-        if let Some(SagaChanged { saga, entries, .. }) = letter.read().transpose()? {
+    pub(super) fn apply(&mut self, event: &Published) -> anyhow::Result<Vec<(String, String)>> {
+        if let Some(SagaChanged { saga, entries, .. }) = event.read().transpose()? {
             let lines = entries.iter().map(|entry| (entry.service.clone(), line(entry))).collect();
             use StepState::{CompensationWaiting, ConfirmationWaiting, Waiting};
             for Entry { service, key, state, .. } in &entries {
@@ -123,16 +123,16 @@ impl Watch {
                 None => self.sagas.push((saga, entries)),
             }
             return Ok(lines);
-        } else if let Some(opened) = letter.read::<CaseOpened>().transpose()? {
+        } else if let Some(opened) = event.read::<CaseOpened>().transpose()? {
             let line = (opened.service.clone(), format!("opens a case: {}", opened.subject.cause(&opened.service)));
             self.cases.retain(|case| case.case != opened.case);
             self.cases.push(opened);
             return Ok(vec![line]);
-        } else if let Some(closed) = letter.read::<CaseClosed>().transpose()? {
+        } else if let Some(closed) = event.read::<CaseClosed>().transpose()? {
             self.cases.retain(|case| case.case != closed.case);
-        } else if let Some(answer) = letter.read::<CommandAnswered>().transpose()? {
+        } else if let Some(answer) = event.read::<CommandAnswered>().transpose()? {
             self.refusals.extend(answer.refusal.map(|refusal| (answer.command, refusal)));
-        } else if let Some(declaration) = letter.read::<Declaration>().transpose()?
+        } else if let Some(declaration) = event.read::<Declaration>().transpose()?
             && self.flows.iter().all(|flow| *flow.declaration() != declaration)
         {
             self.flows.push(declaration.try_into()?);
