@@ -19,6 +19,8 @@ pub const TABLES: &str = "
 pub enum Act {
     #[default]
     Succeed,
+    /// Succeed at once, with no effect, no event and no try.
+    Skip,
     Reject,
     Fail(String),
     /// Fail on this many tries, counted across restarts and retries.

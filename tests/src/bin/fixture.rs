@@ -3,9 +3,10 @@
 use std::{process::ExitCode, time::Duration};
 
 use amends::{StepError, prelude::*};
+use amends_base::{Database, DatabaseSettings};
 use amends_tests::{Act, Done, Draft, Earmark, Job, Open, Order, Pack, Post, Reserve, Rush, Script, Ship, Timed, Wire};
 use clap::Parser;
-use sqlx::{AssertSqlSafe, Connection, Executor, PgPool};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgPool, postgres::PgPoolOptions};
 use tokio::time::sleep;
 
 #[derive(Parser)]
@@ -30,6 +31,9 @@ struct Cli {
     /// Have a pool of its own, no logs, and the relay inside.
     #[arg(long)]
     embedded: bool,
+    /// Statements for each new connection of that pool.
+    #[arg(long, env = "AFTER_CONNECT")]
+    after_connect: Option<String>,
 }
 
 #[derive(Clone)]
@@ -45,17 +49,26 @@ async fn main() -> ExitCode {
 }
 
 async fn run(cli: Cli) -> anyhow::Result<()> {
-    let service = if cli.embedded {
-        let pool = PgPool::connect(&std::env::var("DATABASE_URL")?).await?;
-        Service::with_pool(&cli.service, pool).await?.relay(Default::default())
+    let (service, pool) = if cli.embedded {
+        let (url, mut options) = (std::env::var("DATABASE_URL")?, PgPoolOptions::new());
+        if let Some(statements) = cli.after_connect {
+            options = options.after_connect(move |connection, _| {
+                let statements = AssertSqlSafe(statements.clone());
+                Box::pin(async move { connection.execute(statements).await.map(drop) })
+            });
+        }
+        let service = Service::with_pool(&cli.service, options.connect_lazy(&url)?).await?;
+        (service.relay(Default::default()), Database::connect(&DatabaseSettings::new(&url)?).await?.pool())
     } else {
-        Service::from_env(&cli.service).await?
+        let service = Service::from_env(&cli.service).await?;
+        let pool = service.pool();
+        (service, pool)
     };
     let service = service.concurrency(cli.concurrency).retention(Duration::from_millis(cli.retention_ms));
     let pause = Duration::from_millis(cli.pause_ms);
     let limits =
         Limits::default().attempts(cli.attempts).backoff(pause, pause).timeout(Duration::from_millis(cli.timeout_ms));
-    let actor = Actor { worker: String::new(), pool: service.pool() };
+    let actor = Actor { worker: String::new(), pool };
     let service = match &*cli.service {
         "shop" => service
             .starts(Order)
@@ -85,6 +98,9 @@ impl Actor {
         act: &Act,
         attempt: u32,
     ) -> Result<(), StepError<String>> {
+        if matches!(act, Act::Skip) {
+            return Ok(());
+        }
         let company = self.write_effect(tx, name).await?;
         let (tries, healed) = self.note_try(name, attempt, company).await?;
         amends::publish(tx, &Done(name.to_owned())).await?;
@@ -121,7 +137,7 @@ impl Actor {
                 self.wait_for("SELECT FROM tries WHERE name = $1 || ' holds'", other).await;
                 bump(1 - first).execute(tx).await?;
             }
-            Act::Succeed | Act::FailUnsent | Act::FailAtFirst(_) | Act::ConflictAtFirst(_) => {}
+            Act::Succeed | Act::Skip | Act::FailUnsent | Act::FailAtFirst(_) | Act::ConflictAtFirst(_) => {}
         }
         Ok(())
     }

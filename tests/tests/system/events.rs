@@ -3,6 +3,7 @@
 mod consumers;
 mod dead_letters;
 mod deletions;
+mod direct;
 mod groups;
 mod outages;
 mod readiness;

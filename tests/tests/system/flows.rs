@@ -1,6 +1,6 @@
 //! The flow layer, with local steps that misbehave as the saga's input says.
 
-mod lending;
+mod direct;
 mod load;
 mod time;
 

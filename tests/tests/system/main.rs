@@ -6,6 +6,7 @@ mod console;
 mod demo;
 mod docs;
 mod documents;
+mod engine;
 mod events;
 mod flows;
 mod onboarding;
@@ -15,4 +16,4 @@ mod settings;
 mod support;
 mod trips;
 
-type Result<T = ()> = anyhow::Result<T>;
+type Result<T = (), E = anyhow::Error> = anyhow::Result<T, E>;

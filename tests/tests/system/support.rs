@@ -1,5 +1,6 @@
 mod browser;
 mod console;
+mod direct;
 mod proxy;
 mod rig;
 mod scene;
