@@ -39,7 +39,12 @@ groups:
         annotations:
           summary: "{{ $value }} sagas wait for a service that says nothing."
       - alert: AmendsServiceIsBehind
-        expr: max by (job) (amends_tasks_due) > 1000
+        expr: max by (job) (amends_oldest_due_seconds) > 60
         for: 10m
         annotations:
-          summary: "{{ $labels.job }} has more work than workers."
+          summary: "{{ $labels.job }} has work in Postgres that has waited over a minute for a worker."
+      - alert: AmendsConsumerIsBehind
+        expr: max by (job, topic) (amends_consumer_lag_seconds) > 60
+        for: 10m
+        annotations:
+          summary: "{{ $labels.job }} is over a minute behind on {{ $labels.topic }}."

@@ -1,6 +1,5 @@
 //! What operators ask of a service, and what it does to look after itself.
 
-pub(crate) mod backlog;
 pub(crate) mod cases;
 mod commands;
 pub(crate) mod messages;

@@ -4,8 +4,11 @@
 //! the group, and a rebalance never interrupts a handler.
 
 mod consumer;
+mod lag;
 mod librdkafka;
+mod non_member;
 mod observer;
+mod read_ahead;
 mod readiness;
 mod recreation;
 
@@ -23,8 +26,13 @@ use self::{
     readiness::{Readiness, Verdict},
     recreation::Audit,
 };
+pub(crate) use self::{
+    lag::{LagMonitor, TopicLag},
+    read_ahead::ReadAhead,
+};
 use crate::{engine::Entry, registry::Registry};
 
+const CHECK: &str = "kafka-consumer";
 /// The longest that a consumer waits for Postgres. By then librdkafka has left the group, with its default
 /// `max.poll.interval.ms`, and only piles up statistics that nobody reads.
 const LONGEST_STALL: Duration = Duration::from_mins(5);
@@ -45,7 +53,7 @@ impl Reader {
         health: &Health,
     ) -> Result<Self, SettingError> {
         let consumer = Some(Consumer::subscribe(&settings, &registry)?);
-        Ok(Self { registry, database, settings, consumer, check: health.check("kafka-consumer") })
+        Ok(Self { registry, database, settings, consumer, check: health.check(CHECK) })
     }
 
     pub(crate) async fn run(mut self, engine: mpsc::Sender<Vec<Entry>>, stop: CancellationToken) {

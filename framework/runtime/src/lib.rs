@@ -55,7 +55,7 @@ pub use api::{
 pub use error::{Error, Failure};
 #[cfg(feature = "relay")]
 pub use outbox_relay::Options as RelayOptions;
-pub use service::Service;
+pub use service::{Backlog, Service};
 pub use sqlx;
 
 /// What most services need.
@@ -71,6 +71,11 @@ pub mod prelude {
 
 #[doc(hidden)]
 pub use api::macro_support;
+
+#[doc(hidden)]
+pub mod erasure {
+    pub use crate::store::erasure::{Subject, Unfinished, erase};
+}
 
 #[cfg(feature = "stepping")]
 #[doc(hidden)]

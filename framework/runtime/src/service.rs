@@ -1,5 +1,6 @@
 //! Putting a service together.
 
+mod backlog;
 mod run;
 
 use std::{net::SocketAddr, time::Duration};
@@ -10,6 +11,7 @@ use futures_util::future::BoxFuture;
 use sqlx::PgPool;
 use tokio_util::sync::CancellationToken;
 
+pub use self::backlog::Backlog;
 use crate::{
     api::{
         cases::CaseSink,
@@ -61,6 +63,7 @@ pub struct Service {
     pool: PgPool,
     sagas: Sagas,
     health: Health,
+    backlog: Backlog,
     registry: Registry,
     mistake: Option<Error>,
     routes: Option<Router>,
@@ -109,6 +112,7 @@ impl Service {
             database,
             pool,
             health,
+            backlog: Backlog::default(),
             registry,
             mistake: None,
             routes: None,
@@ -133,6 +137,11 @@ impl Service {
     /// What is behind `/readyz` and `/metrics`, for adding the application's own.
     pub fn health(&self) -> &Health {
         &self.health
+    }
+
+    /// For asking how far the handlers are behind, once the service runs.
+    pub fn backlog(&self) -> Backlog {
+        self.backlog.clone()
     }
 
     /// Handles events.
@@ -232,7 +241,7 @@ impl Service {
     }
 
     /// Hands this service's cases to `sink`, not to the dead-letter topic. It is for the service
-    /// that reads that topic.
+    /// that reads that topic, which then also reads ahead there, past any one service's storm.
     #[doc(hidden)]
     pub fn keep_cases(mut self, sink: CaseSink) -> Self {
         self.registry.case_sink = Some(sink);

@@ -3,6 +3,7 @@
 //! A transaction locks sagas before it locks any task.
 
 pub(crate) mod backlog;
+pub(crate) mod erasure;
 pub(crate) mod flows;
 mod lock;
 pub(crate) mod outbox;

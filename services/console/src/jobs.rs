@@ -15,7 +15,7 @@ mod retention;
 use std::{sync::Arc, time::Duration};
 
 use amends_core::text::error_chain;
-use futures_util::{TryFutureExt, future::join_all};
+use futures_util::{FutureExt, TryFutureExt, future::join_all};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
@@ -54,6 +54,7 @@ impl Jobs {
                     .secret
                     .restore(database)
                     .map_ok(|()| false)),
+                repeat("measure the lag", SECOND, stop, || console.lag.measure().map(|()| Ok(false))),
                 repeat("look for overdue sagas", SECOND, stop, || database.bounded(overdue::open_cases(console))),
                 repeat("gather alerts", SECOND, stop, || database.bounded(alerts::gather(console))),
                 repeat("give up old alerts", 60 * SECOND, stop, || delivery::give_up(console)),

@@ -12,6 +12,7 @@ mod config;
 mod installation;
 mod jobs;
 mod json;
+mod lag;
 mod operations;
 mod pages;
 mod projections;
@@ -24,7 +25,7 @@ use amends_core::wire::CONSOLE as SERVICE;
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
-use crate::{config::Config, installation::Secret};
+use crate::{config::Config, installation::Secret, lag::Lag};
 
 const SCHEMA: Schema = Schema {
     name: "console",
@@ -65,6 +66,7 @@ struct Console {
     config: Config,
     kafka: KafkaSettings,
     health: Health,
+    lag: Lag,
     secret: Secret,
 }
 
@@ -95,6 +97,7 @@ pub async fn run(mut settings: Settings, options: Options, shutdown: impl Future
         config,
         kafka: settings.kafka,
         health: service.health().clone(),
+        lag: Lag::new(service.backlog()),
         secret,
     });
     let jobs = jobs::Jobs::new(&console)?;

@@ -23,8 +23,9 @@ use sqlx::{AssertSqlSafe, Row};
 use crate::Console;
 
 pub(crate) const TIMELINES: &str = "timelines";
+pub(crate) const WATCHED: &str = "watched";
 /// The handlers whose backlog is the console's lag.
-pub(crate) const HANDLERS: [&str; 3] = [TIMELINES, "cases", "watched"];
+pub(crate) const HANDLERS: [&str; 3] = [TIMELINES, "cases", WATCHED];
 
 pub(crate) struct Projector(Arc<Console>);
 

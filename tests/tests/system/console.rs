@@ -2,6 +2,7 @@
 
 mod access;
 mod alerts;
+mod backlog;
 mod erasing;
 mod forms;
 mod keeping;
@@ -11,7 +12,9 @@ mod queue;
 mod recoveries;
 mod watching;
 
+use amends_test::eventually;
 use amends_tests::{Act, Job};
+use anyhow::ensure;
 use serde_json::Value;
 
 use crate::{
@@ -61,7 +64,12 @@ async fn the_example_rules_and_dashboard_use_metrics_that_exist() -> Result {
     let (_running, console) = (rig.service("jobs")?, Console::start(&rig).await?);
     rig.publish([failing("one")]).await?;
     console.cases::<1>().await?;
-    let metrics = get(&format!("{}/metrics", console.url)).await?.1;
+    let metrics = eventually("Kafka's lag to be measured", async || {
+        let metrics = get(&format!("{}/metrics", console.url)).await?.1;
+        ensure!(metrics.contains("amends_consumer_lag_records{"), "{metrics}");
+        Ok(metrics)
+    })
+    .await?;
     assert!(metrics.contains(r#"amends_console_cases{service="jobs"} 1"#), "{metrics}");
 
     let dashboard = project_file("docs/monitoring/dashboard.json")?;

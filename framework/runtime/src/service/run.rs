@@ -8,10 +8,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::Service;
 use crate::{
-    admin::{backlog, versions},
+    admin::versions,
     engine::{Engine, keep_house},
     error::Error,
-    kafka::Reader,
+    kafka::{ReadAhead, Reader},
     registry::Registry,
     store::privileges,
 };
@@ -40,14 +40,18 @@ impl Service {
             None => None,
         };
         let (registry, engine) = self.start_engine().await?;
-        let Self { settings, database, health, routes, relay, retention, grace, .. } = self;
-        let reader = Reader::new(Arc::clone(&registry), database.clone(), settings.kafka, &health)?;
+        let Self { settings, database, health, backlog, routes, relay, retention, grace, .. } = self;
+        let reader = Reader::new(Arc::clone(&registry), database.clone(), settings.kafka.clone(), &health)?;
         let privileges = privileges::keep_checking(&database, !registry.flows().is_empty(), health.check("privileges"));
         tracing::info!(service = registry.service, "running");
 
         let (stop, mut parts, (to_engine, records)) = (CancellationToken::new(), JoinSet::new(), mpsc::channel(1));
         if let Some(make) = relay {
             parts.spawn(make(stop.clone())?);
+        }
+        if registry.case_sink.is_some() {
+            let read_ahead = ReadAhead::new(Arc::clone(&registry), settings.kafka.clone(), health.clone())?;
+            parts.spawn(read_ahead.run(to_engine.clone(), stop.clone()));
         }
         parts.spawn(reader.run(to_engine, stop.clone()));
         parts.spawn(engine.run(records, stop.clone(), grace));
@@ -61,7 +65,7 @@ impl Service {
         }
         tokio::select! {
             () = shutdown => stop.cancel(),
-            never = backlog::report(&database, &registry.service, &health) => match never {},
+            never = backlog.report(Arc::clone(&registry), database.clone(), settings.kafka, &health) => match never {},
             never = privileges => match never {},
             never = keep_house(&database, &registry, retention) => match never {},
             // No part ends by itself but through a bug, and then the rest must not look healthy.

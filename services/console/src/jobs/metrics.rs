@@ -6,11 +6,7 @@ use amends_base::Health;
 use amends_core::Timestamp;
 use prometheus_client::metrics::{family::Family, gauge::Gauge};
 
-use crate::{
-    Console,
-    operations::overview::{alert_endpoints, seconds_behind},
-    projections::HANDLERS,
-};
+use crate::{Console, operations::overview::alert_endpoints, projections::HANDLERS};
 
 /// Each gauge's name, its help, and the query that gives it.
 const GAUGES: [(&str, &str, &str); 8] = [
@@ -69,7 +65,7 @@ impl Gauges {
         registry.register("cases", "Cases that are not closed, by the service that holds them", gauges.cases.clone());
         registry.register(
             "lag_seconds",
-            "How far the console is behind the events that it has taken in",
+            "The age of the oldest event that the console has yet to try",
             gauges.lag.clone(),
         );
         let oldest_alert = "The age of the oldest alert that its endpoint has not taken";
@@ -84,6 +80,7 @@ impl Gauges {
         let mut scrapes = console.health.scrapes();
         loop {
             let _scrape = scrapes.recv().await;
+            self.lag.set(console.lag.of(&HANDLERS).as_secs_f64() as i64);
             if let Err(error) = console.database.bounded(self.read(console)).await {
                 tracing::warn!(%error, "cannot read the gauges, which keep their last values");
             }
@@ -95,7 +92,6 @@ impl Gauges {
         for ((.., query), gauge) in GAUGES.into_iter().zip(&self.plain) {
             gauge.set(sqlx::query_scalar(query).fetch_one(&mut *tx).await?);
         }
-        self.lag.set(seconds_behind(&mut tx, &HANDLERS).await? as i64);
         let endpoints = alert_endpoints(&mut tx, console).await?;
         let oldest = endpoints.iter().filter_map(|endpoint| endpoint.waiting_since).min();
         let now: Timestamp = sqlx::query_scalar("SELECT now()").fetch_one(&mut *tx).await?;

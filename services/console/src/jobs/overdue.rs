@@ -8,23 +8,22 @@ use uuid::Uuid;
 
 use crate::{
     Console, SERVICE, json,
-    operations::overview::seconds_behind,
     projections::{TIMELINES, cases, flows, sagas},
 };
 
 /// Opens a batch of cases, and returns whether there may be more.
 pub(super) async fn open_cases(console: &Console) -> sqlx::Result<bool> {
-    let mut tx = console.database.begin().await?;
+    if !console.lag.is_known() || console.health.failing().contains(&"kafka-consumer") {
+        return Ok(false);
+    }
     // The console judges as of the events that it has got to. A saga that it has only just heard of may have ended long ago.
-    let (behind, is_consuming) =
-        (seconds_behind(&mut tx, &[TIMELINES]).await?, !console.health.failing().contains(&"kafka-consumer"));
+    let (behind, mut tx) = (console.lag.of(&[TIMELINES]).as_secs_f64(), console.database.begin().await?);
     let find = "
         SELECT view, now(), EXISTS (SELECT FROM console.cases c WHERE (c.saga, c.flow) = (s.id, s.flow) AND c.closed_at IS NULL)
-        FROM console.sagas s WHERE $1 AND overdue_case IS NULL
-            AND deadline <= now() - make_interval(secs => $2) AND heard_at < now() - make_interval(secs => $2 + 2)
+        FROM console.sagas s WHERE overdue_case IS NULL
+            AND deadline <= now() - make_interval(secs => $1) AND heard_at < now() - make_interval(secs => $1 + 2)
         ORDER BY deadline LIMIT 100 FOR NO KEY UPDATE SKIP LOCKED";
-    let overdue: Vec<(String, Timestamp, bool)> =
-        sqlx::query_as(find).bind(is_consuming).bind(behind).fetch_all(&mut *tx).await?;
+    let overdue: Vec<(String, Timestamp, bool)> = sqlx::query_as(find).bind(behind).fetch_all(&mut *tx).await?;
     let mut opened = Vec::new();
     for &(ref view, at, has_a_case) in &overdue {
         let saga: Saga = json::read(view)?;

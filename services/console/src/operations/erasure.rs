@@ -1,5 +1,6 @@
 //! Erasing one saga from the console.
 
+use amends::erasure::{self, Unfinished};
 use amends_core::{
     Flow, Saga, SagaId, rules,
     text::time,
@@ -11,41 +12,22 @@ use sqlx::PgConnection;
 use super::{ApiError, ApiResult, Operations, audit, bulks, sagas};
 use crate::{json, projections};
 
-/// Whether a row of the console's outbox is a command about the saga. `$3` is [`audit::targets_of`], and `$4` is how a
-/// command's JSON names the saga. Postgres cannot take a field out of JSON that has `\u0000`, so this looks at the bytes.
-macro_rules! is_its_command {
-    () => {
-        "topic = $5 AND (encode(key, 'escape') = ANY ($3) OR position($4 IN payload) > 0)"
-    };
-}
-
 /// Why the saga cannot be erased yet, or NULL.
-const WORK_LEFT: &str = concat!(
-    "SELECT CASE
+const WORK_LEFT: &str = "
+    SELECT CASE
         WHEN EXISTS (SELECT FROM console.cases WHERE saga = $1 AND coalesce(flow, $2) = $2 AND closed_at IS NULL)
             THEN 'only a saga that has ended, and has no open case, can be erased'
         WHEN EXISTS (SELECT FROM console.requests WHERE saga = $1 AND NOT answered AND at > now() - interval '5 min')
             THEN 'a request about this saga has had no answer yet: erase it when it has, or in five minutes'
-        WHEN EXISTS (SELECT FROM amends.parked WHERE ",
-    is_its_command!(),
-    ")
-            THEN 'Kafka has not taken a request about this saga: see `outbox-relay parked` on the console''s database'
-        WHEN EXISTS (SELECT FROM amends.queue q JOIN amends.tasks t ON t.id = q.task
-                     WHERE t.last_error IS NOT NULL AND t.worker NOT LIKE '%/watched' AND encode(q.key, 'escape') = ANY ($3))
-            THEN 'the console has failed to handle an event of this saga: erase it when that is handled or discarded'
-    END"
-);
+    END";
 
-/// A bulk's reason goes with the last of its cases.
-const ERASE: &str = concat!(
-    "WITH sagas AS (DELETE FROM console.sagas WHERE id = $1 AND flow = $2),
+/// `$3` is [`audit::targets_of`]. A bulk's reason goes with the last of its cases.
+const ERASE: &str = "
+    WITH sagas AS (DELETE FROM console.sagas WHERE id = $1 AND flow = $2),
     cases AS (DELETE FROM console.cases WHERE saga = $1 AND coalesce(flow, $2) = $2 RETURNING id),
     parts AS (DELETE FROM console.case_parts WHERE case_id IN (TABLE cases)),
     alerts AS (DELETE FROM console.alerts WHERE case_id IN (TABLE cases)),
     requests AS (DELETE FROM console.requests WHERE saga = $1 AND case_id IS NULL),
-    commands AS (DELETE FROM amends.outbox WHERE ",
-    is_its_command!(),
-    "),
     bulks AS (
         UPDATE console.bulks b SET reason = NULL
         WHERE reason IS NOT NULL AND id IN (SELECT bulk FROM console.bulk_items WHERE case_id::text = ANY ($3))
@@ -53,8 +35,7 @@ const ERASE: &str = concat!(
                           WHERE i.bulk = b.id AND c.id::text <> ALL ($3))
         RETURNING id::text
     )
-    UPDATE console.audit SET detail = NULL WHERE detail IS NOT NULL AND target = ANY ($3 || ARRAY(TABLE bulks))"
-);
+    UPDATE console.audit SET detail = NULL WHERE detail IS NOT NULL AND target = ANY ($3 || ARRAY(TABLE bulks))";
 
 impl Operations {
     /// Removes a saga that has ended, with its history, cases, payloads, notes, requests and commands. The audit
@@ -67,7 +48,7 @@ impl Operations {
             if confirmation.is_some_and(|typed| typed.trim() != id.as_str()) {
                 return Err(ApiError::bad("to erase a saga, type its id"));
             }
-            if self.lag().await?.is_some() {
+            if self.lag().is_some() {
                 return Err(ApiError::conflict(
                     "the console is not up to date, and may have more of this saga to come: try again when it is",
                 ));
@@ -106,17 +87,13 @@ fn has_ended_for_good(flow: &Flow, saga: &Saga) -> Result<(), String> {
 
 async fn remove(tx: &mut PgConnection, saga: &Saga) -> ApiResult<()> {
     let targets = audit::targets_of(tx, saga.id.as_str(), Some(&saga.flow)).await?;
-    let name =
-        format!(r#""flow":{},"version":{},"saga":{}"#, json::write(&saga.flow)?, saga.version, json::write(&saga.id)?);
-    let about_it = |statement| {
-        let query = sqlx::query_scalar::<_, Option<String>>(statement).bind(saga.id.as_str()).bind(&saga.flow);
-        query.bind(&targets).bind(name.as_bytes()).bind(COMMANDS_TOPIC)
-    };
-    if let Some(work) = about_it(WORK_LEFT).fetch_one(&mut *tx).await? {
+    let work_left = sqlx::query_scalar::<_, Option<String>>(WORK_LEFT).bind(saga.id.as_str()).bind(&saga.flow);
+    if let Some(work) = work_left.fetch_one(&mut *tx).await? {
         return Err(ApiError::conflict(work));
     }
+    remove_commands(tx, saga, &targets).await?;
     bulks::progress::keep_outcomes(tx, saga.id.as_str()).await?;
-    about_it(ERASE).fetch_all(&mut *tx).await?;
+    sqlx::query(ERASE).bind(saga.id.as_str()).bind(&saga.flow).bind(&targets).execute(&mut *tx).await?;
     projections::tombstones::store(tx, std::slice::from_ref(saga)).await?;
 
     // An alert that has not been delivered may be about other cases too.
@@ -131,6 +108,28 @@ async fn remove(tx: &mut PgConnection, saga: &Saga) -> ApiResult<()> {
         }
     }
     Ok(())
+}
+
+/// Deletes the commands about `saga` from the console's outbox. `targets` are their keys.
+async fn remove_commands(tx: &mut PgConnection, saga: &Saga, targets: &[String]) -> ApiResult<()> {
+    let name =
+        format!(r#""flow":{},"version":{},"saga":{}"#, json::write(&saga.flow)?, saga.version, json::write(&saga.id)?);
+    let subject = erasure::Subject {
+        topic: COMMANDS_TOPIC,
+        keys: targets.iter().map(String::as_bytes).collect(),
+        payload_part: name.as_bytes(),
+        unrelated_handler: projections::WATCHED,
+    };
+    erasure::erase(tx, &subject).await?.map_err(|unfinished| {
+        ApiError::conflict(match unfinished {
+            Unfinished::Parked => {
+                "Kafka has not taken a request about this saga: see `outbox-relay parked` on the console's database"
+            }
+            Unfinished::Failing => {
+                "the console has failed to handle an event of this saga: erase it when that is handled or discarded"
+            }
+        })
+    })
 }
 
 /// Takes out each item of a list, and each line of a text, that names `case`.

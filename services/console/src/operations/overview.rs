@@ -4,7 +4,7 @@ use amends_core::wire::console::{AlertEndpoint, Overview};
 use sqlx::PgConnection;
 
 use super::{ApiResult, Operations};
-use crate::{Console, SERVICE, json::Rows, projections::HANDLERS};
+use crate::{Console, json::Rows, projections::HANDLERS};
 
 /// Each part is read from an index of what is open, so that closed work costs nothing.
 const OVERVIEW: &str = "
@@ -53,7 +53,11 @@ const OVERVIEW: &str = "
 
 impl Operations {
     pub(crate) async fn overview(&self) -> ApiResult<Overview> {
-        Ok(read(&self.console).await?)
+        let (lag, mut tx) = (self.lag(), self.read().await?);
+        let overview: Overview = Rows::of(OVERVIEW).fetch(&mut tx).await?.pop().ok_or(sqlx::Error::RowNotFound)?;
+        let alert_endpoints = alert_endpoints(&mut tx, &self.console).await?;
+        tx.commit().await?;
+        Ok(Overview { lag, alert_endpoints, ..overview })
     }
 
     pub(crate) async fn alert_endpoints(&self) -> ApiResult<Vec<AlertEndpoint>> {
@@ -64,20 +68,9 @@ impl Operations {
     }
 
     /// Why what the console shows may be out of date, if so.
-    pub(crate) async fn lag(&self) -> ApiResult<Option<String>> {
-        let mut tx = self.read().await?;
-        let seconds = seconds_behind(&mut tx, &HANDLERS).await?;
-        tx.commit().await?;
-        Ok(describe_lag(&self.console, seconds))
+    pub(crate) fn lag(&self) -> Option<String> {
+        describe_lag(&self.console)
     }
-}
-
-pub(crate) async fn read(console: &Console) -> sqlx::Result<Overview> {
-    let mut tx = console.read().await?;
-    let overview: Overview = Rows::of(OVERVIEW).fetch(&mut tx).await?.pop().ok_or(sqlx::Error::RowNotFound)?;
-    let lag = describe_lag(console, seconds_behind(&mut tx, &HANDLERS).await?);
-    let alert_endpoints = alert_endpoints(&mut tx, console).await?;
-    tx.commit().await.map(|()| Overview { lag, alert_endpoints, ..overview })
 }
 
 /// How each endpoint in the console's file stands.
@@ -89,23 +82,12 @@ pub(crate) async fn alert_endpoints(tx: &mut PgConnection, console: &Console) ->
     select.bind(console.config.endpoint_names()).then(standing).fetch(tx).await
 }
 
-/// For how long the oldest event that the console has taken in has been waiting for one of `handlers`.
-pub(crate) async fn seconds_behind(tx: &mut PgConnection, handlers: &[&str]) -> sqlx::Result<f64> {
-    let behind = "
-        SELECT greatest(date_part('epoch', now() - min(oldest)), 0)
-        FROM unnest($1::text[]) handler, LATERAL (SELECT min(due_at) AS oldest FROM amends.tasks WHERE worker = handler) t";
-    sqlx::query_scalar(behind)
-        .bind(handlers.iter().map(|handler| format!("{SERVICE}/{handler}")).collect::<Vec<_>>())
-        .fetch_one(tx)
-        .await
-}
-
-fn describe_lag(console: &Console, seconds_behind: f64) -> Option<String> {
-    let failing = console.health.failing();
-    if failing.contains(&"kafka-consumer") || failing.contains(&"inbox") {
+fn describe_lag(console: &Console) -> Option<String> {
+    let (failing, seconds_behind) = (console.health.failing(), console.lag.of(&HANDLERS).as_secs());
+    if !console.lag.is_known() || failing.contains(&"kafka-consumer") || failing.contains(&"inbox") {
         Some("The console is starting, or cannot read all its topics from Kafka, so what it shows may be out of date. Its /readyz has the cause.".to_owned())
-    } else if seconds_behind >= 5.0 {
-        Some(format!("The console is {seconds_behind:.0} seconds behind its events, so what it shows is out of date."))
+    } else if seconds_behind >= 5 {
+        Some(format!("The console is {seconds_behind} seconds behind its events, so what it shows is out of date."))
     } else if !failing.is_empty() {
         Some(format!(
             "The console is not well ({}), so what you ask for may be slow to leave. Its log has the cause.",

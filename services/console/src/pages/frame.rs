@@ -33,7 +33,7 @@ const MENU: [(Section, &str, &str, Role); 5] = [
 
 impl PageContext {
     pub(super) async fn page(&self, section: Section, title: &str, content: Markup) -> PageResult {
-        let lag = self.lag().await?;
+        let lag = self.lag();
         let menu = html! {
             nav aria-label="Main" {
                 @for (this, name, path, role) in MENU {

@@ -60,6 +60,17 @@ impl Raw {
         self.headers.retain(|(name, _)| name != header.as_ref());
         self
     }
+
+    pub(crate) fn to_record<'a>(&'a self, topic: &'a str) -> FutureRecord<'a, Vec<u8>, Vec<u8>> {
+        let headers = self.headers.iter().fold(OwnedHeaders::new(), |headers, (name, value)| {
+            #[allow(unsafe_code)]
+            // SAFETY: rdkafka only hands the name's pointer and length on to C.
+            let key = unsafe { str::from_utf8_unchecked(name) };
+            headers.insert(Header { key, value: Some(value) })
+        });
+        let record = FutureRecord::to(topic).payload(&self.payload).headers(headers);
+        FutureRecord { key: self.key.as_ref(), partition: self.partition, ..record }
+    }
 }
 
 impl Seen {
@@ -149,15 +160,7 @@ pub(crate) async fn produce(
     let producer: FutureProducer = kafka.client(&settings).create()?;
     let topic = kafka.on_broker(topic);
     for raw in records {
-        let headers = raw.headers.iter().fold(OwnedHeaders::new(), |headers, (name, value)| {
-            #[allow(unsafe_code)]
-            // SAFETY: rdkafka only hands the name's pointer and length on to C.
-            let key = unsafe { str::from_utf8_unchecked(name) };
-            headers.insert(Header { key, value: Some(value) })
-        });
-        let record = FutureRecord::to(&topic).payload(&raw.payload).headers(headers);
-        let record = FutureRecord { key: raw.key.as_ref(), partition: raw.partition, ..record };
-        producer.send(record, PATIENCE).await.map_err(|(error, _)| error)?;
+        producer.send(raw.to_record(&topic), PATIENCE).await.map_err(|(error, _)| error)?;
     }
     Ok(())
 }
