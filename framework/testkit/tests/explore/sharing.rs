@@ -159,7 +159,7 @@ async fn a_handler_may_cancel_a_saga_that_its_own_transaction_has_locked() -> Re
     // Either may win, and the handler's answer, the saga and the step's effect all agree on which has.
     let saga = Close::saga(&mut *world.pool("books").acquire().await?, "withdrawn").await?.unwrap();
     let (cancels, locks) = match (saga.status(), saga.cancellation()) {
-        (Status::Compensated, Some(Cancelled::Requested)) => (1, 1),
+        (Status::Failed, Some(Cancelled::Requested)) => (1, 1),
         (Status::Completed, None) => (0, 2),
         other => panic!("{other:?}\n{}", world.timeline()),
     };
