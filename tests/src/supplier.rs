@@ -171,7 +171,7 @@ macro_rules! undoable {
                 &self,
                 tx: &mut PgConnection,
                 batch: &[Context<$step>],
-            ) -> Result<Vec<Result<(), Never>>, Failure> {
+            ) -> BatchResult<$step> {
                 book_all(tx, batch.iter().map(|cx| cx.input().trip())).await?;
                 Ok(batch.iter().map(|_| Ok(())).collect())
             }
@@ -206,11 +206,7 @@ impl Run<Car> for Local {
 }
 
 impl RunBatch<Car> for Local {
-    async fn run_batch(
-        &self,
-        tx: &mut PgConnection,
-        batch: &[Context<Car>],
-    ) -> Result<Vec<Result<(), NoCar>>, Failure> {
+    async fn run_batch(&self, tx: &mut PgConnection, batch: &[Context<Car>]) -> BatchResult<Car> {
         let trips: Vec<_> = batch.iter().map(|cx| cx.input().trip()).collect();
         book_all(tx, trips.iter().copied().filter(|&trip| !is_doomed(trip))).await?;
         Ok(trips.into_iter().map(|trip| if is_doomed(trip) { Err(NoCar) } else { Ok(()) }).collect())

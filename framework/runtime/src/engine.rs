@@ -28,7 +28,7 @@ use std::{
 
 use amends_base::{Check, Database, Health, database::SessionSettings};
 pub(crate) use housekeeping::keep_house;
-pub(crate) use input::Entry;
+pub(crate) use input::{Entry, Input};
 use parking_lot::Mutex;
 pub(crate) use route::route;
 use tokio::{
@@ -42,7 +42,6 @@ pub(crate) use watermark::Watermark;
 use self::{
     changes::Fate,
     claim::Leased,
-    input::Input,
     leases::{Lease, Leases},
     recovery::Aborted,
     scheduler::{Batch, Kind, SPARE_TRANSACTIONS, Scheduler},

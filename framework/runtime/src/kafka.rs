@@ -8,6 +8,7 @@ mod lag;
 mod librdkafka;
 mod non_member;
 mod observer;
+mod positions;
 mod read_ahead;
 mod readiness;
 mod recreation;
@@ -93,6 +94,7 @@ impl Reader {
             if !polled.entries.is_empty() {
                 let _engine_has_stopped = timeout(LONGEST_STALL, engine.send(polled.entries)).await.map_err(stalled)?;
             }
+            consumer.seek(&self.registry).await?;
             polled = consumer.poll(&self.registry).await?;
         }
     }

@@ -46,7 +46,7 @@ pub use api::{
     handler::{Handle, HandleBatch, HandleRecord, Handler},
     limits::Limits,
     publish::{Outgoing, publish, schedule, unschedule},
-    result::{Found, StepError, StepResult, UndoResult, accepted, ask, reject},
+    result::{BatchResult, Found, StepError, StepResult, UndoResult, accepted, ask, reject},
     saga::Saga,
     sagas::Sagas,
     starter::{Start, Started},
@@ -63,9 +63,9 @@ pub mod prelude {
     pub use sqlx::PgConnection;
 
     pub use crate::{
-        Call, CallConfirm, CallUndo, Confirm, Context, Contract, Delivery, Event, Failure, Flow, Found, Handle,
-        HandleBatch, Handler, Identity, Limits, Never, Obstacle, Ruling, Run, RunBatch, Service, Step, StepResult,
-        Term, Undo, UndoResult, accepted, ask, flow, reject,
+        BatchResult, Call, CallConfirm, CallUndo, Confirm, Context, Contract, Delivery, Event, Failure, Flow, Found,
+        Handle, HandleBatch, Handler, Identity, Limits, Never, Obstacle, Ruling, Run, RunBatch, Service, Step,
+        StepResult, Term, Undo, UndoResult, accepted, ask, flow, reject,
     };
 }
 

@@ -3,6 +3,8 @@
 //! A worker's name is stored with its tasks, and an instance claims only the names that it has. So
 //! during a deploy, a task for a new flow or version waits for an instance that can do it.
 
+mod backlog;
+
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
@@ -11,15 +13,16 @@ use std::{
 
 use amends_core::{
     Flow, Saga, SagaId, check_name, check_topic,
-    wire::{COMMANDS_TOPIC, Identity, step_topic},
+    wire::{COMMANDS_TOPIC, Identity, STEP_TOPICS, step_topic},
 };
 use parking_lot::{Mutex, MutexGuard};
 
+use self::backlog::Backlog;
 use crate::{
     api::{
         cases::CaseSink,
         code::Code,
-        handler::{Subscription, Takes},
+        handler::{Subscription, Takes, matches_topic},
         limits::Limits,
         message::message_worker,
     },
@@ -43,6 +46,8 @@ pub(crate) struct Worker {
     pub(crate) name: String,
     pub(crate) limits: Limits,
     pub(crate) role: Role,
+    /// Only a handler's is counted.
+    pub(crate) backlog: Backlog,
     /// How long its local attempts have lately taken, each.
     cost: Mutex<Option<Duration>>,
     /// The sagas for which its calls have failed since one was last answered.
@@ -167,6 +172,18 @@ impl Registry {
         others.chain(handled).chain([COMMANDS_TOPIC.to_owned()]).collect()
     }
 
+    /// How many handlers read `topic`, with one more if the service itself does.
+    pub(crate) fn readers(&self, topic: &str) -> usize {
+        let reads = |events: &[Subscription]| events.iter().any(|event| matches_topic(&event.topic, topic));
+        let is_its_own = topic == COMMANDS_TOPIC || (!self.flows.is_empty() && matches_topic(STEP_TOPICS, topic));
+        self.handlers().filter(|(_, events)| reads(events)).count() + usize::from(is_its_own)
+    }
+
+    /// Whether the records of `worker` are to stay in Kafka for now.
+    pub(crate) fn is_full(&self, worker: &str) -> bool {
+        self.worker(worker).is_some_and(|worker| worker.backlog.is_full())
+    }
+
     pub(crate) fn handlers(&self) -> impl Iterator<Item = (&Worker, &[Subscription])> {
         self.workers().filter_map(|worker| match &worker.role {
             Role::Handler(events) => Some((&**worker, &events[..])),
@@ -224,11 +241,11 @@ impl Registry {
     }
 
     fn add(&mut self, name: String, limits: Limits, role: Role) -> Result<(), Error> {
-        if limits.attempts == 0 || limits.timeout.is_zero() {
+        if limits.attempts == 0 || limits.timeout.is_zero() || limits.backlog == 0 {
             return Err(Error::Registration(format!("the limits of `{name}` allow no attempt")));
         }
-        let worker =
-            Arc::new(Worker { name: name.clone(), limits, role, cost: Mutex::default(), failing: Mutex::default() });
+        let (backlog, (cost, failing)) = (Backlog::new(&name, limits.backlog), Default::default());
+        let worker = Arc::new(Worker { name: name.clone(), limits, role, backlog, cost, failing });
         match self.workers.insert(name, worker) {
             Some(twin) => Err(Error::Registration(format!("`{}` is registered twice", twin.name))),
             None => Ok(()),

@@ -25,6 +25,9 @@ struct Cli {
     concurrency: usize,
     #[arg(long, default_value_t = 3_600_000)]
     retention_ms: u64,
+    /// How many bytes may wait in Postgres for each handler.
+    #[arg(long, default_value_t = 128 << 20)]
+    backlog: u64,
     /// Also take jobs as plain JSON from this topic.
     #[arg(long)]
     plain: Option<String>,
@@ -84,7 +87,7 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         _ => cli.handlers.into_iter().fold(service, |service, worker| {
             let handler = Handler::new(&worker, Actor { worker: worker.clone(), ..actor.clone() }).on::<Job>();
             let plain = |handler: Handler<_>, topic| handler.on_json::<Job>(topic, Identity::Fields(&["padding.id"]));
-            service.handler(cli.plain.iter().fold(handler, plain).limits(limits))
+            service.handler(cli.plain.iter().fold(handler, plain).limits(limits.backlog(cli.backlog)))
         }),
     };
     Ok(service.run().await?)

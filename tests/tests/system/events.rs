@@ -1,5 +1,6 @@
 //! The event layer.
 
+mod backpressure;
 mod consumers;
 mod dead_letters;
 mod deletions;

@@ -20,6 +20,7 @@ pub struct Limits {
     pub(crate) attempts: u32,
     pub(crate) timeout: Duration,
     pub(crate) alone: bool,
+    pub(crate) backlog: u64,
     first_pause: Duration,
     longest_pause: Duration,
 }
@@ -46,6 +47,11 @@ impl Limits {
         Self { alone: true, ..self }
     }
 
+    /// How many bytes of a handler's events may wait in Postgres, 128 MiB by default. Later ones wait in Kafka.
+    pub fn backlog(self, bytes: u64) -> Self {
+        Self { backlog: bytes, ..self }
+    }
+
     /// The pause once `spent` attempts have failed.
     pub(crate) fn pause(&self, spent: u32, jitter: f64) -> Duration {
         let mut schedule = ExponentialBackoffBuilder::new()
@@ -63,7 +69,14 @@ impl Limits {
 impl Default for Limits {
     fn default() -> Self {
         let seconds = Duration::from_secs;
-        Self { attempts: 10, timeout: seconds(60), alone: false, first_pause: seconds(1), longest_pause: seconds(300) }
+        Self {
+            attempts: 10,
+            timeout: seconds(60),
+            alone: false,
+            backlog: 128 << 20,
+            first_pause: seconds(1),
+            longest_pause: seconds(300),
+        }
     }
 }
 

@@ -10,6 +10,9 @@ use crate::error::{BoxError, Failure};
 /// How an attempt at a step ends.
 pub type StepResult<S> = Result<<S as Step>::Output, StepError<<S as Step>::Rejection>>;
 
+/// How a batch of attempts at a step ends: with an output or a rejection for each, or with one failure.
+pub type BatchResult<S> = Result<Vec<Result<<S as Step>::Output, <S as Step>::Rejection>>, Failure>;
+
 /// How an attempt at a compensation or a confirmation ends. Rejecting it with an [`Obstacle`] opens a case.
 pub type UndoResult = Result<(), StepError<Obstacle>>;
 

@@ -7,7 +7,7 @@ use super::{
     authority::Ruling,
     context::Context,
     flow::Step,
-    result::{Found, StepError, StepResult, UndoResult},
+    result::{BatchResult, Found, StepError, StepResult, UndoResult},
 };
 use crate::error::Failure;
 
@@ -33,11 +33,7 @@ pub trait RunBatch<S: Step>: Send + Sync + 'static {
     ///
     /// If any is rejected, the batch is rolled back and run again without those, so a rejection leaves no write.
     /// On an error it is rolled back and halved, until the bad one is alone. Only that one spends an attempt.
-    fn run_batch(
-        &self,
-        tx: &mut PgConnection,
-        batch: &[Context<S>],
-    ) -> impl Future<Output = Result<Vec<Result<S::Output, S::Rejection>>, Failure>> + Send;
+    fn run_batch(&self, tx: &mut PgConnection, batch: &[Context<S>]) -> impl Future<Output = BatchResult<S>> + Send;
 }
 
 /// The compensation of a local step. Registering an Undoable step without one does not compile:

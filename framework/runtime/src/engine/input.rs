@@ -33,6 +33,13 @@ pub(crate) enum Input {
     Result(Arc<Job>, AttemptResult, Lease),
 }
 
+impl Input {
+    /// The worker that it is for, if it is a record.
+    pub(crate) fn worker(&self) -> Option<&str> {
+        if let Self::Record { routed, .. } = self { Some(&routed.worker) } else { None }
+    }
+}
+
 /// An input that waits for a transaction, or is in one.
 pub(crate) struct Entry {
     pub(super) input: Box<Input>,

@@ -12,6 +12,7 @@ use std::{
 use amends_base::database::{DEADLINE, is_outage};
 use amends_core::{Evidence, Json, rules::Outcome};
 use tokio::time::Instant;
+use tracing::Span;
 
 use super::{
     Engine, breaker,
@@ -28,6 +29,7 @@ use crate::{
     registry::Role,
     saga::{Committed, Output, SagaFault},
     store::{Locked, Transaction, UserCode, Wanted, pauses},
+    trace,
 };
 
 /// The server's limit for each attempt of a shared transaction, which holds locks that others need.
@@ -54,6 +56,7 @@ pub(super) async fn transact<'a>(
     let sagas: Vec<_> = batch.entries.iter().map(|entry| entry.leased()?.0.task.saga_key()).collect();
     let wanted = changes::wanted(registry, &batch.entries, &sagas, isolated.is_some());
 
+    let _spans = spans_of_updates(&registry.service, batch);
     let (read_at, mut output) = (engine.instant(), Output::default());
     let nothing = Wanted::default();
     let (tx, mut locked) =
@@ -193,6 +196,15 @@ async fn record_results(
         }
     }
     Ok(())
+}
+
+/// They end when they are dropped.
+fn spans_of_updates(service: &str, batch: &Batch) -> Vec<Span> {
+    let span = |entry: &Entry| match &*entry.input {
+        Input::Update { received, .. } => Some(trace::processing(service, received)),
+        _ => None,
+    };
+    batch.entries.iter().filter_map(span).take_while(|span| !span.is_disabled()).collect()
 }
 
 /// Whether one of the batch's tasks is a suspect, for whose end another may be waiting.

@@ -15,16 +15,16 @@ use rdkafka::{
     error::{KafkaError, KafkaResult, RDKafkaErrorCode},
     message::BorrowedMessage,
 };
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
 use super::{
     librdkafka,
-    observer::{Observer, is_refusal},
+    observer::{Observer, Progress, is_refusal},
     readiness::{State, cannot_join},
 };
 use crate::{
-    engine::{Entry, route},
+    engine::{Entry, Input, route},
     record::Received,
     registry::Registry,
     store::partitions::Partition,
@@ -128,11 +128,29 @@ impl Consumer {
 
     /// Lets librdkafka commit each partition's watermark.
     pub(super) fn store_offsets(&self) {
-        let watermarks = self.client.context().watermarks();
-        for (topic, partition, offset) in watermarks {
+        let offset = |_: &str, Progress { positions, watermark }: &mut Progress| {
+            watermark.offset().into_iter().chain(positions.oldest()).min()
+        };
+        for (topic, partition, offset) in self.client.context().offsets(offset) {
             // It fails for a partition that has moved on, whose new owner finds the records in the inbox.
             let _moved_on = self.client.store_offset(&topic, partition, offset - 1);
         }
+    }
+
+    /// Goes back for the handlers that have room again, or forward for the others.
+    pub(super) async fn seek(&self, registry: &Registry) -> Result<(), Restart> {
+        let target = |topic: &str, Progress { positions, .. }: &mut Progress| {
+            let readers = || registry.readers(&self.local(topic));
+            positions.seek(Instant::now(), readers, |worker| registry.is_full(worker))
+        };
+        for (topic, partition, offset) in self.client.context().offsets(target) {
+            let client = Arc::clone(&self.client);
+            let seek = move || client.seek(&topic, partition, Offset::Offset(offset), TIMEOUT);
+            if !matches!(off_thread(TIMEOUT * 2, seek).await, Some(Ok(()))) {
+                return Err(Restart("it could not seek for a handler that is behind".to_owned()));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn assignment(&self) -> Vec<Partition> {
@@ -222,8 +240,10 @@ impl Consumer {
         }
         let (key, payload) = (message.key().map(Into::into), message.payload().map(Into::into));
         let record = Record { key, headers: librdkafka::headers(message), payload };
-        let inputs = route(registry, Received { topic, partition, offset, record });
-        let origins = self.client.context().watermark(message.topic(), partition).read(offset, inputs.len());
+        let mut inputs = route(registry, Received { topic, partition, offset, record });
+        let Progress { positions, watermark } = &mut *self.client.context().progress(message.topic(), partition);
+        positions.read(offset, &mut inputs, Input::worker, |worker| registry.is_full(worker));
+        let origins = watermark.read(offset, inputs.len());
         polled
             .entries
             .extend(inputs.into_iter().zip(origins).map(|(input, origin)| Entry::new(registry, input, Some(origin))));

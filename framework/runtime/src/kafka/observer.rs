@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use amends_base::KafkaSettings;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rdkafka::{
     ClientContext, TopicPartitionList,
     consumer::{BaseConsumer, ConsumerContext, Rebalance},
@@ -11,6 +11,7 @@ use rdkafka::{
 };
 use serde::Deserialize;
 
+use super::positions::Positions;
 use crate::engine::Watermark;
 
 /// The callbacks of a client. They run while it is polled.
@@ -18,7 +19,13 @@ use crate::engine::Watermark;
 pub(super) struct Observer {
     observed: Mutex<Observed>,
     /// By topic and partition, of those that have been read since they were last assigned.
-    watermarks: Mutex<HashMap<String, HashMap<i32, Arc<Watermark>>>>,
+    partitions: Mutex<HashMap<String, HashMap<i32, Progress>>>,
+}
+
+/// How far a partition has been read, and how far that has been committed to Postgres.
+pub(super) struct Progress {
+    pub(super) positions: Positions,
+    pub(super) watermark: Arc<Watermark>,
 }
 
 #[derive(Default)]
@@ -74,20 +81,21 @@ impl Observer {
         self.observed.lock()
     }
 
-    pub(super) fn watermark(&self, topic: &str, partition: i32) -> Arc<Watermark> {
-        let mut watermarks = self.watermarks.lock();
-        if let Some(watermark) = watermarks.get(topic).and_then(|topic| topic.get(&partition)) {
-            return Arc::clone(watermark);
-        }
-        Arc::clone(watermarks.entry(topic.to_owned()).or_default().entry(partition).or_insert_with(Watermark::new))
+    pub(super) fn progress(&self, topic: &str, partition: i32) -> MappedMutexGuard<'_, Progress> {
+        MutexGuard::map(self.partitions.lock(), |topics| {
+            let new = || Progress { positions: Positions::default(), watermark: Watermark::new() };
+            topics.entry(topic.to_owned()).or_default().entry(partition).or_insert_with(new)
+        })
     }
 
-    /// The offset to commit for each topic and partition.
-    pub(super) fn watermarks(&self) -> Vec<(String, i32, i64)> {
-        let watermarks = self.watermarks.lock();
-        let all = watermarks.iter().flat_map(|(topic, partitions)| partitions.iter().map(move |one| (topic, one)));
-        all.filter_map(|(topic, (partition, watermark))| Some((topic.clone(), *partition, watermark.offset()?)))
-            .collect()
+    /// Each topic and partition for which `offset` gives one, with that offset.
+    pub(super) fn offsets(&self, offset: impl Fn(&str, &mut Progress) -> Option<i64>) -> Vec<(String, i32, i64)> {
+        let mut topics = self.partitions.lock();
+        let all = topics.iter_mut().flat_map(|(topic, partitions)| partitions.iter_mut().map(move |one| (topic, one)));
+        all.filter_map(|(topic, (partition, progress))| {
+            offset(topic, progress).map(|offset| (topic.clone(), *partition, offset))
+        })
+        .collect()
     }
 }
 
@@ -113,9 +121,9 @@ impl ConsumerContext for Observer {
     fn post_rebalance(&self, _: &BaseConsumer<Self>, rebalance: &Rebalance<'_>) {
         // A partition is read on from its committed offset, whatever this member had read of it before.
         if let Rebalance::Assign(moved) | Rebalance::Revoke(moved) = rebalance {
-            let mut watermarks = self.watermarks.lock();
+            let mut topics = self.partitions.lock();
             for moved in moved.elements() {
-                watermarks.get_mut(moved.topic()).map(|topic| topic.remove(&moved.partition()));
+                topics.get_mut(moved.topic()).map(|topic| topic.remove(&moved.partition()));
             }
         }
         if let Rebalance::Assign(_) = rebalance {

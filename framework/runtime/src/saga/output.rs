@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use crate::{
     api::{cases::CaseReport, endings::End, publish::own_event},
-    registry::Registry,
+    registry::{Registry, Role},
     store::{Transaction, Writes},
 };
 
@@ -47,7 +47,12 @@ impl Output {
         registry: &Registry,
     ) -> sqlx::Result<(Writes, Committed)> {
         let (Self { mut writes, reports, mut committed }, service) = (self, &registry.service);
-        writes.queued.iter().for_each(|row| committed.add_work(&row.worker));
+        for row in &writes.queued {
+            committed.add_work(&row.worker);
+            // If the commit fails, the next measurement puts this right.
+            let handler = registry.worker(&row.worker).filter(|worker| matches!(worker.role, Role::Handler(_)));
+            handler.inspect(|handler| handler.backlog.add(row.bytes()));
+        }
         match &registry.case_sink {
             Some(sink) if !reports.is_empty() => sink(tx.connection().await?, reports).await?,
             _ => writes.events.extend(reports.iter().map(|report| {

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Service;
 use crate::{
-    admin::versions,
+    admin::{backpressure, versions},
     engine::{Engine, keep_house},
     error::Error,
     kafka::{ReadAhead, Reader},
@@ -66,6 +66,7 @@ impl Service {
         tokio::select! {
             () = shutdown => stop.cancel(),
             never = backlog.report(Arc::clone(&registry), database.clone(), settings.kafka, &health) => match never {},
+            never = backpressure::keep_measuring(&database, &registry) => match never {},
             never = privileges => match never {},
             never = keep_house(&database, &registry, retention) => match never {},
             // No part ends by itself but through a bug, and then the rest must not look healthy.

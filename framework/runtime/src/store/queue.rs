@@ -40,6 +40,21 @@ impl FromRow<'_, PgRow> for QueuedRecord {
     }
 }
 
+/// What a stored record is taken to need beside its key, headers and payload, for its row, its task and their indexes.
+pub(super) const OVERHEAD: usize = 256;
+
+/// The size of all the records that wait for `worker`.
+pub(crate) async fn bytes(database: &Database, worker: &str) -> sqlx::Result<u64> {
+    let sum = "
+        SELECT coalesce(sum((
+            SELECT sum($2 + coalesce(octet_length(key), 0) + octet_length(headers) + coalesce(octet_length(payload), 0))
+            FROM amends.queue WHERE task = t.id AND place >= t.next_place
+        )), 0)::bigint
+        FROM amends.tasks t WHERE worker = $1 AND (due_at IS NOT NULL OR case_id IS NOT NULL)";
+    let (bytes,): (i64,) = database.fetch_one(sqlx::query_as(sum).bind(worker).bind(OVERHEAD as i32)).await?;
+    Ok(bytes.unsigned_abs())
+}
+
 /// The first record of a key queue.
 pub(crate) async fn head(tx: &mut PgConnection, key_queue: Uuid) -> sqlx::Result<Option<QueuedRecord>> {
     let head = r#"

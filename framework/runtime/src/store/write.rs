@@ -5,7 +5,7 @@ use sqlx::{FromRow, PgConnection, Row};
 use uuid::Uuid;
 
 use super::{
-    queue::QueuedRecord,
+    queue::{OVERHEAD, QueuedRecord},
     sagas::SagaRow,
     tasks::{LEASE, MOST_RECORDS, Task},
     to_json,
@@ -206,6 +206,12 @@ impl QueueRow {
             payload: record.payload.as_deref().map(Vec::from),
             is_behind_horizon,
         }
+    }
+
+    /// As [`queue::bytes`](super::queue::bytes) counts it.
+    pub(crate) fn bytes(&self) -> u64 {
+        let optional = [&self.key, &self.payload].into_iter().flatten().map(Vec::len);
+        (OVERHEAD + self.headers.len() + optional.sum::<usize>()) as u64
     }
 }
 

@@ -94,11 +94,7 @@ impl<S: Step<Flow = Order, Output = (), Rejection = Refused>> Run<S> for Recorde
 
 impl RunBatch<Charge> for Recorder {
     /// Here too, an order that is rejected has added its row.
-    async fn run_batch(
-        &self,
-        tx: &mut PgConnection,
-        batch: &[Context<Charge>],
-    ) -> Result<Vec<Result<(), Refused>>, Failure> {
+    async fn run_batch(&self, tx: &mut PgConnection, batch: &[Context<Charge>]) -> BatchResult<Charge> {
         let mut results = Vec::new();
         for cx in batch {
             self.record(tx, *cx.input(), Charge::NAME, Charge::NAME).await?;
