@@ -67,6 +67,9 @@ pub(crate) enum Role {
     Review,
 }
 
+/// An attempt that takes this long is not put down to a busy machine.
+const SLOW_ATTEMPT: Duration = Duration::from_millis(25);
+
 /// The workers that every service has. A dot keeps their names apart from users'.
 pub(crate) const COMMANDS: &str = "amends.commands";
 pub(crate) const SAGA_UPDATES: &str = "amends.saga-news";
@@ -272,10 +275,12 @@ impl Worker {
         *self.cost.lock()
     }
 
-    /// Takes in how long an attempt took. The estimate is slow to rise, so that one pause of the process changes little.
+    /// Takes in how long an attempt took. The estimate stays near the quickest of the last ones. If it followed the
+    /// delays of a busy machine, batches would shrink just when they should grow.
     pub(crate) fn note_cost(&self, took: Duration) {
         let mut cost = self.cost.lock();
-        *cost = Some(cost.map_or(took, |cost| if took > cost { cost + (took - cost) / 8 } else { (cost + took) / 2 }));
+        let risen = |cost: Duration| if took > SLOW_ATTEMPT { cost + took / 8 } else { cost + cost / 16 };
+        *cost = Some(cost.map_or(took, |cost| risen(cost).min(took)));
     }
 
     pub(crate) fn code(&self) -> Option<&Code> {

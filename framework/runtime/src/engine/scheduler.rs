@@ -173,7 +173,7 @@ impl Scheduler {
         // New records of a key queue that is being worked off wait for that, and are then run without being stored.
         let leased = self.queue.iter().filter(|entry| entry.job().is_some() && !entry.is_alone);
         let (leased, mut passed): (HashSet<_>, HashSet<_>) = (leased.map(|entry| entry.key).collect(), HashSet::new());
-        // So do quick records for a shared transaction that is in their way. Storing one costs more than running it.
+        // So does quick work for a shared transaction that is in their way. Storing it costs more than running it.
         let is_awaiting_room = !may_run && self.open.iter().any(|open| open.kind == Kind::Shared);
         let most_of_one = isolated_per_worker(self.concurrency);
         let open_of = |worker: &Arc<Worker>| {
@@ -190,7 +190,7 @@ impl Scheduler {
             {
                 (entry.run_share, is_behind) = (None, false);
             }
-            is_behind |= is_record && is_awaiting_room && entry.run_share.is_some();
+            is_behind |= entry.is_from_kafka() && is_awaiting_room && entry.run_share.is_some();
             let is_free = entry.not_before <= now
                 && match entry.job() {
                     Some(job) if entry.is_alone => may_run && open_of(&job.worker) < most_of_one,
