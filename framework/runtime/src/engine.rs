@@ -61,7 +61,7 @@ const PROBE_POLL: Duration = Duration::from_secs(1);
 
 pub(crate) struct Engine {
     registry: Arc<Registry>,
-    concurrency: usize,
+    scheduler: Mutex<Scheduler>,
     /// For single statements.
     database: Database,
     /// A connection for each transaction that may be open.
@@ -104,7 +104,7 @@ impl Engine {
         Arc::new(Self {
             leases: Leases::new(Arc::clone(&registry), concurrency),
             registry,
-            concurrency,
+            scheduler: Scheduler::new(concurrency).into(),
             database: database.clone(),
             transactions: database.with_own_pool(concurrency + SPARE_TRANSACTIONS),
             session_settings,
@@ -141,64 +141,69 @@ impl Engine {
     }
 
     async fn run_loop(self: Arc<Self>, mut records: mpsc::Receiver<Vec<Entry>>) {
-        let (mut scheduler, mut next_tick) = (Scheduler::new(self.concurrency), Instant::now());
-        let (mut transactions, mut calls) = (JoinSet::new(), JoinSet::new());
+        let (mut transactions, mut calls, mut next_tick) = (JoinSet::new(), JoinSet::new(), Instant::now());
         loop {
             let (now, is_stopping) = (Instant::now(), self.stop.is_cancelled());
-            if now >= next_tick {
-                next_tick = now + TICK;
-                scheduler.tick(now);
-                self.leases.want_all();
-            }
-            if is_stopping {
-                // What has come from Kafka will come again.
-                let leased = scheduler.drain(now).into_iter().filter(|entry| !entry.is_from_kafka());
-                leased.for_each(|entry| scheduler.push(entry.into_result(&self.registry, AttemptResult::NotMade)));
-                if scheduler.is_idle() && calls.is_empty() {
-                    return;
+            let (wake_at, may_read) = {
+                let mut scheduler = self.scheduler.lock();
+                // All else that has arrived goes into the same batch.
+                std::iter::from_fn(|| calls.try_join_next()).flatten().for_each(|result| scheduler.push(result));
+                while !scheduler.is_full()
+                    && let Ok(entries) = records.try_recv()
+                {
+                    entries.into_iter().for_each(|entry| scheduler.push(entry));
                 }
-            }
-            while let Some(batch) = scheduler.next(now, !is_stopping && self.leases.has_due_tasks()) {
-                let this = Arc::clone(&self);
-                transactions.spawn(async move { this.transact(batch, &mut NoFaults).await });
-            }
+                if now >= next_tick {
+                    next_tick = now + TICK;
+                    scheduler.tick(now);
+                    self.leases.want_all();
+                }
+                if is_stopping {
+                    // What has come from Kafka will come again.
+                    for leased in scheduler.drain(now).into_iter().filter(|entry| !entry.is_from_kafka()) {
+                        scheduler.push(leased.into_result(&self.registry, AttemptResult::NotMade));
+                    }
+                    if scheduler.is_idle() && calls.is_empty() {
+                        return;
+                    }
+                }
+                while let Some(batch) = scheduler.next(Instant::now(), !is_stopping && self.leases.has_due_tasks()) {
+                    let this = Arc::clone(&self);
+                    transactions.spawn(async move { this.transact(batch, &mut NoFaults).await });
+                }
+                (scheduler.wake_at(now).map_or(next_tick, |at| at.min(next_tick)), !is_stopping && !scheduler.is_full())
+            };
 
-            let wake_at = scheduler.wake_at(now).map_or(next_tick, |at| at.min(next_tick));
             tokio::select! {
                 Some(finished) = transactions.join_next() => {
                     let finished = finished.unwrap_or_else(|bug| std::panic::resume_unwind(bug.into_panic()));
-                    for (job, lease) in self.finish(finished, &mut scheduler) {
+                    for (job, lease) in self.finish(finished) {
                         let this = Arc::clone(&self);
                         calls.spawn(async move { this.call(job, lease).await });
                     }
                 }
-                Some(Ok(result)) = calls.join_next() => scheduler.push(result),
-                Some(entries) = records.recv(), if !is_stopping && !scheduler.is_full() => {
+                Some(Ok(result)) = calls.join_next() => self.scheduler.lock().push(result),
+                Some(entries) = records.recv(), if may_read => {
+                    let mut scheduler = self.scheduler.lock();
                     entries.into_iter().for_each(|entry| scheduler.push(entry));
                 }
                 () = sleep_until(wake_at) => {}
                 () = self.stop.cancelled(), if !is_stopping => {}
             }
-            // All else that has arrived goes into the same batch.
-            std::iter::from_fn(|| calls.try_join_next()).flatten().for_each(|result| scheduler.push(result));
-            while !scheduler.is_full()
-                && let Ok(entries) = records.try_recv()
-            {
-                entries.into_iter().for_each(|entry| scheduler.push(entry));
-            }
         }
     }
 
-    async fn transact(&self, batch: Batch, faults: &mut dyn Faults) -> Finished {
+    async fn transact(&self, mut batch: Batch, faults: &mut dyn Faults) -> Finished {
         let (registry, metrics, abort, is_isolated) =
             (&*self.registry, &self.metrics, &self.abort, batch.kind == Kind::Isolated);
         let (mut runner, mut tx) =
             (Runner { registry, metrics, abort, faults, is_isolated, began: None, kept: 0 }, None);
+        let result = Box::pin(transaction::transact(self, &mut batch, &mut runner, &mut tx)).await;
         let has = |is: fn(&Entry) -> bool| batch.entries.iter().any(is);
         let applies = [has(Entry::is_from_kafka), has(|entry| matches!(*entry.input, Input::Result(..))), true];
         let checks = self.checks.iter().zip(applies).filter_map(|(check, applies)| applies.then_some(check));
         let id = batch.id;
-        match Box::pin(transaction::transact(self, &batch, &mut runner, &mut tx)).await {
+        match result {
             Ok(done) => {
                 checks.for_each(Check::pass);
                 let (again, leased) = self.after_commit(batch, done);
@@ -241,11 +246,8 @@ impl Engine {
     }
 
     /// Hands what a transaction has left to the scheduler, and returns the calls to make.
-    fn finish(
-        &self,
-        Finished { id, again, leased, trouble }: Finished,
-        scheduler: &mut Scheduler,
-    ) -> Vec<(Arc<Job>, Lease)> {
+    fn finish(&self, Finished { id, again, leased, trouble }: Finished) -> Vec<(Arc<Job>, Lease)> {
+        let mut scheduler = self.scheduler.lock();
         scheduler.finish(id, again);
         if trouble.is_some() {
             scheduler.pause(Instant::now() + TICK);

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use rdkafka::{error::RDKafkaErrorCode, producer::Producer as _};
 use tokio::sync::watch;
 
-use super::producer::{Producer, SendMode};
+use super::producer::Producer;
 
 const METADATA_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -30,7 +30,7 @@ pub(crate) struct Unreachable {
 impl Cluster {
     /// Checks that the settings make every client that the relay needs. It does not wait for Kafka.
     pub(crate) fn connect(settings: &KafkaSettings) -> Result<Self, SettingError> {
-        let prober = Producer::pipelined(settings, usize::from(u16::MAX), SendMode::Eager)?;
+        let prober = Producer::pipelined(settings, usize::from(u16::MAX))?;
         Ok(Self { settings: settings.clone(), prober: Arc::new(prober) })
     }
 

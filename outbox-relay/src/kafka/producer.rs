@@ -29,13 +29,6 @@ pub(super) struct Producer {
     settings: KafkaSettings,
 }
 
-/// Whether a producer sends each event as it gets it, or first waits a millisecond for the rest of its page.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum SendMode {
-    Eager,
-    Lingering,
-}
-
 /// Kafka's answer about the event at some place in a page.
 pub(super) type Answer = (usize, Result<(), RDKafkaErrorCode>);
 
@@ -53,12 +46,8 @@ impl Producer {
     ///
     /// It never gives up on an event, and stops for good at the first that Kafka refuses. Once the
     /// broker has one event from it on a partition, sequence numbers keep out any that follows a gap.
-    pub(super) fn pipelined(
-        settings: &KafkaSettings,
-        batch_bytes: usize,
-        mode: SendMode,
-    ) -> Result<Self, SettingError> {
-        let mut config = base_config(settings, mode);
+    pub(super) fn pipelined(settings: &KafkaSettings, batch_bytes: usize) -> Result<Self, SettingError> {
+        let mut config = base_config(settings);
         config.set("enable.idempotence", "true").set("enable.gapless.guarantee", "true");
         let users = settings.get("batch.size").and_then(|bytes| bytes.parse().ok());
         config.set("batch.size", users.map_or(batch_bytes, |users: usize| users.min(batch_bytes)).to_string());
@@ -68,7 +57,7 @@ impl Producer {
     /// A producer that sends each event in a batch of its own, so that a refusal has one cause.
     /// It keeps no order: give it one event of a key at a time.
     pub(super) fn single(settings: &KafkaSettings) -> Result<Self, SettingError> {
-        let mut config = base_config(settings, SendMode::Eager);
+        let mut config = base_config(settings);
         config.set("batch.num.messages", "1");
         Self::start(settings, &config)
     }
@@ -83,9 +72,20 @@ impl Producer {
             record.key = event.key.as_deref();
             record.payload = event.payload.as_deref();
             if let Err((error, _)) = self.client.send(record) {
-                return self.client.context().answers.lock().push((place, Err(code(&error))));
+                self.client.context().answers.lock().push((place, Err(code(&error))));
+                break;
             }
         }
+        self.flush();
+    }
+
+    /// Has librdkafka send what it has without lingering. It does that only while some thread waits in `flush`.
+    /// The `rdkafka` crate's own would also take the reports on that thread.
+    #[allow(unsafe_code)]
+    fn flush(&self) {
+        let client = self.client();
+        // SAFETY: the closure owns a reference to the client, and the call may be made from any thread.
+        tokio::task::spawn_blocking(move || unsafe { bindings::rd_kafka_flush(client.client().native_ptr(), 5) });
     }
 
     /// Resolves to true when every event handed over has its answer. After a fatal error librdkafka may never
@@ -190,13 +190,14 @@ impl ProducerContext for Reports {
     }
 }
 
-fn base_config(settings: &KafkaSettings, mode: SendMode) -> ClientConfig {
+fn base_config(settings: &KafkaSettings) -> ClientConfig {
     settings.client(&[
         ("client.id", "outbox-relay"),
         ("acks", "all"),
         ("partitioner", "murmur2_random"),
         ("message.timeout.ms", "0"),
-        ("linger.ms", if mode == SendMode::Eager { "0" } else { "1" }),
+        // No wave waits this long, since each is flushed. With none, its first event would go in a request of its own.
+        ("linger.ms", "5"),
         // The topic's limit is the one that counts.
         ("message.max.bytes", "100000000"),
         // An event for a topic that has gone is parked, and need not wait for it here.

@@ -15,12 +15,10 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::{
     Cluster, envelope,
-    producer::{Answer, Producer, SendMode},
+    producer::{Answer, Producer},
 };
 use crate::{metrics::Metrics, outbox::Event};
 
-/// A page of no more events than this is sent sooner, and in more requests.
-const FEW: usize = 32;
 /// A page with more new topics than this asks Kafka for the list of all, and not about each.
 const FEW_TOPICS: usize = 4;
 /// How long a topic that took no events is left alone.
@@ -46,8 +44,7 @@ pub(crate) struct Sender {
     cluster: Cluster,
     delivery: Check,
     metrics: Metrics,
-    /// One of each [`SendMode`].
-    pipelined: [Option<Producer>; 2],
+    pipelined: Option<Producer>,
     single: Option<Producer>,
     batch_bytes: usize,
     topics: HashMap<String, Topic>,
@@ -76,8 +73,7 @@ impl Sender {
     pub(crate) fn new(cluster: Cluster, delivery: Check, metrics: Metrics) -> Result<Self, SettingError> {
         let batch_bytes = 512 * 1024;
         // Made now, because it takes half a second to get a producer id.
-        let make = |mode| Producer::pipelined(cluster.settings(), batch_bytes, mode).map(Some);
-        let pipelined = [make(SendMode::Eager)?, make(SendMode::Lingering)?];
+        let pipelined = Some(Producer::pipelined(cluster.settings(), batch_bytes)?);
         Ok(Self { cluster, delivery, metrics, pipelined, single: None, batch_bytes, topics: HashMap::new() })
     }
 
@@ -99,7 +95,7 @@ impl Sender {
                 }
                 if blameless && error == Code::MessageSizeTooLarge {
                     // No event was too large, so a batch was.
-                    (self.batch_bytes, self.pipelined) = ((self.batch_bytes / 4).max(1), [None, None]);
+                    (self.batch_bytes, self.pipelined) = ((self.batch_bytes / 4).max(1), None);
                 }
             }
         }
@@ -137,10 +133,9 @@ impl Sender {
 
     /// Returns the error that stopped it, if one did. What it leaves undecided may be sent again.
     async fn send_pipelined(&mut self, page: &mut Page<'_>) -> Result<Option<Code>, SettingError> {
-        let mode = if page.events.len() <= FEW { SendMode::Eager } else { SendMode::Lingering };
-        let producer = match self.pipelined[mode as usize].take() {
+        let producer = match self.pipelined.take() {
             Some(producer) => producer,
-            None => Producer::pipelined(self.cluster.settings(), self.batch_bytes, mode)?,
+            None => Producer::pipelined(self.cluster.settings(), self.batch_bytes)?,
         };
         let (firsts, rest) = page.waves();
         for wave in [firsts, rest].into_iter().filter(|wave| !wave.is_empty()) {
@@ -161,7 +156,7 @@ impl Sender {
                 return Ok(cause.copied());
             }
         }
-        self.pipelined[mode as usize] = Some(producer);
+        self.pipelined = Some(producer);
         Ok(None)
     }
 

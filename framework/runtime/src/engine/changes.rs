@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::{
     input::{Entry, Input},
     results::{self, KeyQueues, Note},
-    scheduler::{Batch, Kind},
+    scheduler::Kind,
     watermark::Origin,
 };
 use crate::{
@@ -83,18 +83,18 @@ impl<'a> Changes<'a> {
     /// Merges the batch's updates, and sets aside its jobs and its records to be run.
     pub(super) fn new(
         registry: &'a Registry,
-        batch: &'a Batch,
+        (kind, entries): (Kind, &'a [Entry]),
         (wanted, mut locked): (&Wanted<'_>, Locked),
         read_at: Option<Instant>,
         output: Output,
     ) -> Self {
         let sagas = SagaBatch::new(registry, wanted, &mut locked);
         let (key_queues, notes, fates, jobs, store_only) = Default::default();
-        let may_run = batch.kind == Kind::Shared;
+        let may_run = kind == Kind::Shared;
         let mut changes =
             Self { registry, locked, read_at, may_run, sagas, key_queues, output, notes, fates, jobs, store_only };
         let mut records = Vec::new();
-        for entry in &batch.entries {
+        for entry in entries {
             let may_run = may_run && entry.run_share.is_some() && !entry.origins.iter().any(Origin::may_be_redelivered);
             let fate = match &*entry.input {
                 Input::Update { update, .. } => {

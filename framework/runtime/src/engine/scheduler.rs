@@ -2,7 +2,7 @@
 //!
 //! As in Postgres's group commit, a batch is whatever has arrived during the transaction before it. So a lone input waits
 //! for nothing, and batches grow with the load. Another transaction begins sooner only for a full batch, for work that must
-//! run alone, or when the open one is taking long.
+//! run alone, or when the open one is taking long. Before a transaction writes, it takes in once more what has arrived.
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
@@ -55,6 +55,8 @@ struct Open {
     kind: Kind,
     began: Instant,
     keys: Vec<u64>,
+    /// How much of it is filled.
+    share: f32,
     /// The worker of an isolated job.
     worker: Option<Arc<Worker>>,
 }
@@ -132,19 +134,17 @@ impl Scheduler {
         let is_awaited = |open: &Open| now < open.began + BUDGET && (open.kind != Kind::Isolated || !may_run);
         let must_wait = self.open.iter().any(is_awaited);
 
-        let Candidates { together, share, alone } = self.candidates(now, may_run);
+        let Candidates { together, share, alone } = self.candidates(now, may_run, 0.0);
         let is_full = share >= 0.999;
         let is_wanted = has_due_tasks || is_full || together.iter().any(|&index| self.queue[index].is_urgent());
         let may_begin = is_wanted && (!must_wait || (is_full && may_run));
-        let chosen = match alone {
-            Some(alone) if !may_begin || together.first().is_none_or(|&first| alone < first) => vec![alone],
-            _ if may_begin => together,
+        let (chosen, share) = match alone {
+            Some(alone) if !may_begin || together.first().is_none_or(|&first| alone < first) => (vec![alone], 1.0),
+            _ if may_begin => (together, share),
             _ => return None,
         };
 
-        let (mut chosen, mut index) = (chosen.into_iter().peekable(), 0..);
-        let entries: Vec<_> =
-            self.queue.extract_if(.., |_| chosen.next_if_eq(&index.next().unwrap_or(0)).is_some()).collect();
+        let entries = self.take(chosen);
         let isolated = entries.first().filter(|entry| entry.is_alone).and_then(Entry::job);
         let kind = match isolated {
             Some(_) => Kind::Isolated,
@@ -158,13 +158,39 @@ impl Scheduler {
             kind,
             began: now,
             keys,
+            share,
             worker: isolated.map(|job| Arc::clone(&job.worker)),
         });
         Some(Batch { id: self.last_id, kind, entries })
     }
 
-    fn candidates(&mut self, now: Instant, may_run: bool) -> Candidates {
-        let mut found = Candidates::default();
+    /// What has arrived since the transaction `id` began, if it can still share its commit.
+    ///
+    /// Without this, a batch that is just behind another would stay apart from it through every later service.
+    pub(super) fn latecomers(&mut self, id: u64, now: Instant) -> Vec<Entry> {
+        let Some(place) = self.open.iter().position(|open| open.id == id && now < open.began + BUDGET) else {
+            return Vec::new();
+        };
+        let Open { kind, share, .. } = self.open[place];
+        let Candidates { together, alone, .. } = self.candidates(now, true, share);
+        let any = |is: fn(&Entry) -> bool| together.iter().any(|&index| is(&self.queue[index]));
+        if alone.is_some() || !any(Entry::is_urgent) || (kind != Kind::Shared && any(|entry| entry.run_share.is_some()))
+        {
+            return Vec::new();
+        }
+        let entries = self.take(together);
+        self.open[place].keys.extend(entries.iter().map(|entry| entry.key));
+        entries
+    }
+
+    fn take(&mut self, chosen: Vec<usize>) -> Vec<Entry> {
+        let (mut chosen, mut index) = (chosen.into_iter().peekable(), 0..);
+        self.queue.extract_if(.., |_| chosen.next_if_eq(&index.next().unwrap_or(0)).is_some()).collect()
+    }
+
+    /// What fits into a transaction of which `filled` is taken.
+    fn candidates(&mut self, now: Instant, may_run: bool, filled: f32) -> Candidates {
+        let mut found = Candidates { share: filled, ..Candidates::default() };
         if self.queue.is_empty() {
             return found;
         }
@@ -199,7 +225,7 @@ impl Scheduler {
                 };
             let share = entry.share(may_run);
             if is_free && !entry.is_alone {
-                if found.share + share > 1.001 && !found.together.is_empty() {
+                if found.share + share > 1.001 && found.share > 0.0 {
                     found.share = 1.0;
                     break;
                 }

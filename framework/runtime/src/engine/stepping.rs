@@ -17,7 +17,7 @@ use super::{
     input::{Entry, Input},
     leases::Lease,
     route::route,
-    scheduler::{Kind, Scheduler},
+    scheduler::Kind,
 };
 use crate::{
     api::handler::matches_topic,
@@ -30,7 +30,6 @@ use crate::{
 /// The service.
 pub struct Stepper {
     engine: Arc<Engine>,
-    scheduler: Scheduler,
 }
 
 /// A call that it has leased and not made. Dropping it is what a crash does.
@@ -121,7 +120,7 @@ impl Site {
 
 impl Stepper {
     pub(crate) fn new(engine: Arc<Engine>) -> Self {
-        Self { scheduler: Scheduler::new(engine.concurrency), engine }
+        Self { engine }
     }
 
     /// Whether it consumes `topic`.
@@ -136,14 +135,14 @@ impl Stepper {
         {
             let entry = Entry::new(registry, input, None);
             is_urgent |= entry.is_urgent();
-            self.scheduler.push(entry);
+            self.engine.scheduler.lock().push(entry);
         }
         is_urgent
     }
 
     /// Has the next transaction lease what is due, and store the updates that need no action.
     pub fn tick(&mut self) {
-        self.scheduler.tick(later());
+        self.engine.scheduler.lock().tick(later());
         self.engine.leases.want_all();
     }
 
@@ -153,17 +152,14 @@ impl Stepper {
         dies_before_commit: bool,
         inject: &mut (dyn FnMut(&Site) -> Option<Injected> + Send),
     ) -> Result<Option<Transacted>, String> {
-        let Some(batch) = self.scheduler.next(later(), self.engine.leases.has_due_tasks()) else { return Ok(None) };
+        let Some(batch) = self.engine.scheduler.lock().next(later(), self.engine.leases.has_due_tasks()) else {
+            return Ok(None);
+        };
         let is_shared = batch.kind == Kind::Shared;
         let mut injector = Injector { inject, is_shared, has_crashed: dies_before_commit, attempts: Vec::new() };
         let finished = self.engine.transact(batch, &mut injector).await;
         let trouble = finished.trouble.clone();
-        let calls = self
-            .engine
-            .finish(finished, &mut self.scheduler)
-            .into_iter()
-            .map(|(job, lease)| Call(job, lease))
-            .collect();
+        let calls = self.engine.finish(finished).into_iter().map(|(job, lease)| Call(job, lease)).collect();
         let Injector { has_crashed, attempts, .. } = injector;
         trouble.map_or(Ok(Some(Transacted { has_crashed, calls, attempts })), Err)
     }
@@ -176,14 +172,15 @@ impl Stepper {
 
     /// Leaves a call's result for the next transaction.
     pub fn record(&mut self, Ended(Call(job, lease), result): Ended) {
-        self.scheduler.push(Entry::new(&self.engine.registry, Input::Result(job, result, lease), None));
+        self.engine.scheduler.lock().push(Entry::new(&self.engine.registry, Input::Result(job, result, lease), None));
     }
 
     /// Loses what it has leased. The records that it has not committed come again, as they do after any restart.
     pub fn crash(&mut self) {
-        for mut entry in self.scheduler.drain(later()).into_iter().filter(Entry::is_from_kafka) {
+        let mut scheduler = self.engine.scheduler.lock();
+        for mut entry in scheduler.drain(later()).into_iter().filter(Entry::is_from_kafka) {
             entry.run_share = None;
-            self.scheduler.push(entry);
+            scheduler.push(entry);
         }
     }
 }

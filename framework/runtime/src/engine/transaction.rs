@@ -44,60 +44,39 @@ pub(super) struct Done {
     pub(super) committed: Committed,
 }
 
+/// What the parts of a batch have decided.
+#[derive(Default)]
+struct Decided {
+    output: Output,
+    fates: Vec<Fate>,
+    notes: Vec<Note>,
+    /// They end when they are dropped.
+    spans: Vec<Span>,
+}
+
 /// If it fails, what is left of the transaction is in `open`.
 pub(super) async fn transact<'a>(
     engine: &'a Engine,
-    batch: &Batch,
+    batch: &mut Batch,
     runner: &mut Runner<'_>,
     open: &mut Option<Transaction<'a>>,
 ) -> Result<Done, Abort> {
-    let registry = &*engine.registry;
-    let isolated = batch.entries.first().and_then(Entry::job).filter(|_| batch.kind == Kind::Isolated);
-    let sagas: Vec<_> = batch.entries.iter().map(|entry| entry.leased()?.0.task.saga_key()).collect();
-    let wanted = changes::wanted(registry, &batch.entries, &sagas, isolated.is_some());
-
-    let _spans = spans_of_updates(&registry.service, batch);
-    let (read_at, mut output) = (engine.instant(), Output::default());
-    let nothing = Wanted::default();
-    let (tx, mut locked) =
-        begin(engine, batch.kind, isolated, if isolated.is_some() { &nothing } else { &wanted }).await?;
-    let tx = open.insert(tx);
-    let mut made = None;
-    if let Some(job) = isolated {
-        made = Some(run_isolated(engine, tx, runner, job, &mut output).await?);
-        locked = tx.lock(&wanted).await?;
-    }
-    let mut changes = Changes::new(registry, batch, (&wanted, locked), read_at, output);
-    if let Some((job, result)) = isolated.zip(made) {
-        if !changes.holds(&job.task) {
-            return Err(Abort::Fenced);
-        }
-        changes.record(job, &result, &[]).map_err(unrecorded)?;
-    }
-    record_results(engine, tx, batch, &mut changes).await?;
-    loop {
-        let jobs = changes.take_jobs(&engine.database);
-        if jobs.is_empty() {
-            break;
-        }
-        for (job, result) in jobs.iter().zip(runner.run(tx, &jobs).await?) {
-            changes.record(job, &result, &[]).map_err(unrecorded)?;
-        }
+    let (registry, mut decided) = (&*engine.registry, Decided::default());
+    decide(engine, batch.kind, &batch.entries, runner, open, &mut decided).await?;
+    let first_late = batch.entries.len();
+    batch.entries.extend(engine.scheduler.lock().latecomers(batch.id, Instant::now()));
+    if batch.entries.len() > first_late {
+        decide(engine, batch.kind, &batch.entries[first_late..], runner, open, &mut decided).await?;
     }
 
-    let Changes { sagas, key_queues, mut output, notes, fates, .. } = changes;
+    let (Decided { output, fates, notes, spans: _spans }, tx) = (decided, open.as_mut().expect("it has been begun"));
     let finish = async {
-        match sagas.finish(tx, &mut output).await {
-            Err(Error::Database(error)) => return Err(error),
-            Err(error) => return Ok(Err(Abort::Attempt(Failure::new(error)))),
-            Ok(()) => output.writes.key_queues.extend(key_queues.into_rows()),
-        }
         if runner.kept > 0 && engine.must_reset_before_writing.load(Relaxed) {
             tx.connection().await?;
         }
-        output.finish(tx, registry).await.map(Ok)
+        output.finish(tx, registry).await
     };
-    let (writes, mut committed) = engine.transactions.bounded(finish).await??;
+    let (writes, mut committed) = engine.transactions.bounded(finish).await?;
     // There is no telling whether a handler has published.
     let has_published = !writes.events.is_empty() || runner.kept > 0;
 
@@ -129,6 +108,68 @@ pub(super) async fn transact<'a>(
     let ended: Vec<_> = committed.ends.iter().map(|(hash, _)| *hash).collect();
     open.take().expect("it has been begun").commit(has_published, (engine.endings.instance, &ended)).await?;
     Ok(Done { fates, leased, notes, committed })
+}
+
+/// Locks what `entries` are about, applies the rules, and runs the work. It begins the transaction if none is `open`.
+async fn decide<'a>(
+    engine: &'a Engine,
+    kind: Kind,
+    entries: &[Entry],
+    runner: &mut Runner<'_>,
+    open: &mut Option<Transaction<'a>>,
+    decided: &mut Decided,
+) -> Result<(), Abort> {
+    let registry = &*engine.registry;
+    let isolated = entries.first().and_then(Entry::job).filter(|_| kind == Kind::Isolated);
+    let sagas: Vec<_> = entries.iter().map(|entry| entry.leased()?.0.task.saga_key()).collect();
+    let wanted = changes::wanted(registry, entries, &sagas, isolated.is_some());
+    decided.spans.extend(spans_of_updates(&registry.service, entries));
+
+    let (read_at, mut output, nothing) = (engine.instant(), std::mem::take(&mut decided.output), Wanted::default());
+    let (mut locked, tx) = match open {
+        Some(tx) => (tx.begin_again(&wanted).await?, tx),
+        None => {
+            let (tx, locked) =
+                begin(engine, kind, isolated, if isolated.is_some() { &nothing } else { &wanted }).await?;
+            (locked, open.insert(tx))
+        }
+    };
+    let mut made = None;
+    if let Some(job) = isolated {
+        made = Some(run_isolated(engine, tx, runner, job, &mut output).await?);
+        locked = tx.lock(&wanted).await?;
+    }
+    let mut changes = Changes::new(registry, (kind, entries), (&wanted, locked), read_at, output);
+    if let Some((job, result)) = isolated.zip(made) {
+        if !changes.holds(&job.task) {
+            return Err(Abort::Fenced);
+        }
+        changes.record(job, &result, &[]).map_err(unrecorded)?;
+    }
+    record_results(engine, tx, entries, &mut changes).await?;
+    loop {
+        let jobs = changes.take_jobs(&engine.database);
+        if jobs.is_empty() {
+            break;
+        }
+        for (job, result) in jobs.iter().zip(runner.run(tx, &jobs).await?) {
+            changes.record(job, &result, &[]).map_err(unrecorded)?;
+        }
+    }
+
+    let Changes { sagas, key_queues, mut output, notes, fates, .. } = changes;
+    let finish = async {
+        match sagas.finish(tx, &mut output).await {
+            Err(Error::Database(error)) => Err(error),
+            finished => Ok(finished),
+        }
+    };
+    engine.transactions.bounded(finish).await?.map_err(|error| Abort::Attempt(Failure::new(error)))?;
+    output.writes.key_queues.extend(key_queues.into_rows());
+    decided.output = output;
+    decided.fates.extend(fates);
+    decided.notes.extend(notes);
+    Ok(())
 }
 
 async fn begin<'a>(
@@ -179,10 +220,10 @@ async fn run_isolated(
 async fn record_results(
     engine: &Engine,
     tx: &mut Transaction<'_>,
-    batch: &Batch,
+    entries: &[Entry],
     changes: &mut Changes<'_>,
 ) -> sqlx::Result<()> {
-    let results: Vec<_> = (batch.entries.iter().zip(&changes.fates))
+    let results: Vec<_> = (entries.iter().zip(&changes.fates))
         .filter_map(|(entry, fate)| match &*entry.input {
             Input::Result(job, result, _) if *fate == Fate::Done => Some((&**job, result)),
             _ => None,
@@ -198,13 +239,12 @@ async fn record_results(
     Ok(())
 }
 
-/// They end when they are dropped.
-fn spans_of_updates(service: &str, batch: &Batch) -> Vec<Span> {
-    let span = |entry: &Entry| match &*entry.input {
+fn spans_of_updates(service: &str, entries: &[Entry]) -> impl Iterator<Item = Span> {
+    let span = move |entry: &Entry| match &*entry.input {
         Input::Update { received, .. } => Some(trace::processing(service, received)),
         _ => None,
     };
-    batch.entries.iter().filter_map(span).take_while(|span| !span.is_disabled()).collect()
+    entries.iter().filter_map(span).take_while(|span| !span.is_disabled())
 }
 
 /// Whether one of the batch's tasks is a suspect, for whose end another may be waiting.

@@ -70,17 +70,22 @@ impl<'a> Transaction<'a> {
         if user_code.is_some() {
             sql.extend(database.is_direct().then_some(ROLLBACK_GUARD).into_iter().chain([COMMIT_GUARD]));
         }
-        sql += &wanted.sql(service);
-        match user_code {
-            Some(terms) => (tx.turn, _) = (Turn::UserReady, sql.write_str(&terms.begin_attempt())),
-            None => sql += "SET LOCAL idle_in_transaction_session_timeout = '5s'",
-        }
-        let locked = Locked::read(&database.bounded(tx.session.fetch_all(AssertSqlSafe(sql))).await?)?;
+        let locked = tx.lock_after(sql, wanted).await?;
         tx.backend = Some(locked.backend);
         Ok((tx, locked))
     }
 
-    /// Locks more.
+    /// Locks more, and leaves the transaction as [`begin`](Self::begin) does.
+    pub(crate) async fn begin_again(&mut self, wanted: &Wanted<'_>) -> sqlx::Result<Locked> {
+        let reset = match std::mem::replace(&mut self.turn, Turn::Nobody) {
+            Turn::Nobody => "",
+            Turn::Framework => "RESET ALL;",
+            Turn::UserReady | Turn::UserDone => END_ATTEMPT,
+        };
+        self.lock_after(reset.to_owned(), wanted).await
+    }
+
+    /// Locks more, for the framework's statements to follow.
     pub(crate) async fn lock(&mut self, wanted: &Wanted<'_>) -> sqlx::Result<Locked> {
         let sql = AssertSqlSafe(self.hand_to_framework() + &wanted.sql(self.service));
         Locked::read(&self.database.bounded(self.session.fetch_all(sql)).await?)
@@ -171,6 +176,15 @@ impl<'a> Transaction<'a> {
             self.session.execute("ROLLBACK").await
         };
         self.database.bounded(roll_back).await.map(drop)
+    }
+
+    async fn lock_after(&mut self, mut sql: String, wanted: &Wanted<'_>) -> sqlx::Result<Locked> {
+        sql += &wanted.sql(self.service);
+        match self.user_code {
+            Some(terms) => (self.turn, _) = (Turn::UserReady, sql.write_str(&terms.begin_attempt())),
+            None => sql += "SET LOCAL idle_in_transaction_session_timeout = '5s'",
+        }
+        Locked::read(&self.database.bounded(self.session.fetch_all(AssertSqlSafe(sql))).await?)
     }
 
     fn hand_to_framework(&mut self) -> String {

@@ -200,3 +200,16 @@ fn large_records_fill_a_batch_and_the_queue_by_their_bytes() {
     assert!(clocked.scheduler.is_full());
     clocked.begins(Kind::Shared, &[1, 2]);
 }
+
+#[test]
+fn a_transaction_takes_in_latecomers_of_other_keys_while_it_has_room_and_time() {
+    let (samples, mut clocked) = (Samples::new(), Clocked::new(8));
+    clocked.push([samples.record(1, "a", SLOW)]);
+    let id = clocked.begins(Kind::Shared, &[1]);
+    clocked.push([samples.record(2, "a", QUICK), samples.record(3, "b", QUICK), samples.record(4, "c", SLOW)]);
+    assert_eq!(offsets(&clocked.scheduler.latecomers(id, clocked.now + BUDGET)), [0; 0]);
+    assert_eq!(offsets(&clocked.scheduler.latecomers(id, clocked.now)), [3]);
+    clocked.push([samples.record(5, "b", QUICK)]);
+    clocked.now += BUDGET;
+    clocked.begins(Kind::Shared, &[4]);
+}
