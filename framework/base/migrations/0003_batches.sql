@@ -21,7 +21,7 @@ ALTER TABLE amends.queue ADD COLUMN queued_at timestamptz, ALTER queued_at SET D
 --
 -- The rows of the first three arrive as text, so each names its kind, and times are in microseconds.
 
-CREATE FUNCTION amends.micros(at timestamptz) RETURNS bigint LANGUAGE sql IMMUTABLE
+CREATE FUNCTION amends.micros(at timestamptz) RETURNS bigint LANGUAGE sql STABLE
 RETURN (extract(epoch FROM at) * 1000000)::bigint;
 
 -- One row for each saga, in order. It is `busy` if another transaction has it, and otherwise `stored` or `new`.

@@ -196,8 +196,19 @@ impl Engine {
     async fn transact(&self, mut batch: Batch, faults: &mut dyn Faults) -> Finished {
         let (registry, metrics, abort, is_isolated) =
             (&*self.registry, &self.metrics, &self.abort, batch.kind == Kind::Isolated);
-        let (mut runner, mut tx) =
-            (Runner { registry, metrics, abort, faults, is_isolated, began: None, kept: 0 }, None);
+        let (mut runner, mut tx) = (
+            Runner {
+                registry,
+                metrics,
+                abort,
+                faults,
+                is_isolated,
+                transactions: batch.transactions,
+                began: None,
+                kept: 0,
+            },
+            None,
+        );
         let result = Box::pin(transaction::transact(self, &mut batch, &mut runner, &mut tx)).await;
         let has = |is: fn(&Entry) -> bool| batch.entries.iter().any(is);
         let applies = [has(Entry::is_from_kafka), has(|entry| matches!(*entry.input, Input::Result(..))), true];

@@ -275,9 +275,12 @@ impl Worker {
         *self.cost.lock()
     }
 
-    /// Takes in how long an attempt took. The estimate stays near the quickest of the last ones. If it followed the
-    /// delays of a busy machine, batches would shrink just when they should grow.
-    pub(crate) fn note_cost(&self, took: Duration) {
+    /// Takes in how long an attempt took, while so many `transactions` were open.
+    ///
+    /// Those delay each other, as a busy machine delays them all. If the estimate followed such delays, batches would
+    /// shrink just when they should grow. So it is divided among them, and stays near the quickest of the last attempts.
+    pub(crate) fn note_cost(&self, took: Duration, transactions: u32) {
+        let took = if took > SLOW_ATTEMPT { took } else { took / transactions };
         let mut cost = self.cost.lock();
         let risen = |cost: Duration| if took > SLOW_ATTEMPT { cost + took / 8 } else { cost + cost / 16 };
         *cost = Some(cost.map_or(took, |cost| risen(cost).min(took)));

@@ -38,6 +38,8 @@ pub(super) struct Batch {
     pub(super) id: u64,
     pub(super) kind: Kind,
     pub(super) entries: Vec<Entry>,
+    /// How many transactions are open, with this one.
+    pub(super) transactions: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -161,7 +163,7 @@ impl Scheduler {
             share,
             worker: isolated.map(|job| Arc::clone(&job.worker)),
         });
-        Some(Batch { id: self.last_id, kind, entries })
+        Some(Batch { id: self.last_id, kind, entries, transactions: self.open.len() as u32 })
     }
 
     /// What has arrived since the transaction `id` began, if it can still share its commit.

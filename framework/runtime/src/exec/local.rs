@@ -65,6 +65,8 @@ pub(crate) struct Runner<'a> {
     pub(crate) faults: &'a mut dyn Faults,
     /// Whether the transaction is for one attempt.
     pub(crate) is_isolated: bool,
+    /// How many were open once it had begun.
+    pub(crate) transactions: u32,
     /// When the first group began.
     pub(crate) began: Option<Instant>,
     /// How many groups' writes are to stay.
@@ -167,7 +169,7 @@ impl Runner<'_> {
             Ok::<_, Abort>((results, span, is_kept))
         };
         let attempt = self.abort.run_until_cancelled(timeout(limit, attempt)).await.ok_or(Abort::Shutdown)?;
-        first.worker.note_cost(began.elapsed() / group.len() as u32);
+        first.worker.note_cost(began.elapsed() / group.len() as u32, self.transactions);
         let (results, span, is_kept) = attempt.map_err(|_| Abort::Timeout(limit))??;
         self.kept += usize::from(is_kept);
 

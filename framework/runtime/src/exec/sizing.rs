@@ -19,8 +19,8 @@ pub(crate) fn share(registry: &Registry, worker: &Worker) -> Option<f32> {
         return None;
     }
     let cost = if registry.is_simulated { Duration::ZERO } else { worker.cost()? };
-    // Much of a batch's cost does not grow with its size, so a small one makes its members look dear.
-    let (budget, most) =
-        if worker.is_batched() { (10 * BUDGET, MOST_RECORDS.into()) } else { (BUDGET, MOST_GROUPS as f32) };
-    (cost <= budget).then(|| cost.div_duration_f32(budget).max(1.0 / most))
+    // Much of a batch's cost does not grow with its size, so a small one makes its members look dear. It must get to grow.
+    let (budget, fewest, most) =
+        if worker.is_batched() { (10 * BUDGET, 2.0, MOST_RECORDS.into()) } else { (BUDGET, 1.0, MOST_GROUPS as f32) };
+    (cost <= budget).then(|| cost.div_duration_f32(budget).clamp(1.0 / most, 1.0 / fewest))
 }
