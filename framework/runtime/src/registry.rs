@@ -4,11 +4,11 @@
 //! during a deploy, a task for a new flow or version waits for an instance that can do it.
 
 mod backlog;
+mod cost;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
-    time::Duration,
 };
 
 use amends_core::{
@@ -17,7 +17,7 @@ use amends_core::{
 };
 use parking_lot::{Mutex, MutexGuard};
 
-use self::backlog::Backlog;
+use self::{backlog::Backlog, cost::Cost};
 use crate::{
     api::{
         cases::CaseSink,
@@ -48,8 +48,7 @@ pub(crate) struct Worker {
     pub(crate) role: Role,
     /// Only a handler's is counted.
     pub(crate) backlog: Backlog,
-    /// How long its local attempts have lately taken, each.
-    cost: Mutex<Option<Duration>>,
+    pub(crate) cost: Cost,
     /// The sagas for which its calls have failed since one was last answered.
     failing: Mutex<HashSet<SagaId>>,
 }
@@ -66,9 +65,6 @@ pub(crate) enum Role {
     /// Another look at a saga whose next timer is due.
     Review,
 }
-
-/// An attempt that takes this long is not put down to a busy machine.
-const SLOW_ATTEMPT: Duration = Duration::from_millis(25);
 
 /// The workers that every service has. A dot keeps their names apart from users'.
 pub(crate) const COMMANDS: &str = "amends.commands";
@@ -268,22 +264,6 @@ impl Worker {
             Role::Handler(events) => events.iter().all(|event| event.is_batched),
             _ => self.code().is_some_and(|code| code.is_batched),
         }
-    }
-
-    /// How long an attempt is likely to take. There is none until one has been timed.
-    pub(crate) fn cost(&self) -> Option<Duration> {
-        *self.cost.lock()
-    }
-
-    /// Takes in how long an attempt took, while so many `transactions` were open.
-    ///
-    /// Those delay each other, as a busy machine delays them all. If the estimate followed such delays, batches would
-    /// shrink just when they should grow. So it is divided among them, and stays near the quickest of the last attempts.
-    pub(crate) fn note_cost(&self, took: Duration, transactions: u32) {
-        let took = if took > SLOW_ATTEMPT { took } else { took / transactions };
-        let mut cost = self.cost.lock();
-        let risen = |cost: Duration| if took > SLOW_ATTEMPT { cost + took / 8 } else { cost + cost / 16 };
-        *cost = Some(cost.map_or(took, |cost| risen(cost).min(took)));
     }
 
     pub(crate) fn code(&self) -> Option<&Code> {

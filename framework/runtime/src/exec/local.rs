@@ -169,7 +169,7 @@ impl Runner<'_> {
             Ok::<_, Abort>((results, span, is_kept))
         };
         let attempt = self.abort.run_until_cancelled(timeout(limit, attempt)).await.ok_or(Abort::Shutdown)?;
-        first.worker.note_cost(began.elapsed() / group.len() as u32, self.transactions);
+        first.worker.cost.note(began.elapsed() / group.len() as u32, self.transactions);
         let (results, span, is_kept) = attempt.map_err(|_| Abort::Timeout(limit))??;
         self.kept += usize::from(is_kept);
 

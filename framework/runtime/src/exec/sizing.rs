@@ -18,7 +18,7 @@ pub(crate) fn share(registry: &Registry, worker: &Worker) -> Option<f32> {
     if worker.limits.alone || worker.is_external() {
         return None;
     }
-    let cost = if registry.is_simulated { Duration::ZERO } else { worker.cost()? };
+    let cost = if registry.is_simulated { Duration::ZERO } else { worker.cost.estimate()? };
     // Much of a batch's cost does not grow with its size, so a small one makes its members look dear. It must get to grow.
     let (budget, fewest, most) =
         if worker.is_batched() { (10 * BUDGET, 2.0, MOST_RECORDS.into()) } else { (BUDGET, 1.0, MOST_GROUPS as f32) };
