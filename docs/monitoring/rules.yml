@@ -43,6 +43,11 @@ groups:
         for: 10m
         annotations:
           summary: "{{ $labels.job }} has work in Postgres that has waited over a minute for a worker."
+      - alert: AmendsBacklogIsFull
+        expr: max by (job, worker) (amends_backlog_full) == 1
+        for: 5m
+        annotations:
+          summary: "The backlog of {{ $labels.worker }} in {{ $labels.job }} is full. Its new events last only as long as Kafka retains them."
       - alert: AmendsConsumerIsBehind
         expr: max by (job, topic) (amends_consumer_lag_seconds) > 60
         for: 10m

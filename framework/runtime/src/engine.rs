@@ -242,7 +242,8 @@ impl Engine {
         for (mut entry, fate) in batch.entries.into_iter().zip(fates) {
             match fate {
                 Fate::Done | Fate::MadeWork => {
-                    entry.origins.into_iter().for_each(|origin| origin.commit(fate == Fate::MadeWork))
+                    let has_made_work = (fate == Fate::MadeWork).then(|| entry.input.worker().unwrap_or_default());
+                    entry.origins.into_iter().for_each(|origin| origin.commit(has_made_work));
                 }
                 Fate::Unusable => again.push(recovery::queue_update(self, entry)),
                 Fate::Busy => {

@@ -94,7 +94,7 @@ impl Reader {
             if !polled.entries.is_empty() {
                 let _engine_has_stopped = timeout(LONGEST_STALL, engine.send(polled.entries)).await.map_err(stalled)?;
             }
-            consumer.seek(&self.registry).await?;
+            consumer.reposition(&self.registry).await?;
             polled = consumer.poll(&self.registry).await?;
         }
     }

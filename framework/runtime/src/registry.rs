@@ -3,8 +3,8 @@
 //! A worker's name is stored with its tasks, and an instance claims only the names that it has. So
 //! during a deploy, a task for a new flow or version waits for an instance that can do it.
 
-mod backlog;
 mod cost;
+mod quota;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
@@ -17,7 +17,7 @@ use amends_core::{
 };
 use parking_lot::{Mutex, MutexGuard};
 
-use self::{backlog::Backlog, cost::Cost};
+use self::{cost::Cost, quota::Quota};
 use crate::{
     api::{
         cases::CaseSink,
@@ -46,8 +46,8 @@ pub(crate) struct Worker {
     pub(crate) name: String,
     pub(crate) limits: Limits,
     pub(crate) role: Role,
-    /// Only a handler's is counted.
-    pub(crate) backlog: Backlog,
+    /// How much may wait for it in Postgres, if it is a handler.
+    pub(crate) quota: Quota,
     pub(crate) cost: Cost,
     /// The sagas for which its calls have failed since one was last answered.
     failing: Mutex<HashSet<SagaId>>,
@@ -179,8 +179,8 @@ impl Registry {
     }
 
     /// Whether the records of `worker` are to stay in Kafka for now.
-    pub(crate) fn is_full(&self, worker: &str) -> bool {
-        self.worker(worker).is_some_and(|worker| worker.backlog.is_full())
+    pub(crate) fn is_over_quota(&self, worker: &str) -> bool {
+        self.worker(worker).is_some_and(|worker| worker.quota.is_full())
     }
 
     pub(crate) fn handlers(&self) -> impl Iterator<Item = (&Worker, &[Subscription])> {
@@ -240,11 +240,13 @@ impl Registry {
     }
 
     fn add(&mut self, name: String, limits: Limits, role: Role) -> Result<(), Error> {
-        if limits.attempts == 0 || limits.timeout.is_zero() || limits.backlog == 0 {
+        if limits.attempts == 0 || limits.timeout.is_zero() {
             return Err(Error::Registration(format!("the limits of `{name}` allow no attempt")));
+        } else if limits.backlog == 0 {
+            return Err(Error::Registration(format!("the `Limits::backlog` of `{name}` must be at least 1 byte")));
         }
-        let (backlog, (cost, failing)) = (Backlog::new(&name, limits.backlog), Default::default());
-        let worker = Arc::new(Worker { name: name.clone(), limits, role, backlog, cost, failing });
+        let (quota, (cost, failing)) = (Quota::new(&name, limits.backlog), Default::default());
+        let worker = Arc::new(Worker { name: name.clone(), limits, role, quota, cost, failing });
         match self.workers.insert(name, worker) {
             Some(twin) => Err(Error::Registration(format!("`{}` is registered twice", twin.name))),
             None => Ok(()),

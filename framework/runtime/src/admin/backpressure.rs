@@ -13,9 +13,9 @@ const POLL: Duration = Duration::from_millis(250);
 pub(crate) async fn keep_measuring(database: &Database, registry: &Registry) -> Infallible {
     loop {
         let began = Instant::now();
-        for (worker, _) in registry.handlers().filter(|(worker, _)| worker.backlog.begin_measuring()) {
+        for (worker, _) in registry.handlers().filter(|(worker, _)| worker.quota.begin_measuring()) {
             match queue::bytes(database, &worker.name).await {
-                Ok(bytes) => worker.backlog.measured(bytes),
+                Ok(bytes) => worker.quota.measured(bytes),
                 Err(error) => tracing::debug!(error = error_chain(&error), "cannot measure a handler's backlog now"),
             }
         }

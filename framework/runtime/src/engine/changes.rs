@@ -95,7 +95,9 @@ impl<'a> Changes<'a> {
             Self { registry, locked, read_at, may_run, sagas, key_queues, output, notes, fates, jobs, store_only };
         let mut records = Vec::new();
         for entry in entries {
-            let may_run = may_run && entry.run_share.is_some() && !entry.origins.iter().any(Origin::may_be_redelivered);
+            let may_be_redelivered =
+                |origin: &Origin| origin.may_be_redelivered(entry.input.worker().unwrap_or_default());
+            let may_run = may_run && entry.run_share.is_some() && !entry.origins.iter().any(may_be_redelivered);
             let fate = match &*entry.input {
                 Input::Update { update, .. } => {
                     changes.store_only.extend((!may_run && entry.is_urgent()).then_some(&update.key));

@@ -53,8 +53,10 @@ pub(crate) struct Entry {
     pub(super) run_share: Option<f32>,
     pub(super) since: Instant,
     pub(super) not_before: Instant,
-    /// How often it has been put back.
-    pub(super) tries: u32,
+    /// How often its code has met a deadlock or a serialization failure.
+    pub(super) conflicts: u32,
+    /// How often the framework's statements have failed with it in their batch.
+    pub(super) collisions: u32,
     /// Whether it needs a transaction of its own.
     pub(super) is_alone: bool,
 }
@@ -85,7 +87,18 @@ impl Entry {
         };
         let (now, is_alone) = (Instant::now(), matches!(input, Input::Jobs(..)) && run_share.is_none());
         let origins = origin.into_iter().collect();
-        Self { input: input.into(), origins, key, bytes, run_share, since: now, not_before: now, tries: 0, is_alone }
+        Self {
+            input: input.into(),
+            origins,
+            key,
+            bytes,
+            run_share,
+            since: now,
+            not_before: now,
+            conflicts: 0,
+            collisions: 0,
+            is_alone,
+        }
     }
 
     /// What part of a transaction it fills, where that may run code or not.

@@ -49,7 +49,7 @@ pub(super) async fn recover(engine: &Engine, batch: Batch, aborted: Aborted<'_>)
     let Batch { kind, mut entries, .. } = batch;
     match (ran_code, cause) {
         (Some(began), cause) if kind == Kind::Isolated => {
-            let entry = entries.remove(0);
+            let Ok([entry]) = <[_; 1]>::try_from(entries) else { unreachable!("an isolated batch is one job") };
             (after_isolated(engine, entry, cause, rolled_back, began).await.into_iter().collect(), None)
         }
         (_, Abort::Shutdown) => (entries, None),
@@ -126,8 +126,8 @@ async fn after_isolated(
         && failed.is_conflict
     {
         engine.metrics.count_conflict(&job.worker, job.task.saga.as_deref(), &failed.error);
-        entry.tries += 1;
-        if entry.tries <= FREE_CONFLICTS {
+        entry.conflicts += 1;
+        if entry.conflicts <= FREE_CONFLICTS {
             return Some(entry);
         }
     }
@@ -146,8 +146,8 @@ fn after_storing(
     // Two instances can meet on a saga or a key while a partition changes hands.
     let has_collided = error.is_some_and(|error| is_conflict(error) || has_state(error, &["23505"]));
     let is_waiting = error.is_some_and(is_blocked);
-    entries.iter_mut().for_each(|entry| entry.tries += 1);
-    if has_collided && entries.iter().any(|entry| entry.tries <= FREE_CONFLICTS) {
+    entries.iter_mut().for_each(|entry| entry.collisions += 1);
+    if has_collided && entries.iter().any(|entry| entry.collisions <= FREE_CONFLICTS) {
         return (entries, None);
     } else if entries.len() > 1 || !entries[0].is_alone {
         entries.iter_mut().for_each(|entry| (entry.run_share, entry.is_alone) = (None, true));

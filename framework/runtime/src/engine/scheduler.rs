@@ -170,7 +170,8 @@ impl Scheduler {
     ///
     /// Without this, a batch that is just behind another would stay apart from it through every later service.
     pub(super) fn latecomers(&mut self, id: u64, now: Instant) -> Vec<Entry> {
-        let Some(place) = self.open.iter().position(|open| open.id == id && now < open.began + BUDGET) else {
+        let may_grow = |open: &Open| open.kind != Kind::Isolated && now < open.began + BUDGET;
+        let Some(place) = self.open.iter().position(|open| open.id == id && may_grow(open)) else {
             return Vec::new();
         };
         let Open { kind, share, .. } = self.open[place];

@@ -33,7 +33,7 @@ use crate::{
 };
 
 /// The server's limit for each attempt of a shared transaction, which holds locks that others need.
-const SHARED_TIMEOUT: Duration = Duration::from_secs(5);
+const SERVER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What a transaction has committed.
 pub(super) struct Done {
@@ -127,7 +127,7 @@ async fn decide<'a>(
 
     let (read_at, mut output, nothing) = (engine.instant(), std::mem::take(&mut decided.output), Wanted::default());
     let (mut locked, tx) = match open {
-        Some(tx) => (tx.begin_again(&wanted).await?, tx),
+        Some(tx) => (tx.lock_more(&wanted).await?, tx),
         None => {
             let (tx, locked) =
                 begin(engine, kind, isolated, if isolated.is_some() { &nothing } else { &wanted }).await?;
@@ -184,7 +184,7 @@ async fn begin<'a>(
         (_, Some(job)) => Some(job.worker.limits.timeout + DEADLINE),
         // A test may stop in a debugger.
         _ if engine.registry.is_simulated => Some(Duration::ZERO),
-        _ => Some(SHARED_TIMEOUT),
+        _ => Some(SERVER_TIMEOUT),
     };
     let user_code = timeout.map(|timeout| UserCode { settings: &engine.session_settings, timeout });
     let begin = || Transaction::begin(&engine.transactions, &engine.registry.service, wanted, user_code);

@@ -6,12 +6,12 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 /// A process may have died of the first records that a partition's new owner reads. An attempt that runs straight from
-/// Kafka is on no record, so work is stored and leased first, where a crash is counted, for this long or this many times.
+/// Kafka is on no record, so each worker's first new work is stored and leased, where a crash is counted, for this long or
+/// this many times. Copies do not count, however long they take to read.
 const REDELIVERY_WINDOW: (Duration, usize) = (Duration::from_secs(2), 500);
 
 /// One partition, from when it was assigned.
 pub(crate) struct Watermark {
-    first_read: Instant,
     state: Mutex<State>,
 }
 
@@ -20,8 +20,8 @@ struct State {
     last_read: Option<i64>,
     /// By offset, how many of a record's inputs have yet to commit.
     pending: BTreeMap<i64, usize>,
-    /// How many records have made work.
-    new_work: usize,
+    /// By worker, when a record first made work, and how many have. Saga updates go by the empty name.
+    new_work: BTreeMap<String, (Instant, usize)>,
 }
 
 /// Holds a partition's offset back until [`commit`](Self::commit). Dropping it holds the offset for good.
@@ -32,7 +32,7 @@ pub(crate) struct Origin {
 
 impl Watermark {
     pub(crate) fn new() -> Arc<Self> {
-        Arc::new(Self { first_read: Instant::now(), state: Mutex::default() })
+        Arc::new(Self { state: Mutex::default() })
     }
 
     /// Notes that the record at `offset` has been read, and returns an origin for each of its `inputs`.
@@ -53,14 +53,20 @@ impl Watermark {
 }
 
 impl Origin {
-    pub(super) fn may_be_redelivered(&self) -> bool {
-        let Watermark { first_read, state } = &*self.watermark;
-        first_read.elapsed() < REDELIVERY_WINDOW.0 && state.lock().new_work < REDELIVERY_WINDOW.1
+    pub(super) fn may_be_redelivered(&self, worker: &str) -> bool {
+        let new_work = self.watermark.state.lock().new_work.get(worker).copied();
+        new_work.is_none_or(|(first, count)| count < REDELIVERY_WINDOW.1 && first.elapsed() < REDELIVERY_WINDOW.0)
     }
 
-    pub(super) fn commit(self, has_made_work: bool) {
+    /// `has_made_work` has the worker, unless the record was a copy or needed no action.
+    pub(super) fn commit(self, has_made_work: Option<&str>) {
         let mut state = self.watermark.state.lock();
-        state.new_work += usize::from(has_made_work);
+        if let Some(worker) = has_made_work {
+            match state.new_work.get_mut(worker) {
+                Some((_, count)) => *count += 1,
+                None => _ = state.new_work.insert(worker.to_owned(), (Instant::now(), 1)),
+            }
+        }
         if let Some(1) = state.pending.get(&self.offset) {
             state.pending.remove(&self.offset);
         } else {
@@ -79,10 +85,10 @@ mod tests {
         assert_eq!(watermark.offset(), None);
         let [mut two, none, mut one, dropped] = [(3, 2), (4, 0), (7, 1), (8, 1)].map(|(at, n)| watermark.read(at, n));
         assert!(none.is_empty());
-        one.remove(0).commit(true);
-        two.remove(0).commit(true);
+        one.remove(0).commit(Some("mail"));
+        two.remove(0).commit(Some("mail"));
         assert_eq!(watermark.offset(), Some(3));
-        two.remove(0).commit(false);
+        two.remove(0).commit(None);
         assert_eq!(watermark.offset(), Some(8));
         drop(dropped);
         watermark.read(9, 0);
@@ -90,12 +96,14 @@ mod tests {
     }
 
     #[test]
-    fn copies_do_not_use_up_the_records_that_are_stored_first() {
+    fn neither_copies_nor_another_workers_records_use_up_those_that_are_stored_first() {
         let watermark = Watermark::new();
-        let read = |has_made_work| {
+        let read = |worker, is_new: bool| {
             let origin = watermark.read(1, 1).remove(0);
-            (origin.may_be_redelivered(), origin.commit(has_made_work)).0
+            (origin.may_be_redelivered(worker), origin.commit(is_new.then_some(worker))).0
         };
-        assert!((0..2000).all(|_| read(false)) && (0..500).all(|_| read(true)) && !read(true));
+        assert!((0..2000).all(|_| read("mail", false)) && watermark.state.lock().new_work.is_empty());
+        assert!((0..500).all(|_| read("bills", true)) && !read("bills", true));
+        assert!((0..500).all(|_| read("mail", true)) && !read("mail", true));
     }
 }

@@ -21,6 +21,7 @@ use uuid::Uuid;
 use super::{
     librdkafka,
     observer::{Observer, Progress, is_refusal},
+    positions::Move,
     readiness::{State, cannot_join},
 };
 use crate::{
@@ -131,23 +132,29 @@ impl Consumer {
         let offset = |_: &str, Progress { positions, watermark }: &mut Progress| {
             watermark.offset().into_iter().chain(positions.oldest()).min()
         };
-        for (topic, partition, offset) in self.client.context().offsets(offset) {
+        for (topic, partition, offset) in self.client.context().filter_map(offset) {
             // It fails for a partition that has moved on, whose new owner finds the records in the inbox.
             let _moved_on = self.client.store_offset(&topic, partition, offset - 1);
         }
     }
 
-    /// Goes back for the handlers that have room again, or forward for the others.
-    pub(super) async fn seek(&self, registry: &Registry) -> Result<(), Restart> {
-        let target = |topic: &str, Progress { positions, .. }: &mut Progress| {
+    /// Goes back for the handlers that have room again, or forward for the others, or waits for any to have room.
+    pub(super) async fn reposition(&self, registry: &Registry) -> Result<(), Restart> {
+        let next_move = |topic: &str, Progress { positions, .. }: &mut Progress| {
             let readers = || registry.readers(&self.local(topic));
-            positions.seek(Instant::now(), readers, |worker| registry.is_full(worker))
+            positions.next_move(Instant::now(), readers, |worker| registry.is_over_quota(worker))
         };
-        for (topic, partition, offset) in self.client.context().offsets(target) {
+        for (topic, partition, next) in self.client.context().filter_map(next_move) {
             let client = Arc::clone(&self.client);
-            let seek = move || client.seek(&topic, partition, Offset::Offset(offset), TIMEOUT);
-            if !matches!(off_thread(TIMEOUT * 2, seek).await, Some(Ok(()))) {
-                return Err(Restart("it could not seek for a handler that is behind".to_owned()));
+            let make = move || {
+                let mut list = TopicPartitionList::new();
+                list.add_partition(&topic, partition);
+                let Move::Seek(offset) = next else { return client.pause(&list) };
+                client.resume(&list)?;
+                client.seek(&topic, partition, Offset::Offset(offset), TIMEOUT)
+            };
+            if !matches!(off_thread(TIMEOUT * 2, make).await, Some(Ok(()))) {
+                return Err(Restart("it could not pause or seek for a handler whose backlog is full".to_owned()));
             }
         }
         Ok(())
@@ -242,7 +249,7 @@ impl Consumer {
         let record = Record { key, headers: librdkafka::headers(message), payload };
         let mut inputs = route(registry, Received { topic, partition, offset, record });
         let Progress { positions, watermark } = &mut *self.client.context().progress(message.topic(), partition);
-        positions.read(offset, &mut inputs, Input::worker, |worker| registry.is_full(worker));
+        positions.read(offset, &mut inputs, Input::worker, |worker| registry.is_over_quota(worker));
         let origins = watermark.read(offset, inputs.len());
         polled
             .entries

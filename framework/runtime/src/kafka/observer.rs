@@ -6,7 +6,7 @@ use amends_base::KafkaSettings;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rdkafka::{
     ClientContext, TopicPartitionList,
-    consumer::{BaseConsumer, ConsumerContext, Rebalance},
+    consumer::{BaseConsumer, Consumer, ConsumerContext, Rebalance},
     error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code},
 };
 use serde::Deserialize;
@@ -88,12 +88,12 @@ impl Observer {
         })
     }
 
-    /// Each topic and partition for which `offset` gives one, with that offset.
-    pub(super) fn offsets(&self, offset: impl Fn(&str, &mut Progress) -> Option<i64>) -> Vec<(String, i32, i64)> {
+    /// Each topic and partition for which `answer` gives something, with that.
+    pub(super) fn filter_map<T>(&self, answer: impl Fn(&str, &mut Progress) -> Option<T>) -> Vec<(String, i32, T)> {
         let mut topics = self.partitions.lock();
         let all = topics.iter_mut().flat_map(|(topic, partitions)| partitions.iter_mut().map(move |one| (topic, one)));
         all.filter_map(|(topic, (partition, progress))| {
-            offset(topic, progress).map(|offset| (topic.clone(), *partition, offset))
+            answer(topic, progress).map(|answer| (topic.clone(), *partition, answer))
         })
         .collect()
     }
@@ -118,7 +118,7 @@ impl ClientContext for Observer {
 }
 
 impl ConsumerContext for Observer {
-    fn post_rebalance(&self, _: &BaseConsumer<Self>, rebalance: &Rebalance<'_>) {
+    fn post_rebalance(&self, consumer: &BaseConsumer<Self>, rebalance: &Rebalance<'_>) {
         // A partition is read on from its committed offset, whatever this member had read of it before.
         if let Rebalance::Assign(moved) | Rebalance::Revoke(moved) = rebalance {
             let mut topics = self.partitions.lock();
@@ -126,7 +126,9 @@ impl ConsumerContext for Observer {
                 topics.get_mut(moved.topic()).map(|topic| topic.remove(&moved.partition()));
             }
         }
-        if let Rebalance::Assign(_) = rebalance {
+        if let Rebalance::Assign(assigned) = rebalance {
+            // librdkafka remembers a pause from the last time that this member had the partition.
+            let _was_not_paused = consumer.resume(assigned);
             let mut observed = self.observed();
             (observed.refusal, observed.commit_error) = (None, None);
         }

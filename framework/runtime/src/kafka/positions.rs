@@ -19,6 +19,16 @@ pub(super) struct Positions {
     /// By handler, the first offset that it has yet to get.
     behind: BTreeMap<String, i64>,
     last_seek: Option<Instant>,
+    is_paused: bool,
+}
+
+/// What the consumer must do with a partition, or else stop reading.
+#[derive(Debug, PartialEq)]
+pub(super) enum Move {
+    /// Nobody could take its records.
+    Pause,
+    /// Resume it if it is paused, and go to this offset.
+    Seek(i64),
 }
 
 impl Positions {
@@ -59,13 +69,13 @@ impl Positions {
         self.behind.values().copied().min()
     }
 
-    /// The offset to seek to, if any. The caller must do so, or stop reading. `readers` counts all who read the topic.
-    pub(super) fn seek(
+    /// `readers` counts all who read the topic.
+    pub(super) fn next_move(
         &mut self,
         now: Instant,
         readers: impl Fn() -> usize,
         is_full: impl Fn(&str) -> bool,
-    ) -> Option<i64> {
+    ) -> Option<Move> {
         if self.behind.is_empty() {
             return None;
         }
@@ -73,10 +83,12 @@ impl Positions {
         let all = || with_room().chain((readers() > self.behind.len()).then_some(self.newest));
         let is_turn_over = self.last_seek.is_none_or(|at| at + TURN <= now);
         let has_a_reader = all().any(|next| next == self.fetching);
-        let target = all().filter(|&next| next > self.fetching).min().or_else(|| all().min())?;
-        (target != self.fetching && (is_turn_over || !has_a_reader)).then(|| {
-            (self.fetching, self.last_seek) = (target, Some(now));
-            target
+        let Some(target) = all().filter(|&next| next > self.fetching).min().or_else(|| all().min()) else {
+            return (!std::mem::replace(&mut self.is_paused, true)).then_some(Move::Pause);
+        };
+        (self.is_paused || (target != self.fetching && (is_turn_over || !has_a_reader))).then(|| {
+            (self.fetching, self.last_seek, self.is_paused) = (target, Some(now), false);
+            Move::Seek(target)
         })
     }
 }
@@ -108,13 +120,25 @@ mod tests {
                     fetching = offset + 1;
                 }
                 now += Duration::from_millis(random.u64(..200));
-                fetching = positions.seek(now, || HANDLERS.len(), is_full).unwrap_or(fetching);
+                fetching = match positions.next_move(now, || HANDLERS.len(), is_full) {
+                    Some(Move::Seek(offset)) => offset,
+                    Some(Move::Pause) => panic!("the first handler is never full"),
+                    None => fetching,
+                };
                 if round == 1999 {
                     assert_eq!((&got["a"], &got["b"], positions.oldest()), (&log, &log, Some(log[0])), "seed {seed}");
                 }
             }
             assert_eq!((&got["a"], &got["c"], positions.oldest()), (&log, &log, None), "seed {seed}");
         }
+    }
+
+    #[test]
+    fn a_partition_is_paused_while_all_of_its_readers_are_full() {
+        let mut positions = Positions::default();
+        positions.read(7, &mut vec!["a"], |worker| Some(worker), |_| true);
+        let moves = [true, true, false, false].map(|is_full| positions.next_move(Instant::now(), || 1, |_| is_full));
+        assert_eq!(moves, [Some(Move::Pause), None, Some(Move::Seek(7)), None]);
     }
 
     #[test]

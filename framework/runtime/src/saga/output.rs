@@ -51,7 +51,7 @@ impl Output {
             committed.add_work(&row.worker);
             // If the commit fails, the next measurement puts this right.
             let handler = registry.worker(&row.worker).filter(|worker| matches!(worker.role, Role::Handler(_)));
-            handler.inspect(|handler| handler.backlog.add(row.bytes()));
+            handler.inspect(|handler| handler.quota.add(row.bytes()));
         }
         match &registry.case_sink {
             Some(sink) if !reports.is_empty() => sink(tx.connection().await?, reports).await?,

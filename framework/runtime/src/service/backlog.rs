@@ -47,6 +47,7 @@ struct Gauges {
     with_a_person: Gauge,
     queued: Labelled<2>,
     oldest_queued: Labelled<2>,
+    is_full: Labelled<1>,
     lag_records: Labelled<1>,
     lag_seconds: Labelled<1>,
 }
@@ -82,6 +83,10 @@ impl Backlog {
         let (gauges, mut scrapes) = (Gauges::register(health), health.scrapes());
         loop {
             let _scrape = scrapes.recv().await;
+            for (worker, _) in running.registry.handlers() {
+                let labels = [("worker", short_name(&worker.name).to_owned())];
+                gauges.is_full.get_or_create(&labels).set(worker.quota.is_full().into());
+            }
             let in_kafka = async { gauges.set_lag(running.monitor.measure(SCRAPE_TIMEOUT).await.unwrap_or_default()) };
             tokio::join!(in_kafka, async { running.stored().await.inspect(|stored| gauges.set_stored(stored)) });
         }
@@ -110,6 +115,7 @@ impl Gauges {
         registry.register("tasks_with_a_person", "Cases that wait for an operator", gauges.with_a_person.clone());
         registry.register("events_queued", "Events in Postgres, by handler and state", gauges.queued.clone());
         registry.register("oldest_queued_seconds", "How long the oldest has been there", gauges.oldest_queued.clone());
+        registry.register("backlog_full", "1 while a handler's new events stay in Kafka", gauges.is_full.clone());
         registry.register("consumer_lag_records", "Records that wait in Kafka", gauges.lag_records.clone());
         registry.register("consumer_lag_seconds", "The age of the oldest of those", gauges.lag_seconds.clone());
         gauges

@@ -76,7 +76,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Locks more, and leaves the transaction as [`begin`](Self::begin) does.
-    pub(crate) async fn begin_again(&mut self, wanted: &Wanted<'_>) -> sqlx::Result<Locked> {
+    pub(crate) async fn lock_more(&mut self, wanted: &Wanted<'_>) -> sqlx::Result<Locked> {
         let reset = match std::mem::replace(&mut self.turn, Turn::Nobody) {
             Turn::Nobody => "",
             Turn::Framework => "RESET ALL;",

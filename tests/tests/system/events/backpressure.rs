@@ -2,7 +2,10 @@
 
 use amends_tests::{Act, Job};
 
-use crate::{Result, support::Rig};
+use crate::{
+    Result,
+    support::{Rig, becomes},
+};
 
 const JOBS: usize = 400;
 
@@ -40,4 +43,27 @@ async fn a_full_handlers_events_wait_in_kafka_and_hold_back_no_other_handler() -
         WHERE name::int <> last + 1";
     rig.expect(overtaken, []).await?;
     rig.expect(&handled("sound"), [&all]).await
+}
+
+#[tokio::test]
+async fn a_topic_whose_only_handler_is_full_is_paused_and_then_read_on() -> Result {
+    let rig = Rig::new().await?;
+    let _relay = rig.start("outbox-relay")?;
+    let (_service, url) = rig.serve(rig.launch("fixture jobs --backlog 1")).await?;
+    let gauge = async |value: u8| {
+        let line = format!(r#"amends_backlog_full{{worker="worker"}} {value}"#);
+        becomes(true, async || Ok(reqwest::get(format!("{url}/metrics")).await?.text().await?.contains(&line))).await
+    };
+    rig.publish([Job::new("first", Act::Wait)]).await?;
+    gauge(1).await?;
+    for name in ["second", "third"] {
+        rig.publish([Job::new(name, Act::Succeed).keyed("first")]).await?;
+    }
+    rig.arrivals("jobs", 3).await?;
+    gauge(1).await?;
+    rig.expect("SELECT count(*) FROM amends.queue", ["1"]).await?;
+
+    rig.heal("first").await?;
+    rig.expect("SELECT name FROM effects ORDER BY place", ["first", "second", "third"]).await?;
+    gauge(0).await
 }

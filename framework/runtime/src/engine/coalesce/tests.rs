@@ -28,7 +28,7 @@ fn an_update_replaces_those_that_it_includes_and_holds_their_offsets_until_it_co
     assert!(pass(&mut coalescer, [update(1, &[], Later), update(2, &["a"], Later)]).is_empty());
     let mut queue = pass(&mut coalescer, [update(3, &["a", "b"], Now)]);
     assert_eq!((offsets(&queue), watermark.offset(), coalescer.bytes), (vec![3], Some(1), 0));
-    queue.remove(0).origins.into_iter().for_each(|origin| origin.commit(true));
+    queue.remove(0).origins.into_iter().for_each(|origin| origin.commit(None));
     assert_eq!(watermark.offset(), Some(4));
 }
 

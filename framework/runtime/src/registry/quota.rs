@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 
-pub(crate) struct Backlog {
+pub(crate) struct Quota {
     worker: String,
     limit: u64,
     state: Mutex<State>,
@@ -19,7 +19,7 @@ struct State {
     is_full: bool,
 }
 
-impl Backlog {
+impl Quota {
     pub(super) fn new(worker: &str, limit: u64) -> Self {
         Self { worker: worker.to_owned(), limit, state: Mutex::default() }
     }
