@@ -169,6 +169,10 @@ impl Runner<'_> {
             Ok::<_, Abort>((results, span, is_kept))
         };
         let attempt = self.abort.run_until_cancelled(timeout(limit, attempt)).await.ok_or(Abort::Shutdown)?;
+        if attempt.is_err() {
+            // Code that has begun to hang must not get to roll back many more transactions first.
+            first.worker.cost.forget();
+        }
         first.worker.cost.note(began.elapsed() / group.len() as u32, self.transactions);
         let (results, span, is_kept) = attempt.map_err(|_| Abort::Timeout(limit))??;
         self.kept += usize::from(is_kept);

@@ -26,6 +26,11 @@ impl Cost {
         self.0.lock().estimate
     }
 
+    /// Lets the next attempt count alone.
+    pub(crate) fn forget(&self) {
+        self.0.lock().latest.clear();
+    }
+
     /// Takes in how long an attempt took, while so many `transactions` were open.
     ///
     /// Those delay each other. If the estimate followed that, batches would shrink just when they should grow.
