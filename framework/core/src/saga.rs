@@ -167,14 +167,14 @@ impl Saga {
         }
     }
 
-    /// Takes in another view of the same saga, and says whether that was news.
+    /// Takes in another view of the same saga, and says whether it had anything new.
     ///
     /// The result depends only on which views were merged, not on their order or repetition.
     pub fn merge(&mut self, other: &Self) -> Result<bool, SagaError> {
         if !self.is_about(other) {
             return Err(SagaError::AnotherSaga(self.id.clone()));
         }
-        let is_news = !self.includes(other);
+        let has_more = !self.includes(other);
         self.cancels.extend(other.cancels.iter().cloned());
         self.links.extend(other.links.iter().cloned());
         for (name, theirs) in &other.steps {
@@ -182,7 +182,7 @@ impl Saga {
                 self.steps.insert(name.clone(), Arc::clone(theirs));
             }
         }
-        Ok(is_news)
+        Ok(has_more)
     }
 
     /// Whether `other` is a view of the same saga, and has nothing that this lacks.

@@ -235,6 +235,7 @@ impl Engine {
     fn after_commit(&self, batch: Batch, Done { fates, leased, notes, committed }: Done) -> (Vec<Entry>, Leased) {
         self.endings.tell(committed.ends);
         self.leases.want(committed.with_work);
+        committed.queued.iter().for_each(|(handler, bytes)| handler.quota.add(*bytes));
         self.metrics.count_history(&committed.counted);
         self.metrics.tasks_leased.inc_by(leased.len() as u64);
         notes.into_iter().for_each(|note| note.publish(&self.metrics));

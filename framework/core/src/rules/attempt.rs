@@ -235,6 +235,6 @@ fn wait(draft: &mut Draft, whom: &str, within: Duration) {
     (draft.record.progress.wait, draft.record.progress.not_before) = (Some(wait), None);
 }
 
-fn with_last_error(draft: &Draft, news: &str) -> String {
-    draft.record.progress.error.as_ref().map_or_else(|| news.to_owned(), |error| format!("{error}; {news}"))
+fn with_last_error(draft: &Draft, latest: &str) -> String {
+    draft.record.progress.error.as_ref().map_or_else(|| latest.to_owned(), |error| format!("{error}; {latest}"))
 }

@@ -1,4 +1,4 @@
-//! How much a piece of news matters to a service.
+//! How much a saga update matters to a service.
 
 use super::{
     Owner, advance,
@@ -10,22 +10,22 @@ use crate::{
     wire::{Happening, SagaChanged},
 };
 
-/// What a service is to do with news of a saga.
+/// What a service is to do with a saga update.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relevance {
     /// It can make no difference, and need not be stored.
     None,
-    /// It must be stored, but leaves the service no move. Later news may well say it all again.
+    /// It must be stored, but leaves the service no move. A later update may well say it all again.
     Later,
-    /// The same, but it tells of the end, so no later news is to be expected.
+    /// The same, but it tells of the end, so no later update is to be expected.
     Last,
     /// It may leave the service a move, or be the end that the starter waits for.
     Now,
 }
 
-/// What `service` is to do with `news`.
-pub fn relevance(flow: &Flow, news: &SagaChanged, service: &str) -> Relevance {
-    let SagaChanged { saga, entries, again, .. } = news;
+/// What `service` is to do with `update`.
+pub fn relevance(flow: &Flow, update: &SagaChanged, service: &str) -> Relevance {
+    let SagaChanged { saga, entries, again, .. } = update;
     let is_starter = service == flow.starter();
     let has_only_begun = !entries.is_empty() && entries.iter().all(|entry| entry.happening == Happening::Intent);
     let later = || if status(flow, saga).has_ended() { Relevance::Last } else { Relevance::Later };
@@ -34,7 +34,7 @@ pub fn relevance(flow: &Flow, news: &SagaChanged, service: &str) -> Relevance {
         return Relevance::Now;
     }
     if !saga.goes_well() {
-        // What led to a beginning has had news of its own, unless it is a cancel or a link of the starter's.
+        // What led to a beginning has had an update of its own, unless it is a cancel or a link of the starter's.
         let is_routine = has_only_begun && entries.iter().all(|entry| entry.service != flow.starter());
         let can_wait = is_routine || (!is_starter && is_out_of(flow, saga, service));
         return if can_wait { later() } else { Relevance::Now };
@@ -55,7 +55,7 @@ pub fn relevance(flow: &Flow, news: &SagaChanged, service: &str) -> Relevance {
     let open = || situation.runs.iter().filter(|run| !run.is_finished());
     let own = || open().filter(|run| run.step.owner() == service);
     let is_done = |run: &&Run<'_>| run.record.state == StepState::Done;
-    // The news of such a step's end will have all that this has, and comes before any move of the service.
+    // The update at such a step's end will have all that this has, and comes before any move of the service.
     let stands_between = |next: &Run<'_>| {
         !next.is_undecided
             && situation.runs.iter().filter(is_done).all(|done| next.step.ancestors.contains(done.place))

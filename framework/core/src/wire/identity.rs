@@ -1,4 +1,4 @@
-//! Telling a copy from news, among records that are not CloudEvents.
+//! Telling a copy from a new event, among records that are not CloudEvents.
 
 use std::collections::BTreeMap;
 

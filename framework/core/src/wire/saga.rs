@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Signature;
 use crate::{Evidence, Flow, Json, Saga, StepState, Timestamp, is_default};
 
-/// News of a saga. It carries the sender's whole view, so a receiver can act on this event alone.
+/// A saga update. It carries the sender's whole view, so a receiver can act on this event alone.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SagaChanged {
     /// The sender's view after the change.
@@ -16,7 +16,7 @@ pub struct SagaChanged {
     /// What the sender just did to its steps. A start and a cancel have none.
     #[serde(default)]
     pub entries: Vec<Entry>,
-    /// Whether it is old news, told again after a loss. A receiver tells its own part too, if it has one or the saga has ended.
+    /// Whether it is sent again after a loss. A receiver republishes its own part too, if it has one or the saga has ended.
     #[serde(default, skip_serializing_if = "is_default")]
     pub again: bool,
 }

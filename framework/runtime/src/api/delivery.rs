@@ -71,7 +71,7 @@ impl<'a> Delivery<'a> {
         self.envelope.kind()
     }
 
-    /// Fails for a record with no identity, since a second copy of it could not be told from news.
+    /// Fails for a record with no identity, since a second copy of it could not be told from a new event.
     pub(crate) fn check(&self) -> Result<(), Failure> {
         let missing = |what| Failure::permanent(format!("the record has no {what}, so it is not a CloudEvent"));
         self.envelope.identity().map(drop).map_err(missing)

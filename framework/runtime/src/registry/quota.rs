@@ -28,7 +28,7 @@ impl Quota {
         self.state.lock().is_full
     }
 
-    /// Counts records that have been stored.
+    /// Counts records that have been committed. Any sooner, a measurement could miss them and still replace the count.
     pub(crate) fn add(&self, bytes: u64) {
         let mut state = self.state.lock();
         state.added += bytes;

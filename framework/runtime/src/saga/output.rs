@@ -1,13 +1,13 @@
 //! All that a transaction has decided.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use amends_core::wire::Happening;
 use uuid::Uuid;
 
 use crate::{
     api::{cases::CaseReport, endings::End, publish::own_event},
-    registry::{Registry, Role},
+    registry::{Registry, Role, Worker},
     store::{Transaction, Writes},
 };
 
@@ -23,6 +23,8 @@ pub(crate) struct Output {
 pub(crate) struct Committed {
     /// The workers for which a task is now due.
     pub(crate) with_work: BTreeSet<String>,
+    /// The handler and the size of each record that it has stored.
+    pub(crate) queued: Vec<(Arc<Worker>, u64)>,
     pub(crate) counted: Vec<Counted>,
     /// The sagas of this starter's that it has just seen end, by their hashes.
     pub(crate) ends: Vec<(Uuid, End)>,
@@ -49,9 +51,8 @@ impl Output {
         let (Self { mut writes, reports, mut committed }, service) = (self, &registry.service);
         for row in &writes.queued {
             committed.add_work(&row.worker);
-            // If the commit fails, the next measurement puts this right.
             let handler = registry.worker(&row.worker).filter(|worker| matches!(worker.role, Role::Handler(_)));
-            handler.inspect(|handler| handler.quota.add(row.bytes()));
+            committed.queued.extend(handler.map(|handler| (Arc::clone(handler), row.bytes())));
         }
         match &registry.case_sink {
             Some(sink) if !reports.is_empty() => sink(tx.connection().await?, reports).await?,
